@@ -1,0 +1,50 @@
+"""PARC's workflow. `run:` in the config names the experiments to build; results/README.md explains the paths."""
+
+import sys
+from pathlib import Path
+
+from snakemake.utils import min_version
+
+from parc.config.schema import NAME
+from parc.workflow import Experiments
+
+min_version("9.27")
+
+HERE = Path(str(workflow.current_basedir))
+PYTHON, SCRIPTS = sys.executable, str(HERE / "scripts")
+CONFIG_FILES = [Path(path) for path in workflow.overwrite_configfiles or []]
+
+
+configfile: HERE / "config.yaml"
+
+
+if not CONFIG_FILES and Path("config.yaml").exists():
+    CONFIG_FILES = [Path("config.yaml")]
+
+    configfile: "config.yaml"
+
+
+experiments = Experiments(config, CONFIG_FILES, planning=workflow.is_main_process)
+limits = workflow.resource_settings
+MODEL_THREADS = experiments.model_threads(limits.cores, limits.resources["gpu"].value if "gpu" in limits.resources else 1)
+
+
+onstart:
+    experiments.check_models()
+
+
+rule all:
+    default_target: True
+    input:
+        experiments.reports,
+
+
+include: "rules/prepare.smk"
+include: "rules/translate.smk"
+include: "rules/validate.smk"
+include: "rules/embed.smk"
+include: "rules/retrieve.smk"
+include: "rules/score.smk"
+include: "rules/predict.smk"
+include: "rules/aggregate.smk"
+include: "rules/report.smk"

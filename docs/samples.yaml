@@ -1,0 +1,11 @@
+# The sample sizes behind the figures in results.md, in rows a language. Pass it with --configfile.
+experiments:
+  table1-prompts: {sample: 200}
+  table1-finetune: {sample: 30}
+  effect-of-k: {sample: 10}
+  languages: {sample: 60}
+  robustness: {sample: 20}
+  unseen: {sample: 30}
+  translation: {sample: 200}
+  patterns: {sample: 6}
+  conc: {sample: 10}

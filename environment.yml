@@ -1,0 +1,9 @@
+# The same environment as `make install`. From this folder: conda env create -f environment.yml
+name: parc
+channels: [conda-forge, nodefaults]
+dependencies:
+  - python=3.11
+  - pip
+  - pip:
+      - --constraint constraints.txt
+      - --editable .

@@ -1,0 +1,102 @@
+# The shipped experiments, at full size. `--config sample=N` cuts any of them down.
+
+demo:
+  tasks: [demo-topic, demo-sentiment]
+  methods: [majority, direct, random, vote, parc-unlabeled, parc-labeled]
+  k: [1, 3]
+
+# Table 1
+table1: [table1-prompts, table1-finetune]
+table1-prompts:
+  - &table1
+    tasks: [amazon]
+    patterns: [p2]
+    languages: &eleven [en, af, ur, sw, te, ta, mn, uz, my, jv, tl]
+    methods: [majority, random, direct, vote, parc-unlabeled, parc-labeled]
+    layout: authors
+  - {<<: *table1, tasks: [ag_news], patterns: [p0]}
+  - {<<: *table1, tasks: [xnli], patterns: [p2]}
+# Apart, because it trains once for every query and may want a smaller sample.
+table1-finetune:
+  - &finetune {<<: *table1, methods: [neighbour-finetune]}
+  - {<<: *finetune, tasks: [ag_news], patterns: [p0]}
+  - {<<: *finetune, tasks: [xnli], patterns: [p2]}
+
+# Table 2 and Figure 2
+effect-of-k:
+  - &effect
+    tasks: [amazon]
+    patterns: [p2]
+    languages: *eleven
+    methods: [majority, direct, parc-unlabeled, parc-labeled]
+    k: &all_k [1, 3, 5, 10, 20, 30]
+    layout: authors
+  - {<<: *effect, tasks: [ag_news], patterns: [p0]}
+  - {<<: *effect, tasks: [xnli], patterns: [p2]}
+
+# Tables 3, 9 and 16, and Figure 3
+languages:
+  tasks: [amazon]
+  patterns: [p2]
+  languages: [af, ur, sw, te, ta, mn, uz, my, jv, tl]
+  sources: [en, de, zh, hi, ceb]
+  methods: [parc-unlabeled, parc-labeled]
+  layout: authors
+  similarity: true
+
+# Tables 4 and 17. Their AG News figures mix p0 (mBERT with paraphrase) and p2.
+robustness:
+  - &robustness
+    tasks: [amazon]
+    patterns: [p2]
+    k: [5]
+    languages: *eleven
+    methods: [direct, parc-unlabeled, parc-labeled]
+    retrievers: [pooling, distiluse, paraphrase, labse]
+    layout: authors
+  - &ag_news {<<: *robustness, tasks: [ag_news], k: [1]}
+  - {<<: *ag_news, patterns: [p0], retrievers: [paraphrase]}
+  - &xnli {<<: *robustness, tasks: [xnli], patterns: [p1], k: [3]}
+  - {<<: *robustness, models: [xlmr], retrievers: [paraphrase]}
+  - {<<: *ag_news, models: [xlmr], retrievers: [paraphrase]}
+  - {<<: *xnli, models: [xlmr], retrievers: [paraphrase]}
+
+# Table 5
+unseen:
+  tasks: [ag_news]
+  patterns: [p0]
+  languages: [ig, sn, mt, co, sm, st, haw, zu, ny]
+  methods: [direct, parc-unlabeled, parc-labeled]
+  k: [1, 3, 5]
+  layout: authors
+
+# Table 8, and the checks of every other translated set that the paper uses
+translation:
+  - tasks: [xnli]
+    patterns: [p2]
+    languages: [sw, ur]
+    methods: [direct, parc-unlabeled, parc-labeled]
+    layout: authors
+    validation: true
+  - {tasks: [amazon], sources: [ceb, uz], methods: [], validation: true}
+  - {tasks: [ag_news], sources: [de, zh, ceb], methods: [], validation: true}
+  - {tasks: [xnli], methods: [], validation: true}
+
+# Tables 12 to 14
+patterns:
+  tasks: [amazon, ag_news, xnli]
+  languages: *eleven
+  methods: [majority, direct, parc-unlabeled, parc-labeled]
+  k: *all_k
+  layout: authors
+
+# Table 15
+conc:
+  tasks: [ag_news]
+  patterns: [p0]
+  languages: *eleven
+  methods: [majority, direct, parc-unlabeled, conc-unlabeled, parc-labeled, conc-labeled]
+  k: *all_k
+  layout: authors
+
+paper: [table1, effect-of-k, languages, robustness, unseen, translation, patterns, conc]

@@ -1,0 +1,63 @@
+# The shipped tasks. A config's `tasks` are laid over these. Paths are relative to this folder.
+# {sep} marks where the authors' program starts its second segment; only `layout: authors` uses it.
+
+demo-topic:
+  labels: {business: Business, health: Health, sports: Sports}
+  patterns:
+    p0: "{text} Category: {mask}"
+  pool: {en: demo/topic/pool.csv}
+  test: {af: demo/topic/af.csv, sw: demo/topic/sw.csv, ur: demo/topic/ur.csv}
+
+demo-sentiment:
+  labels: {negative: terrible, positive: great}
+  patterns:
+    p0: "{text} All in all, it was {mask}."
+  pool: {en: demo/sentiment/pool.csv}
+  test: {af: demo/sentiment/af.csv, sw: demo/sentiment/sw.csv, ur: demo/sentiment/ur.csv}
+
+amazon:
+  dataset: amazon
+  labels: {negative: terrible, positive: great}
+  patterns:
+    p0: "{text} {mask}"
+    p1: "It was {mask}. {text}"
+    p2: "{text} All in all, it was {mask}."
+    p3: "Just {mask}! {sep}{text}"
+    p4: "{text} {sep}In summary, the product is {mask}."
+
+ag_news:
+  dataset: ag_news
+  labels: {world: World, sports: Sports, business: Business, tech: Tech}
+  patterns:
+    p0: "{text} {mask}"
+    p1: "{mask}: {text}"
+    p2: "{mask} News: {text}"
+    p3: "{text} Category: {mask}"
+
+xnli:
+  dataset: xnli
+  labels: {entailment: "Yes", neutral: Maybe, contradiction: "No"}
+  patterns:
+    p0: "{text} {mask} {text_b}"
+    p1: "{text}? {sep}{mask}, {text_b}"
+    p2:
+      template: "{text}? {sep}{mask}, {text_b}"
+      words: {entailment: Right, contradiction: Wrong}
+
+sib200: &sib200
+  dataset: sib200
+  labels:
+    entertainment: Entertainment
+    geography: Geography
+    health: Health
+    politics: Politics
+    science/technology: Science
+    sports: Sports
+    travel: Travel
+  patterns:
+    p0: "{text} Category: {mask}"
+
+# SIB-200's dev split in place of its test split, for choosing settings.
+sib200-dev:
+  <<: *sib200
+  dataset: sib200-dev

@@ -1,0 +1,13 @@
+"""Needs a user's file, a mirror or the network. Makes a pool or a test set in the one schema."""
+
+
+rule prepare:
+    input:
+        experiments.inputs("prepare"),
+    output:
+        experiments.output("prepare"),
+    log:
+        experiments.log("prepare"),
+    localrule: True
+    shell:
+        "{PYTHON:q} {SCRIPTS:q}/prepare.py {input[0]:q} {log:q}"

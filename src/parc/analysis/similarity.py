@@ -1,0 +1,48 @@
+"""How alike two languages are, by lang2vec's five feature sets."""
+
+from collections.abc import Iterator, Sequence
+from importlib.metadata import distribution
+
+import numpy as np
+import polars as pl
+
+from parc.data import languages
+from parc.errors import ParcError
+
+# The package's code no longer imports, and is slow; its data files are all that is needed.
+FEATURES = {
+    "feature_predictions.npz": {"syntax": "S_", "phonology": "P_", "inventory": "INV_"},
+    "family_features.npz": {"family": ""},
+    "geocoord_features.npz": {"geography": ""},
+}
+
+
+def similarities(pairs: Sequence[Sequence[str]]) -> pl.DataFrame:
+    """For each feature set the cosine, scaled from 0 to 100 over these pairs; `sim` is their mean."""
+    known = {name: language for pair in pairs for name in pair if (language := languages.find(name))}
+    scaled = {}
+    for feature, vectors in _unit_vectors({name: language.iso3 for name, language in known.items()}):
+        cosines = np.array([vectors[source] @ vectors[target] for source, target in pairs])
+        spread = np.ptp(cosines)
+        scaled[feature] = 100 * ((cosines - cosines.min()) / spread if spread > 1e-9 else cosines)
+    sides = {side: [pair[at] for pair in pairs] for at, side in enumerate(["source", "target"])}
+    sizes = {
+        f"{side}_wikisize": pl.Series([known[name].wikisize for name in names], dtype=pl.Int64)
+        for side, names in sides.items()
+    }
+    return pl.DataFrame({**sides, "sim": np.mean(list(scaled.values()), 0), **scaled, **sizes})
+
+
+def _unit_vectors(codes: dict[str, str]) -> Iterator[tuple[str, dict[str, np.ndarray]]]:
+    for file, prefixes in FEATURES.items():
+        with np.load(str(distribution("lang2vec").locate_file(f"lang2vec/data/{file}"))) as stored:
+            listed, features, data = stored["langs"].tolist(), stored["feats"], stored["data"][:, :, -1]
+        if absent := [name for name, code in codes.items() if code not in listed]:
+            raise ParcError(f"lang2vec has no features for {absent[0]!r}. Leave it out of the grid with `similarity`.")
+        rows = data[[listed.index(code) for code in codes.values()]].astype(np.float64)
+        for feature, prefix in prefixes.items():
+            vectors = rows[:, np.char.startswith(features, prefix)]
+            yield (
+                feature,
+                dict(zip(codes, vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-12), strict=True)),
+            )

@@ -1,0 +1,81 @@
+"""Lay the user's config over the shipped definitions, and check it."""
+
+import difflib
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import yaml
+from pydantic import ValidationError
+
+from parc.config import schema
+from parc.config.schema import Config, Grid
+from parc.data.places import RESOURCES
+from parc.errors import ParcError
+
+
+def load_config(given: Mapping[str, Any], source: str) -> Config:
+    """`source` names the user's file in messages."""
+    try:
+        return Config.model_validate(overlay(_shipped(), given))
+    except ValidationError as error:
+        raise ParcError(f"{source}: {_explain(error)}") from None
+
+
+def grids_of(config: Config, name: str, within: tuple[str, ...] = ()) -> list[Grid]:
+    if name not in config.experiments:
+        raise ParcError(f"there is no experiment {name!r}.{suggest(name, config.experiments)}")
+    if name in within:
+        raise ParcError(f"the experiment {name!r} includes itself. Remove it from {within[-1]!r}.")
+    return [
+        grid
+        for entry in config.experiments[name]
+        for grid in (grids_of(config, entry, (*within, name)) if isinstance(entry, str) else [entry])
+    ]
+
+
+def suggest(name: str, known: Iterable[str]) -> str:
+    known = list(known)
+    if close := difflib.get_close_matches(name, known, 1, 0.75):
+        return f" Did you mean {close[0]!r}?"
+    return f" Use one of: {', '.join(known[:30])}{', …' if len(known) > 30 else ''}." if known else ""
+
+
+def overlay(under: Any, over: Any) -> Any:
+    """Mappings merge and everything else is replaced. A mapping over a list of grids changes each of them."""
+    if not isinstance(over, Mapping):
+        return over
+    if isinstance(under, list) and all(isinstance(grid, Mapping) for grid in under):
+        return [overlay(grid, over) for grid in under]
+    under = under if isinstance(under, Mapping) else {}
+    return {**under, **{key: overlay(under.get(key), value) for key, value in over.items()}}
+
+
+def _shipped() -> dict[str, Any]:
+    definitions = {name: yaml.safe_load((RESOURCES / f"{name}.yaml").read_bytes()) for name in ("tasks", "experiments")}
+    for task in definitions["tasks"].values():
+        for split in ("pool", "test"):
+            task[split] = {language: str(RESOURCES / path) for language, path in task.get(split, {}).items()}
+    return definitions
+
+
+def _explain(error: ValidationError) -> str:
+    # An experiment's entry is a name or a grid, and pydantic reports a failure as each.
+    faults = [
+        fault
+        for fault in error.errors()
+        if not ("function-after" in str(fault["loc"]) and fault["type"] == "string_type")
+    ]
+    fault = next((fault for fault in faults if fault["type"] == "extra_forbidden"), (faults or error.errors())[0])
+    keys = [key for key in fault["loc"] if isinstance(key, str) and key != "Grid" and "[" not in key]
+    if fault["type"] == "extra_forbidden":
+        sections = [Config, Grid, schema.Task, schema.Translator, schema.Thresholds, schema.DataFile, schema.Pattern]
+        known = {key for section in sections for key in section.model_fields} - {keys[-1]}
+        close = difflib.get_close_matches(keys[-1], known, 1)
+        message = "unknown key. " + (f"Did you mean {close[0]!r}?" if close else "Remove it, or check its indentation")
+    elif fault["type"] == "value_error":
+        message = str(fault["ctx"]["error"])
+    elif fault["type"] == "missing":
+        message = "this key is required. Add it"
+    else:
+        message = f"{fault['msg']}, not {str(fault['input'])[:80]!r}"
+    return f"{'.'.join(keys)}: {message}{'' if message[-1] in '.?' else '.'}"

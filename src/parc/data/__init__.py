@@ -1,0 +1,1 @@
+"""Schemas, readers, atomic writes and the content cache."""

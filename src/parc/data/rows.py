@@ -1,0 +1,74 @@
+"""The one schema of pools and test sets."""
+
+import hashlib
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import polars as pl
+
+from parc.data.files import atomic
+from parc.data.text import FORMULA, tidy
+from parc.errors import ParcError
+
+# `origin` is the text that a row was translated from, where that is known.
+SCHEMA = pl.Schema({name: pl.String() for name in ("id", "text", "text_b", "label", "origin")})
+
+
+def make_rows(text: Sequence[str | None], **columns: Iterable[str | None] | None) -> pl.DataFrame:
+    """Rows from any of the schema's columns. Ids default to the rows' numbers, from 1."""
+    given = {"id": map(str, range(1, len(text) + 1)), "text": text}
+    given |= {name: values for name, values in columns.items() if values is not None}
+    data = {name: [tidy(value) for value in given[name]] if name in given else [None] * len(text) for name in SCHEMA}
+    rows = pl.DataFrame(data, schema=SCHEMA)
+    if "text_b" in given:  # half a pair cannot be classified
+        rows = rows.with_columns(text=pl.when(pl.col("text_b").is_not_null()).then("text"))
+    return rows
+
+
+def joined(rows: pl.DataFrame) -> pl.Series:
+    """What a retriever reads: a pair's two texts as one."""
+    both = pl.concat_str("text", "text_b", separator=" ", ignore_nulls=True)
+    return rows.select(pl.when(pl.col("text").is_not_null()).then(both)).to_series()
+
+
+def usable(rows: pl.DataFrame) -> pl.DataFrame:
+    return rows.filter(pl.col("text").is_not_null())
+
+
+def as_pool(rows: pl.DataFrame) -> pl.DataFrame:
+    """Without empty and repeated rows, and in id order (2 before 10), which is the order that breaks ties."""
+    ordered = usable(rows).sort(pl.col("id").str.len_chars(), "id")
+    return ordered.unique(["text", "text_b", "label"], keep="first", maintain_order=True)
+
+
+def stable_hash(*parts: object) -> int:
+    return int.from_bytes(hashlib.sha256("\0".join(map(str, parts)).encode()).digest()[:7])
+
+
+def sample(rows: pl.DataFrame, size: int | None, salt: str) -> pl.DataFrame:
+    """A stratified sample, in the rows' order. With one salt, a smaller sample is part of a larger one."""
+    if size is None or size >= len(rows):
+        return rows
+    drawn = rows.with_columns(draw=pl.Series([stable_hash(salt, name) for name in rows["id"]]))
+    turn = ((pl.col("draw").rank("ordinal") - 0.5) / pl.len()).over("label")
+    chosen = drawn.with_columns(turn=turn).sort("turn", "draw").head(size)
+    return rows.filter(pl.col("id").is_in(chosen["id"].implode()))
+
+
+def write_table(table: pl.DataFrame, path: Path) -> None:
+    with atomic(path) as temporary, temporary.open("wb") as file:
+        table.write_parquet(file)
+
+
+def read_table(path: str | Path, columns: list[str] | None = None) -> pl.DataFrame:
+    try:
+        return pl.read_parquet(path, columns=columns, glob=False)
+    except pl.exceptions.PolarsError as error:
+        raise ParcError(f"{path} is damaged ({error}). Delete it, and run again.") from None
+
+
+def write_tsv(table: pl.DataFrame, path: Path) -> None:
+    """For people and spreadsheets: text that could start a formula gets an apostrophe before it."""
+    safe = table.with_columns(pl.col(pl.String).str.replace(FORMULA, "'$0"))
+    with atomic(path) as temporary, temporary.open("wb") as file:
+        safe.write_csv(file, separator="\t", float_precision=6)

@@ -1,0 +1,19 @@
+"""When two texts or labels count as the same, and how large an input may be."""
+
+import unicodedata
+
+MAX_CHARACTERS = 1_000_000
+MAX_LABELS = 1_000
+MAX_POOL = 5_000_000
+MAX_K = 1_000
+FORMULA = r"^[=+\-@\t\r]"  # what a spreadsheet would calculate
+
+
+def tidy(value: str | None) -> str | None:
+    """One spelling for equal texts; None for an empty one."""
+    return unicodedata.normalize("NFC", value).replace("\r\n", "\n").strip() or None if value else None
+
+
+def label_key(label: str) -> str:
+    """Labels that differ only in case or spaces are one label."""
+    return " ".join(unicodedata.normalize("NFC", label).casefold().split())

@@ -1,0 +1,1 @@
+"""The methods. `table` says what each needs; one module holds each family."""

@@ -1,0 +1,52 @@
+"""Every method's name, the stage that runs it, and the axes of the grid that it depends on."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from parc.errors import ParcError
+
+PROMPT = frozenset({"model", "pattern", "layout"})
+NEIGHBOURS = frozenset({"source", "retriever", "k"})
+
+
+class Cell(NamedTuple):
+    """One point of a grid, and one row of metrics.tsv. An axis that its method does not have is None."""
+
+    task: str
+    language: str
+    method: str
+    model: str | None = None
+    retriever: str | None = None
+    pattern: str | None = None
+    k: int | None = None
+    source: str | None = None
+    layout: str | None = None
+    bor: str | None = None
+    seed: int | None = None
+
+
+@dataclass(frozen=True)
+class Method:
+    stage: str  # count: no language model; score: prompts; fit: learns from the pool once, for all languages
+    axes: frozenset[str]
+    labelled: bool = True  # whether it reads the pool's labels
+    retriever: str = "paraphrase"  # when none is named
+
+
+METHODS = {
+    "majority": Method("count", frozenset({"source"})),
+    "vote": Method("count", NEIGHBOURS),
+    "direct": Method("score", PROMPT, labelled=False),
+    "random": Method("score", PROMPT | {"source", "k", "seed", "bor"}),
+    "neighbour-finetune": Method("score", PROMPT | NEIGHBOURS),
+    "conc-unlabeled": Method("score", PROMPT | NEIGHBOURS, labelled=False),
+    "conc-labeled": Method("score", PROMPT | NEIGHBOURS),
+    "parc-unlabeled": Method("score", PROMPT | NEIGHBOURS | {"bor"}, labelled=False),
+    "parc-labeled": Method("score", PROMPT | NEIGHBOURS | {"bor"}),
+}
+
+
+def method_named(name: str) -> Method:
+    if name not in METHODS:
+        raise ParcError(f"Unknown method {name!r}. Use one of: {', '.join(METHODS)}.")
+    return METHODS[name]

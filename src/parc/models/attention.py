@@ -1,0 +1,46 @@
+"""Self-attention over sequences that lie end to end."""
+
+from collections.abc import Callable
+from itertools import groupby
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.attention.varlen import varlen_attn
+from torch.nn.functional import scaled_dot_product_attention
+
+from parc.models.batches import send
+
+# Queries [Q, heads, D], keys and values [T, heads, D], to [Q, heads, D].
+Attend = Callable[[Tensor, Tensor, Tensor], Tensor]
+
+
+def attention(queries: np.ndarray, keys: np.ndarray, device: torch.device, dtype: torch.dtype, width: int) -> Attend:
+    """The attention for sequences with these numbers of queries and keys, and heads of this width."""
+    flash = device.type == "cuda" and dtype != torch.float32 and torch.cuda.get_device_capability(device)[0] >= 8
+    return variable_length(queries, keys, device) if flash and width % 8 == 0 else by_equal_length(queries, keys)
+
+
+def variable_length(queries: np.ndarray, keys: np.ndarray, device: torch.device) -> Attend:
+    starts = [send(np.concatenate([[0], lengths.cumsum()]).astype(np.int32), device) for lengths in (queries, keys)]
+    longest = int(queries.max()), int(keys.max())
+    return lambda q, k, v: varlen_attn(q, k, v, starts[0], starts[1], *longest)  # type: ignore[return-value]
+
+
+def by_equal_length(queries: np.ndarray, keys: np.ndarray) -> Attend:
+    """One call for each run of sequences of one length. Sorted batches have few such runs."""
+    runs = [(len(list(run)), *lengths) for lengths, run in groupby(zip(queries.tolist(), keys.tolist(), strict=True))]
+    query_sizes, key_sizes = ([run[0] * run[side] for run in runs] for side in (1, 2))
+
+    def attend(q: Tensor, k: Tensor, v: Tensor) -> Tensor:
+        mixed = []
+        for (count, _, _), *qkv in zip(runs, q.split(query_sizes), k.split(key_sizes), v.split(key_sizes), strict=True):
+            a, b, c = (part.unflatten(0, (count, -1)).transpose(1, 2) for part in qkv)  # [B, heads, L, D]
+            if a.is_cpu and a.dtype == torch.bfloat16:  # oneDNN's products take half the time of the fused kernel
+                out = ((a * a.shape[-1] ** -0.5) @ b.mT).softmax(-1) @ c
+            else:
+                out = scaled_dot_product_attention(a, b, c)
+            mixed.append(out.transpose(1, 2).flatten(0, 1))
+        return torch.cat(mixed)
+
+    return attend

@@ -1,0 +1,89 @@
+"""Length-sorted batches with no padding."""
+
+import logging
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from parc.models.tokens import Tokens
+
+DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Inputs laid end to end: T tokens in B sequences."""
+
+    ids: np.ndarray  # [T]
+    positions: np.ndarray  # [T], from 0 in each sequence
+    segments: np.ndarray  # [T]
+    owners: np.ndarray  # [T], each token's sequence
+    lengths: np.ndarray  # [B]
+
+    @classmethod
+    def of(cls, inputs: Sequence[Tokens]) -> "Batch":
+        lengths = np.array([len(tokens.ids) for tokens in inputs])
+        owners = np.repeat(np.arange(len(inputs)), lengths)
+        positions = np.arange(len(owners)) - (lengths.cumsum() - lengths)[owners]
+        segments = positions >= (lengths - [tokens.second for tokens in inputs])[owners]
+        ids = np.frombuffer(b"".join([tokens.ids for tokens in inputs]), np.int32)
+        return cls(ids.astype(np.int64), positions, segments.astype(np.int64), owners, lengths)
+
+
+def send(values: np.ndarray, device: torch.device) -> Tensor:
+    tensor = torch.from_numpy(values)
+    return tensor.pin_memory().to(device, non_blocking=True) if device.type == "cuda" else tensor.to(device)
+
+
+def mean_pool(states: Tensor, batch: Batch) -> Tensor:
+    """[T, H] to [B, H]."""
+    sums = states.new_zeros(len(batch.lengths), states.shape[1], dtype=torch.float32)
+    sums.index_add_(0, send(batch.owners, states.device), states.float())
+    return sums / send(batch.lengths, states.device)[:, None]
+
+
+def in_batches(
+    lengths: Sequence[int], run: Callable[[np.ndarray], Tensor], budget: int
+) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Call `run` on the positions of about `budget` tokens at a time, longest first; yield positions and results.
+
+    A result is handed over only once the next batch is queued, so that a GPU never waits for the host.
+    """
+    order = np.argsort(np.negative(lengths), kind="stable")
+    ends = np.concatenate([[0], np.asarray(lengths)[order].cumsum()])
+    start, waiting = 0, None
+    while start < len(order):
+        stop = max(start + 1, int(np.searchsorted(ends, ends[start] + budget, "right")) - 1)
+        try:
+            with torch.inference_mode():
+                queued = order[start:stop], _collect(run(order[start:stop]))
+        except torch.OutOfMemoryError:
+            if stop - start == 1:
+                raise
+            budget = int(ends[stop] - ends[start]) // 2
+            log.warning("Out of device memory; going on with batches of %d tokens.", budget)
+            continue
+        if waiting:
+            yield waiting[0], waiting[1]()
+        start, waiting = stop, queued
+    if waiting:
+        yield waiting[0], waiting[1]()
+
+
+def _collect(result: Tensor) -> Callable[[], np.ndarray]:
+    """Start the copy to the host, and return what waits for it."""
+    if not result.is_cuda:
+        return result.cpu().numpy
+    copy = result.to("cpu", non_blocking=True)
+    arrived = torch.cuda.current_stream(result.device).record_event()
+
+    def wait() -> np.ndarray:
+        arrived.synchronize()
+        return copy.numpy()
+
+    return wait

@@ -1,0 +1,113 @@
+"""Models behind the cache: each is loaded only when an answer is missing, and at most once."""
+
+import logging
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from parc.data.cache import Cache, keys_of
+from parc.data.files import canonical
+from parc.models import NUMERICS
+from parc.models.hardware import detect
+from parc.models.hub import Model, resolve
+from parc.models.tokens import Tokenizer, Tokens
+
+if TYPE_CHECKING:
+    from parc.models.masked import MaskedLM
+    from parc.models.sentence import LibraryEncoder, SentenceEncoder
+
+UNKNOWN_WARNING = 0.05
+UNKNOWN_SAMPLE = 200  # texts
+
+log = logging.getLogger(__name__)
+
+
+class Engine:
+    def __init__(self, cache: Path | None, precision: str = "auto") -> None:
+        self.root, self.hardware = cache, detect(precision)
+        self._kept: dict[tuple[str, object], Any] = {}
+
+    def model(self, name: str) -> Model:
+        return self.once("model", name, lambda: resolve(name))
+
+    def tokenizer(self, name: str) -> Tokenizer:
+        return self.once("tokenizer", name, lambda: Tokenizer(self.model(name)))
+
+    def cache(self, kind: str, model: str, *scope: object) -> Cache:
+        scope = (self.model(model).identity, self.hardware.precision, NUMERICS, *scope)
+        return self.once("cache", canonical([kind, scope]), lambda: Cache(self.root, kind, scope))
+
+    def embed(self, model: str, texts: Sequence[str]) -> np.ndarray:
+        """Unit vectors, [texts, dimensions]."""
+        return self.cache("embeddings", model).fetch(
+            keys_of(text.encode() for text in texts), lambda missing: self.encoder(model)([texts[at] for at in missing])
+        )
+
+    def score(self, model: str, prompts: Sequence[Tokens], words: Sequence[Sequence[int]], shelf: str) -> np.ndarray:
+        """Log-probabilities over the labels, [prompts, labels].
+
+        `shelf` keeps apart prompts that cannot be the same, those of two patterns, so that no job reads them all.
+        """
+
+        def compute(missing: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+            mask = self.tokenizer(model).mask
+            assert mask is not None
+            return self._masked(model).score([prompts[at] for at in missing], words, mask)
+
+        keys = keys_of(prompt.ids.tobytes() + prompt.second.to_bytes(4) for prompt in prompts)
+        return self.cache("scores", model, words, shelf).fetch(keys, compute)
+
+    def token_counts(self, model: str, texts: Sequence[str]) -> np.ndarray:
+        """Each text's number of tokens, and of unknown tokens: [texts, 2]."""
+
+        def compute(missing: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+            tokenizer = self.tokenizer(model)
+            counts = [
+                (len(ids), ids.count(tokenizer.unknown)) for ids in tokenizer.encode([texts[at] for at in missing])
+            ]
+            yield np.arange(len(missing)), np.array(counts, np.float32)
+
+        return self.cache("tokens", model).fetch(keys_of(text.encode() for text in texts), compute).reshape(-1, 2)
+
+    def unknown_rate(self, model: str, texts: Sequence[str], source: str) -> float:
+        """The share of tokens that the model does not know, in evenly spaced texts. Warns if it is high."""
+        tokens, unknown = self.token_counts(model, texts[:: max(1, len(texts) // UNKNOWN_SAMPLE)]).sum(0)
+        if (rate := float(unknown / max(1, tokens))) >= UNKNOWN_WARNING:
+            log.warning(
+                "%s: %.0f%% of the tokens are unknown to %s, which may not know this script. Try another model.",
+                *(source, 100 * rate, model),
+            )
+        return rate
+
+    @property
+    def model_seconds(self) -> float:
+        return sum(cache.seconds for cache in self._kept.values() if isinstance(cache, Cache))
+
+    @property
+    def counts(self) -> dict[str, int]:
+        """How many vectors of each kind were computed, and how many came from the cache."""
+        total: Counter[str] = Counter()
+        for cache in self._kept.values():
+            if isinstance(cache, Cache) and cache.kind != "tokens":
+                total.update({f"{cache.kind} {how}": count for how, count in cache.counts.items()})
+        return dict(total)
+
+    def encoder(self, name: str) -> "SentenceEncoder | LibraryEncoder":
+        from parc.models.sentence import load_encoder
+
+        return self.once(
+            "encoder", name, lambda: load_encoder(self.model(name), self.hardware, lambda: self.tokenizer(name))
+        )
+
+    def _masked(self, name: str) -> "MaskedLM":
+        from parc.models.masked import MaskedLM
+
+        return self.once("masked", name, lambda: MaskedLM(self.model(name), self.hardware))
+
+    def once(self, kind: str, name: object, make: Callable[[], Any]) -> Any:
+        if (kind, name) not in self._kept:
+            self._kept[kind, name] = make()
+        return self._kept[kind, name]

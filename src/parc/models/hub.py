@@ -1,0 +1,129 @@
+"""From a model's name to its files, and to an identity that changes when they do."""
+
+import os
+import sys
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any
+
+from parc.data.files import digest_files, read_json, write_text
+from parc.errors import ParcError
+
+SENTENCE = "sentence-transformers/"
+ALIASES = {
+    "mbert": "google-bert/bert-base-multilingual-cased@3f076fdb1ab68d5b2880cb87a0886f315b8146f8",
+    "xlmr": "FacebookAI/xlm-roberta-base@e73636d4f797dec63c3081bb6ed5c7b0bb3f2089",
+    "paraphrase": SENTENCE + "paraphrase-multilingual-mpnet-base-v2@4328cf26390c98c5e3c738b4460a05b95f4911f5",
+    "labse": SENTENCE + "LaBSE@836121a0533e5664b21c7aacc5d22951f2b8b25b",
+    "distiluse": SENTENCE + "distiluse-base-multilingual-cased-v2@bfe45d0732ca50787611c0fe107ba278c7f3f889",
+    "minilm": SENTENCE + "paraphrase-multilingual-MiniLM-L12-v2@e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
+}
+ALIASES["xlm-r"] = ALIASES["xlmr"]
+# Neither pickles (.bin, .pt) nor code are ever fetched.
+SUFFIXES = (".json", ".safetensors", ".txt", ".model", ".spm")
+EXPORTS = ("onnx/", "openvino/", "coreml/")
+
+
+@dataclass(frozen=True)
+class Model:
+    """A folder, or a hub repository at one commit."""
+
+    location: str
+    revision: str  # the commit, or a digest of the folder's files
+    local: bool
+
+    @property
+    def identity(self) -> str:
+        return self.revision if self.local else f"{self.location}@{self.revision}"
+
+    @cached_property
+    def folder(self) -> Path:
+        """Where the files are, after downloading them if need be."""
+        if self.local:
+            return Path(self.location)
+        folder = _repository(self.location) / "snapshots" / self.revision
+        receipt = _repository(self.location) / f"parc-{self.revision}.txt"
+        if receipt.exists() and all((folder / name).exists() for name in receipt.read_text("utf-8").splitlines()):
+            return folder
+        return _download(self.location, self.revision, receipt)
+
+    def settings(self, name: str = "config.json") -> Any:
+        """One of the model's JSON files; empty if it has none."""
+        path = self.folder / name
+        try:
+            return read_json(path) if path.exists() else {}
+        except ValueError as error:
+            raise ParcError(f"{path} is not valid JSON ({error}). Save or download the model again.") from None
+
+
+@cache
+def _pinned(name: str) -> Model:
+    repository, _, revision = name.partition("@")
+    if len(revision) != 40:
+        known = _repository(repository) / "refs" / (revision or "main")
+        revision = known.read_text("utf-8").strip() if known.exists() else _ask_revision(repository, revision or "main")
+    return Model(repository, revision, local=False)
+
+
+def resolve(name: str) -> Model:
+    """Find an alias, a folder, or a hub name with an optional `@revision`. Downloads no weights."""
+    if name in ALIASES:
+        return _pinned(ALIASES[name])
+    folder = Path(name).expanduser()
+    if folder.is_dir():
+        if not any((folder / file).exists() for file in ("config.json", "modules.json")):
+            raise ParcError(f"The folder {name} holds no config.json, so it is not a saved model.")
+        files = sorted(path for path in folder.rglob("*") if path.suffix in SUFFIXES and path.is_file())
+        return Model(str(folder.resolve()), digest_files(files), local=True)
+    if name.startswith((".", "/", "~")) or name.count("/") > 1:
+        raise ParcError(f"The model folder {name} does not exist.")
+    return _pinned(name)
+
+
+def _repository(name: str) -> Path:
+    # The hub client's own layout, read directly because importing the client costs more than a cached job.
+    home = os.environ.get("HF_HOME") or Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache") / "huggingface"
+    return (
+        Path(os.environ.get("HF_HUB_CACHE") or Path(home) / "hub").expanduser() / f"models--{name.replace('/', '--')}"
+    )
+
+
+def _unreachable(name: str, error: Exception) -> ParcError:
+    return ParcError(
+        f"Cannot get the model {name!r} ({type(error).__name__}). Check the name and the network, or give a folder "
+        f"or one of: {', '.join(ALIASES)}."
+    )
+
+
+def _ask_revision(repository: str, revision: str) -> str:
+    from huggingface_hub import hf_hub_download
+
+    try:
+        return Path(hf_hub_download(repository, "config.json", revision=revision)).parent.name
+    except Exception as error:  # the client's errors share no base class
+        raise _unreachable(repository, error) from None
+
+
+def _download(repository: str, revision: str, receipt: Path) -> Path:
+    from huggingface_hub import snapshot_download
+
+    wanted: dict[str, Any] = {
+        "revision": revision,
+        "allow_patterns": [f"*{suffix}" for suffix in SUFFIXES],
+        "ignore_patterns": [f"{export}*" for export in EXPORTS],
+    }
+    try:
+        files = snapshot_download(repository, dry_run=True, **wanted)
+        if size := sum(file.file_size or 0 for file in files if file.will_download):
+            print(f"Downloading {repository} from huggingface.co: {size / 1e6:,.0f} MB, once.", file=sys.stderr)
+        folder = Path(snapshot_download(repository, **wanted))
+    except Exception as error:
+        folder = _repository(repository) / "snapshots" / revision
+        if any(folder.glob("*.safetensors")):  # offline, with a copy that another program fetched
+            return folder
+        raise _unreachable(repository, error) from None
+    with suppress(OSError):  # a shared model cache may be read-only
+        write_text(receipt, "\n".join(file.filename for file in files))
+    return folder

@@ -1,0 +1,92 @@
+"""Label words' probabilities at a prompt's mask."""
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import groupby
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+from parc.models.batches import Batch, in_batches, send
+from parc.models.families import Family, family_of, require_head
+from parc.models.hardware import Hardware
+from parc.models.hub import Model
+from parc.models.packed import PackedEncoder
+from parc.models.padded import autocast, load_pretrained, padded_inputs
+from parc.models.tokens import Tokens, ids_of
+
+# A batch, the M positions of its masks, and the V token ids wanted (None for all), to logits [M, V].
+Logits = Callable[[Batch, np.ndarray, np.ndarray | None], Tensor]
+
+
+class PackedMaskedLM:
+    def __init__(self, model: Model, family: Family, hardware: Hardware, train_from: int | None = None) -> None:
+        self.encoder = encoder = PackedEncoder(model, family, hardware, train_from)
+        dense, norm, decoder, bias = family.head
+        weights, tied = encoder.weights, model.settings().get("tie_word_embeddings", True)
+        self.dense = [encoder.place(weight, train_from is not None) for weight in weights.layer(dense)]
+        self.norm = encoder.norm(norm, train_from is not None)
+        self.decoder = encoder.words if tied else encoder.place(weights[f"{decoder}.weight"])
+        self.bias = encoder.place(weights[f"{decoder}.bias" if f"{decoder}.bias" in weights else bias])
+
+    def __call__(self, batch: Batch, masks: np.ndarray, wanted: np.ndarray | None) -> Tensor:
+        states = self.norm(F.gelu(F.linear(self.encoder(batch, masks), *self.dense)))  # [M, H]
+        rows = slice(None) if wanted is None else send(wanted, states.device)
+        return F.linear(states, self.decoder[rows], self.bias[rows])
+
+
+class PaddedMaskedLM:
+    def __init__(self, model: Model, hardware: Hardware) -> None:
+        self.hardware = hardware
+        self.network = load_pretrained(model, "AutoModelForMaskedLM").to(hardware.device)
+
+    def __call__(self, batch: Batch, masks: np.ndarray, wanted: np.ndarray | None) -> Tensor:
+        inputs, (owners, positions) = padded_inputs(batch, self.network)
+        with autocast(self.hardware):
+            logits = self.network(**inputs).logits[owners[masks], positions[masks]].float()
+        return logits if wanted is None else logits[:, wanted]
+
+
+def label_scores(logits: Logits, prompts: Sequence[Tokens], words: Sequence[Sequence[int]], mask: int) -> Tensor:
+    """Log-probabilities [prompts, labels], normalised over the labels.
+
+    A word of n pieces is scored at n masks, by its pieces' mean log-probability: one pass for each distinct n.
+    """
+    order = sorted(range(len(words)), key=lambda label: len(words[label]))
+    groups = [np.array(list(group)) for _, group in groupby((words[label] for label in order), len)]  # [labels, n]
+    scores = []
+    for pieces in groups:
+        n = pieces.shape[1]
+        batch = Batch.of([_widen(prompt, mask, n) for prompt in prompts] if n > 1 else prompts)
+        masks = np.flatnonzero(batch.ids == mask)
+        if len(groups) == 1:  # the vocabulary's normaliser is the same for every label, and cancels
+            values, columns = logits(batch, masks, pieces.ravel()), np.arange(pieces.size).reshape(pieces.shape)
+        else:
+            values, columns = logits(batch, masks, None).log_softmax(1), pieces
+        at = send(np.arange(n), values.device), send(columns, values.device)
+        scores.append(values.unflatten(0, (-1, n))[:, *at].mean(2))
+    return torch.cat(scores, 1)[:, send(np.argsort(order), scores[0].device)].log_softmax(1)
+
+
+def _widen(prompt: Tokens, mask: int, n: int) -> Tokens:
+    at = prompt.ids.index(mask)
+    in_second = at >= len(prompt.ids) - prompt.second
+    return Tokens(prompt.ids[:at] + ids_of(mask) * n + prompt.ids[at + 1 :], prompt.second + in_second * (n - 1))
+
+
+class MaskedLM:
+    def __init__(self, model: Model, hardware: Hardware) -> None:
+        require_head(model)
+        family = family_of(model)
+        self.logits: Logits = PackedMaskedLM(model, family, hardware) if family else PaddedMaskedLM(model, hardware)
+        # transformers' forward holds the whole vocabulary at every position.
+        self.budget = hardware.batch_tokens if family else min(hardware.batch_tokens // 2, 8192)
+
+    def score(
+        self, prompts: Sequence[Tokens], words: Sequence[Sequence[int]], mask: int
+    ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        def run(chosen: np.ndarray) -> Tensor:
+            return label_scores(self.logits, [prompts[at] for at in chosen], words, mask)
+
+        return in_batches([len(prompt.ids) for prompt in prompts], run, self.budget)

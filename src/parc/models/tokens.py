@@ -1,0 +1,105 @@
+"""Text to token ids, such that no text can become a special token."""
+
+from array import array
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import tokenizers
+
+from parc.errors import ParcError
+from parc.models.hub import Model
+
+POSITIONS_AFTER_PADDING = ("roberta", "xlm-roberta", "camembert", "mpnet")
+
+
+class Tokens(NamedTuple):
+    """One input of an encoder."""
+
+    ids: array
+    second: int = 0  # how many tokens at the end are in segment 1
+
+
+class Frame(NamedTuple):
+    """The special tokens around one text or two."""
+
+    start: array
+    middle: array
+    end: array
+    segmented: bool  # whether the second text has a segment of its own
+
+
+def ids_of(*values: int) -> array:
+    return array("i", values)
+
+
+class Tokenizer:
+    def __init__(self, model: Model) -> None:
+        self.backend = _backend(model)
+        self.backend.no_padding()
+        self.backend.no_truncation()
+        self.backend.encode_special_tokens = True
+        settings = model.settings("special_tokens_map.json") | model.settings("tokenizer_config.json")
+        self.mask = self._named(settings.get("mask_token"), "[MASK]", "<mask>")
+        self.unknown = self._named(settings.get("unk_token"), "[UNK]", "<unk>")
+        # A SentencePiece vocabulary lists its special tokens as ordinary pieces, and would still pick them.
+        self._spelled = {
+            number: [self.backend.token_to_id(letter) or self.unknown or 0 for letter in token.content]
+            for number, token in self.backend.get_added_tokens_decoder().items()
+            if token.special and number != self.unknown
+        }
+        self.single, self.pair = self._frame("a"), self._frame("a", "a")
+        config = model.settings()
+        offset = config.get("pad_token_id", 1) + 1 if config.get("model_type") in POSITIONS_AFTER_PADDING else 0
+        self.positions = config.get("max_position_embeddings", 512) - offset
+        self.limit = int(min(self.positions, settings.get("model_max_length") or self.positions))
+
+    def encode(self, texts: Sequence[str]) -> list[array]:
+        encodings = self.backend.encode_batch_fast(texts, add_special_tokens=False)
+        return [self._as_text(encoding.ids) for encoding in encodings]
+
+    def encode_with_ends(self, texts: Sequence[str]) -> list[tuple[array, list[int]]]:
+        """Each text's ids, and the character at which each token ends."""
+        encoded = []
+        for encoding in self.backend.encode_batch(texts, add_special_tokens=False):
+            raw, ends = encoding.ids, [end for _, end in encoding.offsets]
+            ids = self._as_text(raw)
+            if len(ids) != len(raw):
+                ends = [end for number, end in zip(raw, ends, strict=True) for _ in self._spelled.get(number, [0])]
+            encoded.append((ids, ends))
+        return encoded
+
+    def framed(self, texts: Sequence[str], limit: int) -> list[Tokens]:
+        start, _, end, _ = self.single
+        return [Tokens(start + ids[: limit - len(start) - len(end)] + end) for ids in self.encode(texts)]
+
+    def _as_text(self, ids: list[int]) -> array:
+        if not self._spelled.keys().isdisjoint(ids):
+            ids = [piece for number in ids for piece in self._spelled.get(number, [number])]
+        return array("i", ids)
+
+    def _named(self, configured: str | dict[str, str] | None, *usual: str) -> int | None:
+        names = [configured["content"] if isinstance(configured, dict) else configured] if configured else usual
+        return next((number for name in names if (number := self.backend.token_to_id(name)) is not None), None)
+
+    def _frame(self, *texts: str) -> Frame:
+        encoding = self.backend.encode(*texts)
+        ids, owners = array("i", encoding.ids), encoding.sequence_ids
+        first = [at for at, owner in enumerate(owners) if owner == 0]
+        last = [at for at, owner in enumerate(owners) if owner == len(texts) - 1]
+        return Frame(ids[: first[0]], ids[first[-1] + 1 : last[0]], ids[last[-1] + 1 :], any(encoding.type_ids))
+
+
+def _backend(model: Model) -> tokenizers.Tokenizer:
+    try:
+        if (model.folder / "tokenizer.json").exists():
+            return tokenizers.Tokenizer.from_file(str(model.folder / "tokenizer.json"))
+        from transformers import AutoTokenizer
+
+        backend = AutoTokenizer.from_pretrained(model.folder, trust_remote_code=False).backend_tokenizer
+    except ParcError:
+        raise
+    except Exception as error:  # tokenizers raises a bare Exception
+        raise ParcError(f"Cannot read the tokenizer of {model.location}: {error}") from None
+    if backend.get_vocab_size() <= len(backend.get_added_tokens_decoder()):
+        raise ParcError(f"{model.location} has no tokenizer files. Save the tokenizer beside the model.")
+    return backend

@@ -1,0 +1,152 @@
+"""Prompts as token ids. The mask and the special tokens are placed as ids, so no text can stand in for them."""
+
+from array import array
+from bisect import bisect_right
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from parc.errors import ParcError
+from parc.models.tokens import Tokenizer, Tokens, ids_of
+from parc.prompts.pattern import parse
+
+Text = tuple[str, str | None]  # a row's text and text_b
+
+
+class Part(NamedTuple):
+    """One row put through the pattern."""
+
+    ids: array
+    spans: list[tuple[int, int]]  # the tokens that are the row's own, and may be cut
+    second: int = 0  # how many tokens at the end follow {sep}
+
+
+class Run(NamedTuple):
+    """A stretch of a filled pattern that is tokenised in one go, and what ends it."""
+
+    text: str
+    spans: list[tuple[int, int]]  # in characters
+    stop: str | None
+
+
+def label_ids(tokenizer: Tokenizer, words: Mapping[str, str]) -> list[list[int]]:
+    """Each label's word as it is tokenised inside a sentence."""
+    pieces = [list(ids) for ids in tokenizer.encode([f" {word.strip()}" for word in words.values()])]
+    for at, ((label, word), ids) in enumerate(zip(words.items(), pieces, strict=True)):
+        if not ids or tokenizer.unknown in ids:
+            raise ParcError(f"The model cannot spell {word!r}, the word of the label {label!r}. Choose another word.")
+        if (first := pieces.index(ids)) != at:
+            raise ParcError(
+                f"The labels {list(words)[first]!r} and {label!r} have words with the same tokens ({word!r}). "
+                "Give each label its own word."
+            )
+    return pieces
+
+
+class PromptBuilder:
+    def __init__(self, tokenizer: Tokenizer, template: str, words: Mapping[str, str], layout: str = "plain") -> None:
+        if tokenizer.mask is None:
+            raise ParcError("The model's tokenizer has no mask token, so it cannot score prompts. Use a masked LM.")
+        self.tokenizer, self.pieces, self.authors = tokenizer, parse(template), layout == "authors"
+        self.mask, self.words, self.label_ids = tokenizer.mask, list(words.values()), label_ids(tokenizer, words)
+        self.limit = tokenizer.limit - max(map(len, self.label_ids)) + 1  # a word of n pieces needs n masks
+        if self._room(contexts=False) - _fixed(self.queries([("a", "a")])[0]) < 1:
+            raise ParcError(
+                f"The pattern {template!r} leaves no room for text in {tokenizer.limit} tokens. Shorten it."
+            )
+
+    def queries(self, texts: Sequence[Text], opening: bool = True) -> list[Part]:
+        """`opening` says that no context comes before, so that no space does."""
+        return self._parts([self._runs(text, None, opening or self.authors) for text in texts])
+
+    def contexts(self, texts: Sequence[Text], labels: Sequence[int], opening: bool = True) -> list[Part]:
+        rows = zip(texts, labels, strict=True)
+        return self._parts([self._runs(text, self.words[label], opening) for text, label in rows])
+
+    def prompt(self, query: Part, contexts: Sequence[Part] = ()) -> tuple[Tokens, bool]:
+        """The prompt, and whether it had to be shortened."""
+        room = self._room(bool(contexts))
+        shortened = len(query.ids) + sum([len(context.ids) for context in contexts]) > room
+        if shortened:
+            query, contexts = _fit(query, contexts, room)
+        single, pair = self.tokenizer.single, self.tokenizer.pair
+        body, second = query.ids, 0
+        if self.authors:
+            cut = len(body) - query.second
+            body = pair.start + body[:cut] + pair.middle + body[cut:] + pair.end
+            second = query.second + len(pair.end) if pair.segmented else 0
+            if not contexts:
+                return Tokens(body, second), shortened
+        ids = single.start[:]
+        for context in contexts:
+            ids += context.ids
+        return Tokens(ids + body + single.end), shortened
+
+    def _room(self, contexts: bool) -> int:
+        single, pair = self.tokenizer.single, self.tokenizer.pair
+        inner = len(pair.start) + len(pair.middle) + len(pair.end) if self.authors else 0
+        return self.limit - inner - (len(single.start) + len(single.end) if contexts or not self.authors else 0)
+
+    def _runs(self, texts: Text, word: str | None, opening: bool) -> list[Run]:
+        runs: list[Run] = []
+        text, spans = "" if opening else " ", []
+        for literal, field in self.pieces:
+            text += literal
+            if field in ("text", "text_b"):
+                own = texts[field == "text_b"] or ""
+                spans.append((len(text), len(text) + len(own)))
+                text += own
+            elif field == "mask" and word is not None:
+                text += word
+            elif field == "mask" or field == "sep" and word is None and self.authors:
+                runs.append(Run(text.rstrip(), spans, field))
+                text, spans = "", []
+        return [*runs, Run(text, spans, None)]
+
+    def _parts(self, rows: Sequence[list[Run]]) -> list[Part]:
+        encoded = iter(self.tokenizer.encode_with_ends([run.text for runs in rows for run in runs]))
+        parts = []
+        for runs in rows:
+            ids, spans, cut = ids_of(), [], None
+            for run in runs:
+                more, ends = next(encoded)
+                spans += [(len(ids) + bisect_right(ends, a), len(ids) + bisect_right(ends, b)) for a, b in run.spans]
+                ids += more
+                if run.stop == "mask":
+                    ids.append(self.mask)
+                elif run.stop == "sep":
+                    cut = len(ids)
+            parts.append(Part(ids, spans, 0 if cut is None else len(ids) - cut))
+        return parts
+
+
+def _fixed(part: Part) -> int:
+    return len(part.ids) - sum(end - start for start, end in part.spans)
+
+
+def _fit(query: Part, contexts: Sequence[Part], room: int) -> tuple[Part, list[Part]]:
+    """Cut the contexts' text first and the query's last. Far contexts go if even their bare patterns do not fit."""
+    kept, bare = list(contexts), sum(map(_fixed, contexts))
+    while kept and bare + min(len(query.ids), max(room // 2, _fixed(query) + 1)) > room:
+        bare -= _fixed(kept.pop())
+    (query,) = _shorten([query], room - bare)
+    return query, _shorten(kept, room - len(query.ids))
+
+
+def _shorten(parts: Sequence[Part], room: int) -> list[Part]:
+    """Cut the longest texts, at their ends, to one length: the greatest that fits."""
+    sizes = sorted(end - start for part in parts for start, end in part.spans)
+    room -= sum(map(_fixed, parts))
+    for done, size in enumerate(sizes):
+        if size * (len(sizes) - done) > room:
+            return [_cut(part, room // (len(sizes) - done)) for part in parts]
+        room -= size
+    return list(parts)
+
+
+def _cut(part: Part, most: int) -> Part:
+    ids, second = part.ids, part.second
+    for start, end in reversed(part.spans):
+        if (excess := end - start - most) > 0:
+            second -= excess if start >= len(ids) - second else 0
+            ids = ids[: start + most] + ids[end:]
+    return Part(ids, [], second)

@@ -1,0 +1,53 @@
+"""Accuracy against language similarity and Wikipedia size."""
+
+from collections.abc import Iterator
+
+import polars as pl
+
+from parc.analysis.statistics import correlations
+from parc.data.languages import find
+from parc.report.results import Results, published_analyses
+from parc.report.table import Entry, Number, Table
+
+FACTORS = {"sim": "similarity", "source_wikisize": "source WikiSize", "target_wikisize": "target WikiSize"}
+FEATURES = ["syntax", "phonology", "inventory", "family", "geography"]
+PAPER_PAIRS = 50  # the scaling depends on the pairs, so other sets of them do not compare with the paper's
+
+
+def points(results: Results, similarity: pl.DataFrame) -> pl.DataFrame:
+    """One row for each pair of languages and each `line`: a series, over its sources."""
+    cells = results.cells.join(
+        similarity, left_on=["source", "language"], right_on=["source", "target"], maintain_order="left"
+    )
+    names = [f"{one['task']}, {results.name(one, without=['source'])}" for one in cells.to_dicts()]
+    return cells.with_columns(line=pl.Series(names, dtype=pl.String))
+
+
+def language_tables(similarity: pl.DataFrame, found: pl.DataFrame) -> Iterator[Table]:
+    paper = published_analyses() if len(similarity) == PAPER_PAIRS else {}
+    rows: list[list[Entry]] = []
+    for (line,), group in found.group_by("line", maintain_order=True):
+        method = group["method"][0] if group["published"].count() else None
+        for factor, name in FACTORS.items():
+            if test := correlations(group, factor, "accuracy"):
+                rows.append([str(line), name, int(test["n"])])
+                for kind in ("spearman", "pearson"):
+                    rows[-1] += [
+                        Number(test[kind], paper.get(f"{kind} {method} {factor}"), 2),
+                        Number(test[f"{kind}_p"], digits=4),
+                    ]
+    if rows:
+        header = ["method", "accuracy against", "pairs", "Spearman", "p (Spearman)", "Pearson", "p (Pearson)"]
+        note = "Over pairs of source and target language. WikiSize is log2 of a Wikipedia's size in MB."
+        yield Table("correlations", "What accuracy goes with", note, header, rows)
+    rows = [
+        [*(language.name if (language := find(one[side])) else one[side] for side in ("source", "target"))]
+        + [
+            *(Number(one[name]) for name in FEATURES),
+            Number(one["sim"], paper.get(f"sim {one['source']}-{one['target']}")),
+        ]
+        + [one["source_wikisize"], one["target_wikisize"]]
+        for one in similarity.to_dicts()
+    ]
+    note = "Cosines of lang2vec's features, each scaled from 0 to 100 over these pairs. Similarity is their mean."
+    yield Table("similarity", "Language similarity", note, ["source", "target", *FEATURES, *FACTORS.values()], rows)

@@ -1,0 +1,109 @@
+"""An experiment's results, arranged by series: a cell's settings, over its languages and seeds."""
+
+from collections import Counter
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import polars as pl
+
+from parc.analysis.metrics import CELL, metrics
+from parc.analysis.statistics import mean_accuracy
+from parc.data.languages import canonical_code
+from parc.data.places import RESOURCES
+
+SERIES = [axis for axis in CELL if axis not in ("language", "seed")]
+SETTINGS = [axis for axis in SERIES if axis not in ("task", "method")]
+PUBLISHED = ["task", "method", "model", "retriever", "pattern", "k", "source"]
+PAPER_LANGUAGES = {"af", "jv", "mn", "my", "sw", "ta", "te", "tl", "ur", "uz"}
+USUAL = 0.7  # a setting that this share of a task's series have is left out of their names
+WORDING = {"k": "k={}", "source": "{} pool", "layout": "{} layout", "bor": "BoR by {}", "freeze": "freeze {}"}
+
+
+class Results:
+    def __init__(self, predictions: pl.DataFrame) -> None:
+        series = predictions.select(SERIES).unique(maintain_order=True).with_row_index("series")
+        self.rows = predictions.join(series, on=SERIES, nulls_equal=True, maintain_order="left")
+        self.tasks: list[str] = series["task"].unique(maintain_order=True).to_list()
+        self.usual = {task: _usual(series.filter(task=task)) for task in self.tasks}
+        self.series = series.with_columns(
+            name=pl.Series([self.name(one) for one in series.to_dicts()], dtype=pl.String)
+        )
+
+    def name(self, series: dict[str, Any], without: Sequence[str] = ()) -> str:
+        usual = self.usual[series["task"]]
+        own = {axis: series[axis] for axis in SETTINGS if axis not in without and series[axis] != usual.get(axis)}
+        return ", ".join([series["method"], *describe(own)])
+
+    def languages(self, task: str) -> list[str]:
+        return self.rows.filter(task=task)["language"].unique(maintain_order=True).to_list()
+
+    def targets(self, task: str) -> list[str]:
+        """The languages that means are taken over: not English or the pool's, unless there is no other."""
+        sources = self.series.filter(task=task)["source"].drop_nulls().unique().to_list()
+        left_out = {"en", *map(canonical_code, sources if len(sources) == 1 else [])}
+        return [one for one in self.languages(task) if canonical_code(one) not in left_out] or self.languages(task)
+
+    @cached_property
+    def target_rows(self) -> pl.DataFrame:
+        pairs = [(task, language) for task in self.tasks for language in self.targets(task)]
+        targets = pl.DataFrame(pairs, {"task": pl.String, "language": pl.String}, orient="row")
+        return self.rows.join(targets, on=["task", "language"], how="semi", maintain_order="left")
+
+    @cached_property
+    def cells(self) -> pl.DataFrame:
+        """Metrics for each series and language, over its seeds, with the paper's accuracy where it has one."""
+        cells = metrics(self.rows, ["series", "language"]).join(self.series, on="series", maintain_order="left")
+        return cells.join(published(), on=[*PUBLISHED, "language"], how="left", nulls_equal=True, maintain_order="left")
+
+    @cached_property
+    def means(self) -> pl.DataFrame:
+        """For each series, its means over the target languages."""
+        paper = pl.col("published")
+        cells = self.cells.join(self.target_rows.select("series", "language").unique(), on=["series", "language"])
+        others = cells.group_by("series").agg(
+            pl.col("macro_f1", "copied", "calibration_error").mean(),
+            languages=pl.len(),
+            the_ten=(pl.len() == len(PAPER_LANGUAGES)) & pl.col("language").is_in(PAPER_LANGUAGES).all(),
+            of_cells=pl.when(paper.is_not_null().all()).then(paper.mean()),
+        )
+        stated = published().filter(language="mean").drop("language")
+        return (
+            self.series.join(mean_accuracy(self.target_rows, ["series"]), on="series")
+            .join(others, on="series")
+            .join(stated, on=PUBLISHED, how="left", nulls_equal=True)
+            .with_columns(published=pl.coalesce(pl.when("the_ten").then(paper), "of_cells"))
+            .sort("series")
+        )
+
+    def best(self, task: str) -> pl.DataFrame:
+        """Each method's most accurate series, the best first."""
+        ranked = self.means.filter(task=task).sort(pl.col("accuracy").round(9), descending=True, maintain_order=True)
+        return ranked.unique("method", keep="first", maintain_order=True)
+
+    def rows_of(self, series: int) -> pl.DataFrame:
+        return self.target_rows.filter(series=series)
+
+
+def describe(settings: dict[str, Any]) -> list[str]:
+    shown = {axis: value for axis, value in settings.items() if value is not None}
+    return [WORDING.get(axis, "{}").format(str(value).rstrip("/").rpartition("/")[2]) for axis, value in shown.items()]
+
+
+def published() -> pl.DataFrame:
+    types = {**{axis: CELL[axis] for axis in PUBLISHED}, "published": pl.Float64()}
+    table = pl.read_csv(RESOURCES / "published.tsv", separator="\t", schema_overrides=types, glob=False)
+    return table.select(*PUBLISHED, "language", pl.col("published") / 100)
+
+
+def published_analyses() -> dict[str, float]:
+    return dict(pl.read_csv(RESOURCES / "published-analyses.tsv", separator="\t", glob=False)[:, :2].rows())
+
+
+def _usual(series: pl.DataFrame) -> dict[str, Any]:
+    usual = {}
+    for axis in SETTINGS:
+        counts = Counter(series[axis].drop_nulls())
+        if counts and counts.most_common(1)[0][1] >= USUAL * counts.total():
+            usual[axis] = counts.most_common(1)[0][0]
+    return usual

@@ -1,0 +1,33 @@
+"""Keep a test row from being its own neighbour."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+import numpy as np
+import polars as pl
+
+from parc.data.rows import joined
+from parc.retrieval.search import Neighbours, top_k
+
+
+def own_rows(queries: pl.DataFrame, pool: pl.DataFrame) -> dict[int, set[int]]:
+    """For each query that has any, the pool rows with its text or with the text that it was translated from."""
+
+    def texts(rows: pl.DataFrame, side: str) -> pl.DataFrame:
+        both = [pl.DataFrame({"text": column}).with_row_index(side) for column in (joined(rows), rows["origin"])]
+        return pl.concat(both).drop_nulls()
+
+    own = defaultdict(set)
+    for query, row in texts(queries, "query").join(texts(pool, "row"), on="text").select("query", "row").rows():
+        own[query].add(row)
+    return dict(own)
+
+
+def top_k_without(queries: np.ndarray, pool: Iterable[np.ndarray], k: int, own: dict[int, set[int]]) -> Neighbours:
+    spare = max(map(len, own.values()), default=0)
+    found = top_k(queries, pool, k + spare)
+    rows, similarities = found.rows[:, :k].copy(), found.similarities[:, :k].copy()
+    for query, excluded in own.items():
+        kept = ~np.isin(found.rows[query], list(excluded))
+        rows[query], similarities[query] = found.rows[query, kept][:k], found.similarities[query, kept][:k]
+    return Neighbours(rows, similarities)

@@ -1,0 +1,61 @@
+"""Run one job from its job file, and leave a record of it."""
+
+import json
+import logging
+import os
+import sys
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from parc.data.files import read_json, write_text
+from parc.errors import reported
+
+
+@dataclass(frozen=True)
+class Work:
+    settings: dict[str, Any]
+    output: Path
+    record: dict[str, Any] = field(default_factory=dict)  # goes to the job's log, and on to the report
+
+    def __getitem__(self, key: str) -> Any:
+        return self.settings[key]
+
+
+class Notices(logging.Handler):
+    def __init__(self, kept: list[str]) -> None:
+        super().__init__(logging.WARNING)
+        self.kept = kept
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self.kept.append(record.getMessage())
+
+
+def run(stage: Callable[[Work], None]) -> None:
+    """The arguments are the job file and the log."""
+    job_file, log_file = map(Path, sys.argv[1:3])
+    _limit_threads()
+    started, job = time.monotonic(), read_json(job_file)
+    work = Work(job["settings"], Path(job["output"]), {"stage": stage.__name__, "notices": []})
+    logger = logging.getLogger("parc")
+    logger.setLevel(logging.INFO)
+    logger.handlers = [logging.StreamHandler(), Notices(work.record["notices"])]
+    with reported():
+        try:
+            stage(work)
+        except Exception as error:
+            work.record["error"] = str(error)
+            raise
+        finally:
+            write_text(log_file, json.dumps(work.record | {"seconds": round(time.monotonic() - started, 3)}, indent=1))
+
+
+def _limit_threads() -> None:
+    """Snakemake may grant more threads than there are cores, and does not tell polars or tokenizers."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    threads = str(min(cores, int(os.environ.get("OMP_NUM_THREADS", cores))))
+    os.environ.update(
+        dict.fromkeys(["OMP_NUM_THREADS", "MKL_NUM_THREADS", "POLARS_MAX_THREADS", "RAYON_NUM_THREADS"], threads)
+    )

@@ -1,0 +1,39 @@
+"""A user's file or a public data set, to rows of the one schema."""
+
+import json
+import logging
+from pathlib import Path
+from typing import Any
+
+from parc.data.own import File, read_rows, with_labels
+from parc.data.places import user_cache
+from parc.data.public import READERS, fetch
+from parc.data.rows import SCHEMA, as_pool, sample, write_table
+from parc.stages.job import Work
+
+log = logging.getLogger(__name__)
+
+
+def prepare(work: Work) -> None:
+    if "file" in work.settings:
+        name = work["file"]["path"]
+        rows = read_rows(File(**work["file"]), work["labels"], work["pair"], own_ids=not work["pool"])
+    else:
+        name = work["checksums"][0][0]
+        paths = work.settings.get("paths") or [fetch(*file, user_cache() / "data") for file in work["checksums"]]
+        numbered = READERS[work["reader"]](*map(Path, paths)).with_row_index("line", 1)
+        rows = with_labels(numbered, work["labels"], name).select(SCHEMA.names())
+    if empty := rows["text"].null_count():
+        fate = "left out of the pool" if work["pool"] else "kept, with no prediction"
+        log.warning("%s: %d of %d rows have no text, and are %s.", name, empty, len(rows), fate)
+    rows = as_pool(rows) if work["tidy"] else sample(rows, work.settings.get("sample"), work.settings.get("salt", ""))
+    write_table(rows, work.output)
+
+
+def inspect(
+    file: dict[str, Any], labels: list[str] | None, pair: bool | None, labelled: bool = False, own_ids: bool = False
+) -> str:
+    """What planning needs to know of a user's file, as JSON."""
+    rows = read_rows(File(**file), labels, pair, labelled, own_ids)
+    found = sorted(rows["label"].drop_nulls().unique())
+    return json.dumps({"rows": len(rows), "pair": rows["text_b"].count() > 0, "labels": found})

@@ -1,0 +1,1 @@
+"""Translators, the store of their translations, and checks of translated sets."""

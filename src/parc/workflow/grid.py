@@ -1,0 +1,74 @@
+"""From a grid to its cells."""
+
+from collections.abc import Iterator
+from itertools import product
+
+from parc.config.load import suggest
+from parc.config.schema import Grid
+from parc.errors import ParcError
+from parc.methods.table import METHODS, Cell
+from parc.workflow.sets import TaskSets
+
+POOLING = "pooling"  # the retriever that is the masked LM itself
+
+
+def languages_of(grid: Grid, sets: TaskSets) -> list[str]:
+    return sets.languages if grid.languages is None else grid.languages
+
+
+def sources_of(grid: Grid, sets: TaskSets) -> list[str]:
+    return grid.sources or ([sets.default_source] if sets.default_source else [])
+
+
+def cells_of(grid: Grid, sets: TaskSets, notices: dict[str, None]) -> Iterator[Cell]:
+    for pattern in grid.patterns or []:
+        if pattern not in sets.patterns:
+            raise ParcError(f"the task {sets.name!r} has no pattern {pattern!r}.{suggest(pattern, sets.patterns)}")
+    scored = [name for language in languages_of(grid, sets) for name in _scored_as(grid, sets, language)]
+    for name in grid.methods:
+        method = METHODS[name]
+        values: dict[str, list] = {
+            "model": grid.models,
+            "retriever": grid.retrievers or [method.retriever],
+            "pattern": grid.patterns or list(sets.patterns),
+            "k": sorted(grid.k),
+            "layout": grid.layout,
+            "seed": grid.seeds,
+            "bor": grid.bor,
+        }
+        if "source" in method.axes:
+            values["source"] = _sources(grid, sets, name, notices)
+        axes = [axis for axis in Cell._fields if axis in method.axes]
+        for language, *chosen in product(scored, *(values[axis] for axis in axes)):
+            cell = Cell(sets.name, language, name, **dict(zip(axes, chosen, strict=True)))
+            if cell.retriever == POOLING and cell.model is None:
+                yield from (cell._replace(model=model) for model in grid.models)
+            else:
+                yield cell
+
+
+def encoder_of(cell: Cell) -> str:
+    encoder = cell.model if cell.retriever == POOLING else cell.retriever
+    assert encoder is not None
+    return encoder
+
+
+def _scored_as(grid: Grid, sets: TaskSets, language: str) -> list[str]:
+    """A validated language with references is scored twice, for the paired test of machine against human."""
+    if not (grid.validation and sets.key("test", f"{language}-human")):
+        return [language]
+    return [f"{language}-machine" if sets.key("test", f"{language}-machine") else language, f"{language}-human"]
+
+
+def _sources(grid: Grid, sets: TaskSets, method: str, notices: dict[str, None]) -> list[str]:
+    wanted = sources_of(grid, sets)
+    present = [source for source in wanted if sets.has_pool(source)]
+    if not present:
+        pool = f"a pool in {' or '.join(wanted)}" if wanted else "a pool"
+        raise ParcError(f"the method {method} needs {pool}, and the task {sets.name!r} has none. Add it under `pool`.")
+    for source in wanted:
+        if source not in present:
+            notices[f"The task {sets.name} has no {source} pool here, so the cells that need it are skipped."] = None
+        elif METHODS[method].labelled:
+            sets.require_labels(source)
+    return present

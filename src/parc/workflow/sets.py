@@ -1,0 +1,209 @@
+"""A task's pools and test sets: where each comes from, and the jobs that make and check it."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from parc.config.load import suggest
+from parc.config.schema import Config, DataFile, Pattern
+from parc.data import languages
+from parc.data.catalog import PublicSet, catalog
+from parc.data.files import digest, digest_files, read_json, write_text
+from parc.data.text import label_key
+from parc.errors import ParcError
+from parc.models.hub import resolve
+from parc.prompts.pattern import default_pattern, takes_pairs
+from parc.workflow.jobs import RESULTS, Job, code_digest
+
+ENGLISH = "en"
+
+
+@dataclass(frozen=True)
+class RowSet:
+    job: Job
+    rows: int  # at most
+    translated: bool = False  # row by row, from the English set
+    by_us: bool = False
+    has_ids: bool = True  # whether its ids are those of the English rows
+
+
+class TaskSets:
+    def __init__(self, config: Config, name: str, translations: Path) -> None:
+        if name not in config.tasks:
+            raise ParcError(f"there is no task {name!r}.{suggest(name, config.tasks)}")
+        self.config, self.name, self.task, self.translations = config, name, config.tasks[name], translations
+        public = catalog(self.task.dataset) if self.task.dataset else {}
+        own = {
+            "pool": self.task.pool,
+            "test": self.task.test | {f"{k}-human": v for k, v in self.task.references.items()},
+        }
+        self.origins: dict[str, dict[str, DataFile | PublicSet]] = {
+            split: {language: part for (its, language), part in public.items() if its == split} | files
+            for split, files in own.items()
+        }
+        self._sets: dict[tuple[str, str, int | None], RowSet] = {}
+        self._facts: dict[str, dict[str, Any]] = {}
+
+    @property
+    def languages(self) -> list[str]:
+        return [language for language in self.origins["test"] if language == languages.base(language)]
+
+    @property
+    def default_source(self) -> str | None:
+        return ENGLISH if self.key("pool", ENGLISH) else next(iter(self.origins["pool"]), None)
+
+    @cached_property
+    def classes(self) -> list[str]:
+        if self.task.labels:
+            return sorted(self.task.labels)
+        first = self.origins["pool"].get(self.key("pool", self.default_source or "") or "")
+        labels = self.facts(first, None, None)["labels"] if isinstance(first, DataFile) else []
+        if len(labels) < 2:
+            raise ParcError(f"tasks.{self.name}: list its `labels`, or give it a pool with two or more.")
+        return labels
+
+    @cached_property
+    def pair(self) -> bool:
+        if self.task.patterns:
+            return takes_pairs(next(iter(self.task.patterns.values())).template)
+        first = next(iter(self.origins["test"].values()))
+        return self.facts(first, None, None)["pair"] if isinstance(first, DataFile) else first.reader == "xnli"
+
+    @cached_property
+    def patterns(self) -> dict[str, Pattern]:
+        return self.task.patterns or {"p0": Pattern(template=default_pattern(self.pair))}
+
+    def words(self, pattern: str) -> dict[str, str]:
+        return self._by_label(self.task.labels | self.patterns[pattern].words, f"patterns.{pattern}.words")
+
+    @property
+    def descriptions(self) -> dict[str, str]:
+        return self._by_label(self.task.descriptions, "descriptions")
+
+    def key(self, split: str, language: str) -> str | None:
+        """The task's own name for a language, which may be another of its codes."""
+        if language in self.origins[split]:
+            return language
+        wanted = languages.canonical_code(language), language.removeprefix(languages.base(language))
+        for key in self.origins[split]:
+            if (languages.canonical_code(key), key.removeprefix(languages.base(key))) == wanted:
+                return key
+        return None
+
+    def has_pool(self, language: str) -> bool:
+        origin = self.origins["pool"].get(self.key("pool", language) or "")
+        if isinstance(origin, PublicSet):
+            mirror = self.config.mirror
+            return all(self._mirrored(name).exists() if mirror else checksum for name, checksum in origin.files.items())
+        translator = self.config.translator
+        return bool(origin or translator and translator.pools and self.key("pool", ENGLISH))
+
+    def require_labels(self, source: str) -> None:
+        origin = self.origins["pool"].get(self.key("pool", source) or self.key("pool", ENGLISH) or "")
+        if isinstance(origin, DataFile):
+            self.facts(origin, self.classes, self.pair, labelled=True)
+
+    def get(self, split: str, language: str, sample: int | None = None) -> RowSet:
+        if (split, language, sample) not in self._sets:
+            key = self.key(split, language)
+            made = self._prepared(split, key, sample, language) if key else self._translated(split, language, sample)
+            self._sets[split, language, sample] = made
+        return self._sets[split, language, sample]
+
+    def validation(self, split: str, language: str, sample: int | None, runtime: dict[str, Any]) -> Job:
+        key, english = self.key(split, language), self.key(split, ENGLISH)
+        rows = self._prepared(split, key, None, language, as_is=True) if key else self.get(split, language, sample)
+        settings: dict[str, Any] = {"task": self.name, "language": language, "split": split, "rows": rows.job}
+        versions = {"table": digest_files([languages.TABLE])}
+        human, machine = (self.key(split, f"{language}{variant}") for variant in languages.VARIANTS)
+        if english and (rows.translated or human):
+            original = self._prepared(split, english, None, ENGLISH, as_is=True)
+            settings |= {"english": original.job, "by_id": rows.has_ids or rows.rows == original.rows}
+            settings["whole"] = not (rows.by_us and (sample or split == "pool"))
+        if human:
+            settings |= {
+                "human": self.get(split, human).job,
+                "machine": self.get(split, machine).job if machine else rows.job,
+            }
+            settings |= {"retriever": self.config.validation_retriever, "runtime": runtime}
+            versions["model"] = resolve(self.config.validation_retriever).identity
+        return Job.shared("validate", [self.name, f"{split}-{language}"], settings, **versions)
+
+    def facts(self, file: DataFile, labels: list[str] | None, pair: bool | None, **needs: bool) -> dict[str, Any]:
+        """Read a user's file through once, so that a bad one stops the run before any job starts."""
+        question = digest([file.model_dump(), labels, pair, needs])
+        if question not in self._facts:
+            path = Path(file.path).expanduser()
+            content = digest_files([path]) if path.is_file() else None
+            memo = Path(RESULTS, "jobs", "files", f"{digest([question, content, code_digest('prepare')])}.json")
+            if not memo.exists():
+                from parc.stages.prepare import inspect
+
+                write_text(memo, inspect(file.model_dump() | {"path": str(path)}, labels, pair, **needs))
+            self._facts[question] = read_json(memo) | {"content": content, "path": str(path)}
+        return self._facts[question]
+
+    def _by_label(self, given: dict[str, str], key: str) -> dict[str, str]:
+        values = {label_key(label): value for label, value in given.items()}
+        for label in given:
+            if label_key(label) not in map(label_key, self.classes):
+                raise ParcError(f"tasks.{self.name}.{key}: there is no label {label!r}.{suggest(label, self.classes)}")
+        return {label: values.get(label_key(label), label) for label in self.classes}
+
+    def _mirrored(self, name: str) -> Path:
+        folder = Path(self.config.mirror or "").expanduser()
+        if not folder.is_dir():
+            raise ParcError(
+                f"mirror: the folder {folder} does not exist. Correct it, or remove it to download the data."
+            )
+        return folder / name
+
+    def _prepared(self, split: str, key: str, sample: int | None, drawn_for: str, as_is: bool = False) -> RowSet:
+        """`as_is` keeps a pool's order and its repeated rows, which validation has to see."""
+        origin = self.origins[split][key]
+        settings: dict[str, Any] = {
+            "pool": split == "pool",
+            "tidy": split == "pool" and not as_is,
+            "labels": self.classes,
+        }
+        if isinstance(origin, DataFile):
+            facts = self.facts(origin, self.classes, self.pair, own_ids=split == "test")
+            settings |= {"file": origin.model_dump() | {"path": facts["path"]}, "pair": self.pair}
+            rows, content = facts["rows"], facts["content"]
+            translated = self.task.parallel and languages.canonical_code(key) != ENGLISH
+        else:
+            rows, content, translated = origin.rows, None, origin.translated
+            settings |= {"reader": origin.reader, "checksums": list(origin.files.items())}
+            if self.config.mirror:
+                paths = [self._mirrored(name) for name in origin.files]
+                if absent := [path for path in paths if not path.is_file()]:
+                    raise ParcError(f"mirror: {absent[0]} does not exist. Copy it there, or remove `mirror`.")
+                settings["paths"], content = list(map(str, paths)), digest_files(paths)
+        if sample:  # languages draw their samples apart, so that a mean over them rests on more rows
+            settings |= {"sample": sample, "salt": languages.canonical_code(drawn_for)}
+        job = Job.shared("prepare", [self.name, f"{split}-{key}"], settings, content=content)
+        return RowSet(job, min(rows, sample or rows), translated, has_ids=isinstance(origin, DataFile))
+
+    def _translated(self, split: str, language: str, sample: int | None) -> RowSet:
+        translator, english = self.config.translator, self.key(split, ENGLISH)
+        if not (translator and english):
+            raise ParcError(
+                f"the task {self.name!r} has no test set in {language!r}.{suggest(language, self.languages)} "
+                "Or add a file under its `test`, or an English one and a `translator`."
+            )
+        from parc.translation.codes import translator_codes
+
+        original = self._prepared(split, english, sample, language)
+        pace = {"requests_per_second", "timeout", "attempts", "backoff"}
+        settings = {
+            "task": self.name,
+            "rows": original.job,
+            "language": language,
+            "codes": translator_codes(translator.service, ENGLISH, language, translator.codes),
+            "translator": translator.model_dump(include={"service", "model", "url", *pace}),
+            "store": str(self.translations),
+            "precision": self.config.precision,
+        }
+        job = Job.shared("translate", [self.name, f"{split}-{language}"], settings)
+        return replace(original, job=job, translated=True, by_us=True, has_ids=True)

@@ -1,0 +1,98 @@
+"""A user's folder, and Snakemake run in it."""
+
+import json
+import os
+import subprocess
+import sys
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+
+import polars as pl
+import yaml
+
+ROOT = Path(__file__).resolve().parents[1]
+SNAKEMAKE = [sys.executable, "-m", "snakemake"]
+PATTERN = "{text} Topic: {mask}"
+WORDS = {"billing": "Money", "outage": "Network"}
+POOL = [
+    ("charged twice", "billing"),
+    ("no signal", "outage"),
+    ("wrong invoice", "billing"),
+    ("line is down", "outage"),
+    ("refund please", "billing"),
+    ("router is dead", "outage"),
+    ("bill too high", "billing"),
+]
+TEST = {
+    "sw": [("nimelipa mara mbili", "billing"), ("hakuna mtandao", "outage"), ("bili ni kubwa", "billing")],
+    "af": [("geen sein nie", "outage"), ("rekening is fout", "billing")],
+}
+
+
+def write_csv(path, rows, header=("text", "label")):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    pl.DataFrame(rows, list(header), orient="row").write_csv(path)
+    return path
+
+
+@dataclass
+class Run:
+    code: int
+    output: str
+    logs: list
+
+    @property
+    def jobs(self):
+        return Counter(log["stage"] for log in self.logs)
+
+    def computed(self, kind):
+        return sum(log.get("counts", {}).get(f"{kind} computed", 0) for log in self.logs)
+
+
+class Project:
+    def __init__(self, folder, model, retriever):
+        self.folder, self.root, self.environment = folder, ROOT, {}
+        write_csv(folder / "pool.csv", POOL)
+        for language, rows in TEST.items():
+            write_csv(folder / f"{language}.csv", rows)
+        self.task = {"labels": dict(WORDS), "patterns": {"p0": PATTERN}, "pool": {"en": "pool.csv"}}
+        self.task["test"] = {language: f"{language}.csv" for language in TEST}
+        self.grid = {"tasks": ["tickets"], "languages": ["sw"], "methods": ["parc-labeled"], "k": [3]}
+        self.grid |= {"models": [str(model)], "retrievers": [str(retriever)]}
+        self.config = {"run": ["mine"], "precision": "fp32", "tasks": {"tickets": self.task}}
+        self.config["experiments"] = {"mine": self.grid}
+
+    def path(self, name, experiment="mine"):
+        return self.folder / "results" / "experiments" / experiment / name
+
+    def table(self, name="metrics.tsv", experiment="mine"):
+        return pl.read_csv(self.path(name, experiment), separator="\t")
+
+    def predictions(self):
+        return pl.read_parquet(self.path("predictions.parquet"))
+
+    def command(self, *arguments, target="metrics.tsv"):
+        if self.config is not None:
+            (self.folder / "mine.yaml").write_text(yaml.safe_dump(self.config, sort_keys=False))
+        targets = [f"results/experiments/mine/{target}"] if target else []
+        options = ["-s", str(self.root / "Snakefile"), "--configfile", "mine.yaml", "--cores", "2"]
+        return [*SNAKEMAKE, *targets, *options, "--resources", "gpu=2", *arguments]
+
+    def run(self, *arguments, target="metrics.tsv", fails=False):
+        before = self._logs()
+        done = subprocess.run(
+            self.command(*arguments, target=target),
+            cwd=self.folder,
+            env=os.environ | {"PYTHONPATH": str(self.root / "src")} | self.environment,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            encoding="utf-8",
+        )
+        assert bool(done.returncode) == fails, done.stdout[-5000:]
+        assert "Traceback" not in done.stdout, done.stdout[-5000:]
+        fresh = [path for path, time in self._logs().items() if before.get(path) != time]
+        return Run(done.returncode, done.stdout, [json.loads(path.read_bytes()) for path in fresh])
+
+    def _logs(self):
+        return {path: path.stat().st_mtime_ns for path in self.folder.glob("results/logs/**/*.json")}

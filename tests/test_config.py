@@ -1,0 +1,70 @@
+import subprocess
+import sys
+
+import pytest
+import yaml
+
+from parc.config.load import load_config
+from parc.data.places import RESOURCES
+from parc.workflow import Experiments
+
+TASK = "tasks: {t: {test: {sw: sw.csv}, %s}}"
+GRID = "experiments: {e: {tasks: [amazon], %s}}"
+
+
+@pytest.mark.parametrize(
+    "text, message",
+    [
+        ("precision: fp8", "precision: Input should be 'auto', 'fp32', 'bf16' or 'fp16', not 'fp8'"),
+        ("mirorr: /data", "mirorr: unknown key. Did you mean 'mirror'?"),
+        ("version: 2", "version: Input should be 1"),
+        ("run: tabel1", "there is no experiment 'tabel1'. Did you mean 'table1'?"),
+        (TASK % "labels: {a: Yes, b: No}", "tasks.t.labels.a: YAML read this as True"),
+        (TASK % "labels: [yes, no]", "tasks.t.labels: YAML read this as True"),
+        (TASK % "labels: [Spam, spam]", "two or more labels that differ"),
+        (TASK % "patterns: {p0: '{text}'}", "tasks.t.patterns.p0.template: The pattern '{text}' has {mask} 0 times"),
+        (TASK % "patterns: {'../p': '{text}{mask}'}", "'../p' cannot be a name"),
+        ("tasks: {'a;b': {}}", "'a;b' cannot be a name"),
+        (GRID % "languages: [no]", "experiments.e.languages: YAML read this as False"),
+        (GRID % "languages: [xx]", "has no test set in 'xx'"),
+        (GRID % "patterns: [p9]", "has no pattern 'p9'"),
+        (GRID % "methods: [parc]", "experiments.e.methods: Unknown method 'parc'"),
+        (GRID % "k: [0]", "experiments.e.k: Input should be greater than or equal to 1"),
+        (GRID % "k: [5000]", "less than or equal to 1000"),
+        (GRID % "sources: [fr]", "needs a pool in fr"),
+        (GRID % "models: [./nowhere]", "folder ./nowhere does not exist"),
+        (GRID % "k: 1" + "\nmirror: nowhere", "mirror: the folder nowhere does not exist"),
+        ("experiments: {e: [paper, e]}", "includes itself"),
+        ("experiments: {e: {tasks: [t]}}\n" + TASK % "labels: [a, b]", "sw.csv does not exist"),
+        ("translator: {url: 'http://127.0.0.1'}", "translator: give either `service` or `model`"),
+    ],
+)
+def test_bad_configs_name_the_file_the_key_and_the_remedy(tmp_path, monkeypatch, capsys, text, message):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(SystemExit):
+        Experiments({"run": "e"} | yaml.safe_load(text), [tmp_path / "mine.yaml"]).reports()
+    error = capsys.readouterr().err
+    assert error.startswith("error: mine.yaml: ") and message in error and error.count("\n") == 1
+
+
+def test_a_users_file_adds_to_the_shipped_definitions():
+    given = {"tasks": {"amazon": {"patterns": {"p9": "{mask} {text}"}}}, "experiments": {"effect-of-k": {"k": 2}}}
+    config = load_config(given, "")
+    assert len(config.tasks["amazon"].patterns) == 6
+    assert [(grid.tasks, grid.k) for grid in config.experiments["effect-of-k"]] == [
+        ([task], [2]) for task in ("amazon", "ag_news", "xnli")
+    ]
+
+
+def test_every_shipped_experiment_can_be_planned(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    experiments = Experiments({}, [])
+    plans = {name: experiments.plan(name) for name in yaml.safe_load((RESOURCES / "experiments.yaml").read_text())}
+    assert sum(job.stage == "score" for job in plans["patterns"].tables) == 132
+    assert all(sample is None for sample in plans["paper"].samples.values())
+    assert len(plans["languages"].pairs) == 50
+
+
+def test_planning_loads_no_torch(tmp_path):
+    code = "import sys, parc.workflow as w; w.Experiments({}, []).plan('paper'); print({'torch', 'polars'} & {*sys.modules})"
+    assert subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True).strip() == "set()"
