@@ -4,8 +4,10 @@ experiments:
   table1-finetune: {sample: 30}
   effect-of-k: {sample: 10}
   languages: {sample: 60}
-  robustness: {sample: 20}
+  robustness: {sample: 15}
   unseen: {sample: 30}
   translation: {sample: 200}
   patterns: {sample: 6}
   conc: {sample: 10}
+  auto: {sample: 500}
+  descriptions: {sample: 500}

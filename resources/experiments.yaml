@@ -61,10 +61,10 @@ robustness:
   - {<<: *ag_news, models: [xlmr], retrievers: [paraphrase]}
   - {<<: *xnli, models: [xlmr], retrievers: [paraphrase]}
 
-# Table 5
+# Table 5, which names no pattern: p2 is the one of the paper's text, and p0 that of its Table 1
 unseen:
   tasks: [ag_news]
-  patterns: [p0]
+  patterns: [p2, p0]
   languages: [ig, sn, mt, co, sm, st, haw, zu, ny]
   methods: [direct, parc-unlabeled, parc-labeled]
   k: [1, 3, 5]
@@ -100,3 +100,21 @@ conc:
   layout: authors
 
 paper: [table1, effect-of-k, languages, robustness, unseen, translation, patterns, conc]
+
+# The methods of `parc classify`, on the paper's languages
+auto:
+  tasks: [amazon, ag_news, sib200]
+  languages: *eleven
+  methods: [probe, auto, auto-unlabeled]
+
+# auto-unlabeled with no pool at all
+descriptions:
+  tasks: [amazon, ag_news, sib200]
+  languages: *eleven
+  methods: [auto-unlabeled]
+  sources: []
+
+# What to expect in each of 205 languages
+sib200:
+  tasks: [sib200]
+  methods: [probe, auto]

@@ -1,5 +1,6 @@
 # The shipped tasks. A config's `tasks` are laid over these. Paths are relative to this folder.
 # {sep} marks where the authors' program starts its second segment; only `layout: authors` uses it.
+# The descriptions, which auto-unlabeled reads, are model-written.
 
 demo-topic:
   labels: {business: Business, health: Health, sports: Sports}
@@ -18,6 +19,9 @@ demo-sentiment:
 amazon:
   dataset: amazon
   labels: {negative: terrible, positive: great}
+  descriptions:
+    negative: "A negative review: the product is terrible, broken or disappointing, and a waste of money."
+    positive: "A positive review: the product is great, works perfectly, and I love it."
   patterns:
     p0: "{text} {mask}"
     p1: "It was {mask}. {text}"
@@ -28,6 +32,11 @@ amazon:
 ag_news:
   dataset: ag_news
   labels: {world: World, sports: Sports, business: Business, tech: Tech}
+  descriptions:
+    world: "World news: international politics, governments, elections, war, attacks and diplomacy."
+    sports: "Sports news: games, teams, players, coaches and championships."
+    business: "Business news: companies, profits, stock markets, prices and the economy."
+    tech: "Science and technology news: computers, software, the internet, gadgets, space and research."
   patterns:
     p0: "{text} {mask}"
     p1: "{mask}: {text}"
@@ -54,6 +63,14 @@ sib200: &sib200
     science/technology: Science
     sports: Sports
     travel: Travel
+  descriptions:
+    entertainment: "Entertainment: films, television, music, celebrities, games, festivals and the arts."
+    geography: "Geography: continents, countries, rivers, mountains, islands, climate and landscapes."
+    health: "Health: diseases, medicine, doctors, patients, hospitals and treatment."
+    politics: "Politics: governments, leaders, elections, laws, war and diplomacy."
+    science/technology: "Science and technology: research, physics, biology, space, computers and inventions."
+    sports: "Sports: matches, races, teams, athletes and competitions."
+    travel: "Travel: tourists, trips, hotels, flights, visas and advice for visitors."
   patterns:
     p0: "{text} Category: {mask}"
 

@@ -9,5 +9,6 @@ rule prepare:
     log:
         experiments.log("prepare"),
     localrule: True
+    priority: 10  # bad data should show before a model loads
     shell:
         "{PYTHON:q} {SCRIPTS:q}/prepare.py {input[0]:q} {log:q}"

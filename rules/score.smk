@@ -15,6 +15,20 @@ rule score:
         "{PYTHON:q} {SCRIPTS:q}/score.py {input[0]:q} {log:q}"
 
 
+rule fit:
+    input:
+        experiments.inputs("fit"),
+    output:
+        experiments.output("fit"),
+    log:
+        experiments.log("fit"),
+    threads: MODEL_THREADS
+    resources:
+        gpu=1,
+    shell:
+        "{PYTHON:q} {SCRIPTS:q}/fit.py {input[0]:q} {log:q}"
+
+
 rule count:
     input:
         experiments.inputs("count"),

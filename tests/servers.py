@@ -16,7 +16,8 @@ def serving(reply):
         def do_GET(self):
             address = urlsplit(self.path)
             body = self.rfile.read(int(self.headers.get("Content-Length", 0))).decode()
-            fields = dict(parse_qsl(f"{address.query}&{body}")) | {"path": address.path, "url": self.path}
+            fields = dict(parse_qsl(f"{address.query}&{body}")) | {"path": address.path, "url": self.path, "body": body}
+            fields["headers"] = dict(self.headers)
             requests.append(fields | {"time": time.time()})
             status, text, *headers = reply(fields)
             with suppress(OSError):  # the client may have given up
@@ -24,9 +25,10 @@ def serving(reply):
                 for name, value in {"Content-Type": "text/html; charset=utf-8", **dict(*headers)}.items():
                     self.send_header(name, value)
                 self.end_headers()
-                self.wfile.write(text.encode())
+                if self.command != "HEAD":
+                    self.wfile.write(text if isinstance(text, bytes) else text.encode())
 
-        do_POST = do_GET
+        do_POST = do_HEAD = do_GET
 
         def log_message(self, *_):
             pass

@@ -66,5 +66,6 @@ def test_every_shipped_experiment_can_be_planned(tmp_path, monkeypatch):
 
 
 def test_planning_loads_no_torch(tmp_path):
-    code = "import sys, parc.workflow as w; w.Experiments({}, []).plan('paper'); print({'torch', 'polars'} & {*sys.modules})"
+    code = "import sys, parc.workflow as w; w.Experiments({}, []).plan('paper')"
+    code += "; print({'torch', 'polars'} & {*sys.modules})"
     assert subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True).strip() == "set()"

@@ -67,6 +67,7 @@ def test_parquet_and_workbooks(tmp_path):
         ("a.tsv", 'text\tlabel\n"Stop" he said\ta\n', ['"Stop" he said']),
         ("a.tsv", 'text\tlabel\n"two\nlines"\ta\n', ["two\nlines"]),
         ("a.csv", 'text\none, two; three\n"four, five"\n', ["one, two; three", "four, five"]),
+        ("a.jsonl", '{"text": "cut \\ud83d"}\n{"text": "\\ud83d\\ude00"}', ["cut ?", "😀"]),
         ("a.txt", 'text,label\n\n"a",\tb\n', ["text,label", None, '"a",\tb']),
     ],
 )
@@ -143,19 +144,19 @@ def test_the_papers_formats(tmp_path):
     assert rows("indexed", "indexed", "pairs") == [("2", "C", "D", "contradiction")]
 
 
-def test_downloads_are_checked_and_kept(tmp_path):
+def test_downloads_are_checked_and_kept():
     checksum = hashlib.sha256(b"right").hexdigest()
     with serving(
         lambda fields: {"/a.txt": (200, "right"), "/b.txt": (200, "wrong")}.get(fields["path"], (404, ""))
     ) as server:
         sources = {"set": server.url}
-        path = fetch("set/a.txt", checksum, tmp_path, sources)
-        assert fetch("set/a.txt", checksum, tmp_path, sources) == path and len(server.requests) == 1
+        path = fetch("set/a.txt", checksum, sources)
+        assert fetch("set/a.txt", checksum, sources) == path and len(server.requests) == 1
         path.write_text("damaged")
-        assert fetch("set/a.txt", checksum, tmp_path, sources).read_text() == "right"
+        assert fetch("set/a.txt", checksum, sources).read_text() == "right"
         for name, message in {"b": "does not match its checksum", "c": "Cannot download"}.items():
             with pytest.raises(ParcError, match=message):
-                fetch(f"set/{name}.txt", checksum, tmp_path, sources)
+                fetch(f"set/{name}.txt", checksum, sources)
 
 
 def test_one_table_maps_every_kind_of_code():

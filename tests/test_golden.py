@@ -1,4 +1,4 @@
-"""If this fails, the models' outputs have moved: raise NUMERICS, so that no cache serves the old ones, and update both."""
+"""If this fails, the models' outputs have moved. Raise NUMERICS, so that no cache serves the old ones."""
 
 import numpy as np
 

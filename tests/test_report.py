@@ -18,13 +18,18 @@ HOSTILE = "</script><script>document.title='hacked'</script><img src=x onerror=\
 URDU = "کمرہ بہت گندا تھا۔"
 LABEL = "=a_b & $<c>$"
 PROBE = """<script>addEventListener("load", () => {
-  const choose = (id, value) => { const s = document.getElementById(id); s.value = value; s.dispatchEvent(new Event("change")); };
+  const choose = (id, value) =>
+    Object.assign(document.getElementById(id), { value }).dispatchEvent(new Event("change"));
   const queries = () => [...document.querySelectorAll(".query")];
   const seen = { title: document.title, all: queries().map((one) => one.textContent) };
   seen.images = [...document.images].map((image) => image.naturalWidth > 0);
-  seen.chips = [...document.querySelectorAll(".case:first-child > p:last-child .chip")].map((one) => one.textContent.split(":")[0]);
+  seen.chips = [...document.querySelectorAll(".case:first-child > p:last-child .chip")]
+    .map((one) => one.textContent.split(":")[0]);
   seen.neighbours = document.querySelectorAll(".case:first-child li").length;
-  for (const outcome of ["right", "wrong"]) { choose("outcome", outcome); seen[outcome] = queries().map((one) => one.textContent); }
+  for (const outcome of ["right", "wrong"]) {
+    choose("outcome", outcome);
+    seen[outcome] = queries().map((one) => one.textContent);
+  }
   choose("outcome", "all"); choose("language", "ur");
   seen.urdu = queries().map((one) => [one.textContent, getComputedStyle(one).direction]);
   document.body.textContent = JSON.stringify(seen);

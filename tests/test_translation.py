@@ -122,19 +122,29 @@ def test_splitting_loses_nothing(seed):
     [
         ("libre", {"translatedText": "jambo"}),
         ("deepl", {"translations": [{"text": "jambo"}]}),
+        ("microsoft", [{"translations": [{"text": "jambo"}]}]),
         ("yandex", {"code": 200, "text": ["jambo"]}),
     ],
 )
 def test_keys_come_from_the_environment_and_go_nowhere_else(tmp_path, monkeypatch, service, reply):
     monkeypatch.setenv(f"{service.upper()}_API_KEY", "s3cret")
-    with serving(
-        lambda fields: (500, fields["url"]) if "bad" in fields.values() else (200, json.dumps(reply))
-    ) as server:
+    monkeypatch.setattr("deep_translator.MicrosoftTranslator._get_supported_languages", lambda _: {"german": "de"})
+    with serving(lambda fields: (500, fields["url"]) if "bad" in str(fields) else (200, json.dumps(reply))) as server:
         done = translate(server, tmp_path, ["hello", "bad"], service=service)
-    assert done["hello"].translation == "jambo" and "s3cret" in server.requests[0].values()
+    assert done["hello"].translation == "jambo" and "s3cret" in str(server.requests[0])
     with serving(lambda fields: (403, fields["url"])) as server, pytest.raises(ParcError, match="refused") as refusal:
         translate(server, tmp_path, ["more"], service=service)
     assert "s3cret" not in str(refusal.value) + (tmp_path / "sw.jsonl").read_text()
+
+
+def test_mymemorys_quota_notice_is_no_translation(tmp_path):
+    def reply(fields):
+        text = "jambo" if fields["q"] == "hello" else "MYMEMORY WARNING: YOU USED ALL AVAILABLE FREE TRANSLATIONS"
+        return 200, json.dumps({"responseData": {"translatedText": text}, "matches": []})
+
+    with serving(reply) as server:
+        done = translate(server, tmp_path, ["hello", "more"], "sw-KE", service="mymemory")
+    assert [outcome[1:] for outcome in done.values()] == [("jambo", None), (None, "error page")]
 
 
 def test_each_translator_gets_its_own_codes():

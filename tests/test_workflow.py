@@ -2,12 +2,15 @@
 
 import json
 import shutil
+import subprocess
+import sys
 
 import numpy as np
 import oracle
 import polars as pl
 import pytest
 import yaml
+from polars.testing import assert_frame_equal
 from project import PATTERN, POOL, ROOT, TEST, WORDS, Project, write_csv
 from servers import backwards, serving
 
@@ -72,6 +75,20 @@ def test_awkward_inputs_in_an_awkward_place(tmp_path, bert, retriever):
     assert metrics["language", "n", "empty", "in_pool"].unique().rows() == [("sw", 9, 1, 1)]
     assert metrics.filter(method="conc-labeled")["shortened"][0] == 9
     assert project.predictions().filter(language="af")["prediction"].count() == 4
+
+
+def test_the_same_data_saved_another_way_gives_the_same_predictions(project):
+    write_csv(project.folder / "sw.csv", [("café, ouvert", "billing"), *TEST["sw"]])
+    project.grid["methods"] = ["vote", "parc-labeled"]
+    project.run()
+    clean = project.predictions()
+    lines = ["\ufeffWeek 3;", ";", "Text;LABEL", "cafe\u0301, ouvert;Billing ", *map(";".join, TEST["sw"]), ";"]
+    (project.folder / "sw.csv").write_bytes("\r\n".join(lines).encode())
+    write_csv(project.folder / "pool.csv", [*POOL[::-1], (POOL[0][0], "BILLING")])
+    project.task["labels"] = dict(reversed(WORDS.items()))
+    project.config |= {"shard_size": 4, "cache": False}
+    project.run()
+    assert_frame_equal(project.predictions(), clean, abs_tol=1e-5)
 
 
 def test_a_shipped_task_from_a_mirror_skips_a_missing_pool(project):
@@ -155,13 +172,15 @@ def test_bad_input_stops_the_run_before_any_job(project, section, change, messag
     assert run.output.count(message) == 1 and not run.jobs
 
 
-def test_a_config_in_the_working_folder_is_found(project):
+def test_parc_init_and_run_use_the_config_in_the_working_folder(project):
+    parc = [sys.executable, "-m", "parc"]
+    subprocess.run([*parc, "init", project.folder], check=True)
+    assert subprocess.run([*parc, "init", project.folder]).returncode == 1
+    config = project.folder / "config.yaml"
     project.grid["methods"] = ["majority"]
-    command = project.command(target=None)
-    (project.folder / "mine.yaml").rename(project.folder / "config.yaml")
-    project.command = lambda *_, **__: [word for word in command if word not in ("--configfile", "mine.yaml")]
-    project.run()
-    assert project.path("report.html").exists()
+    config.write_text(yaml.safe_dump(yaml.safe_load(config.read_text()) | project.config))
+    subprocess.run([*parc, "run"], cwd=project.folder, check=True)
+    assert project.path("report.html").exists() and project.table()["method"].to_list() == ["majority"]
 
 
 @pytest.mark.real

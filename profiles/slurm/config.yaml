@@ -13,10 +13,11 @@ default-resources:
   mem_mb: attempt * 2000
   runtime: attempt * 20
 
-set-threads: {embed: 4, score: 4, retrieve: 4}
+set-threads: {embed: 4, score: 4, fit: 4, retrieve: 4}
 
 set-resources:
   embed: {mem_mb: attempt * 4000, runtime: attempt * 30}
+  fit: {mem_mb: attempt * 6000, runtime: attempt * 60}
   retrieve: {mem_mb: attempt * 3000, runtime: attempt * 20}
   score: {mem_mb: attempt * 6000, runtime: attempt * 120}
   translate: {mem_mb: attempt * 6000, runtime: attempt * 240}

@@ -17,6 +17,7 @@ PREDICTIONS = pl.Schema(
     }
 )
 RIGHT = pl.col("prediction") == pl.col("label")  # null where a row has no label or no text
+BAND = "band"  # of confidence
 
 
 def wilson(share: pl.Expr, n: pl.Expr) -> tuple[pl.Expr, pl.Expr]:
@@ -27,34 +28,33 @@ def wilson(share: pl.Expr, n: pl.Expr) -> tuple[pl.Expr, pl.Expr]:
 def metrics(predictions: pl.DataFrame, keys: list[str] | None = None) -> pl.DataFrame:
     """Cells whose test set has no labels get no row."""
     keys = keys or list(CELL)
-    judged = predictions.filter(RIGHT.is_not_null())
-    counts = predictions.group_by(keys, maintain_order=True).agg(
-        n=RIGHT.count(),
-        accuracy=RIGHT.mean(),
+    facts = predictions.group_by(keys, maintain_order=True).agg(
         copied=pl.col("copied").mean(),
         empty=pl.col("prediction").null_count(),
         shortened=pl.when(pl.col("shortened").count() > 0).then(pl.col("shortened").sum()),
         in_pool=pl.col("in_pool").sum(),
         unknown_rate=pl.col("unknown_rate").first(),
     )
-    for more in (macro_f1(judged, keys), calibration_error(judged, keys)):
-        counts = counts.join(more, on=keys, nulls_equal=True, maintain_order="left")
+    return scores(tally(predictions, keys), keys).join(facts, on=keys, nulls_equal=True, maintain_order="right")
+
+
+def tally(predictions: pl.DataFrame, keys: list[str]) -> pl.DataFrame:
+    """All that `scores` needs, in a size that does not grow with the rows. Tallies can be added."""
+    band = (pl.col("confidence") * CALIBRATION_BINS).floor().clip(0, CALIBRATION_BINS - 1).alias(BAND)
+    groups = predictions.filter(RIGHT.is_not_null()).group_by(*keys, "label", "prediction", band)
+    return groups.agg(rows=pl.len().cast(pl.Int64), confidence=pl.col("confidence").cast(pl.Float64).sum())
+
+
+def scores(counts: pl.DataFrame, keys: list[str]) -> pl.DataFrame:
+    rows, right = pl.col("rows"), (pl.col("rows") * pl.col("right")).sum()
+    counts = counts.with_columns(right=RIGHT)
+    # F1 is 2TP / (2TP + FP + FN): the share of a label's mentions, as truth or as prediction, that are right.
+    mentions = pl.concat(counts.select(*keys, rows, "right", name=side) for side in ("label", "prediction"))
+    f1 = mentions.group_by(*keys, "name").agg(f1=right / rows.sum()).group_by(keys).agg(macro_f1=pl.col("f1").mean())
+    bands = counts.group_by(*keys, BAND).agg(rows.sum(), right=right, gap=(right - pl.col("confidence").sum()).abs())
+    totals = bands.group_by(keys).agg(
+        n=rows.sum(), accuracy=pl.col("right").sum() / rows.sum(), calibration_error=pl.col("gap").sum() / rows.sum()
+    )
     low, high = wilson(pl.col("accuracy"), pl.col("n"))
-    first = [*keys, "n", "accuracy", "macro_f1"]
-    return counts.select(*first, low.alias("ci_low"), high.alias("ci_high"), pl.exclude(first))
-
-
-def macro_f1(judged: pl.DataFrame, keys: list[str]) -> pl.DataFrame:
-    """Over the labels that occur or are predicted. F1 is 2TP / (2TP + FP + FN): a label's mentions that are right."""
-    pairs = judged.group_by(*keys, "label", "prediction").len()
-    mentions = pl.concat(pairs.select(*keys, "len", name=side, right=RIGHT) for side in ("label", "prediction"))
-    each = mentions.group_by(*keys, "name").agg(f1=(pl.col("len") * pl.col("right")).sum() / pl.col("len").sum())
-    return each.group_by(keys).agg(macro_f1=pl.col("f1").mean())
-
-
-def calibration_error(judged: pl.DataFrame, keys: list[str]) -> pl.DataFrame:
-    """The mean gap between confidence and accuracy, in bins of equal width."""
-    band = (pl.col("confidence") * CALIBRATION_BINS).floor().clip(0, CALIBRATION_BINS - 1).alias("band")
-    gap = (RIGHT.cast(pl.Float64) - pl.col("confidence")).sum().abs()
-    bands = judged.group_by(*keys, band).agg(pl.len(), gap=gap)
-    return bands.group_by(keys).agg(calibration_error=pl.col("gap").sum() / pl.col("len").sum())
+    found = totals.join(f1, on=keys, nulls_equal=True).with_columns(ci_low=low, ci_high=high)
+    return found.select(*keys, "n", "accuracy", "macro_f1", "ci_low", "ci_high", "calibration_error")

@@ -7,8 +7,7 @@ from typing import Any
 import yaml
 from pydantic import ValidationError
 
-from parc.config import schema
-from parc.config.schema import Config, Grid
+from parc.config.schema import Config, Grid, Section
 from parc.data.places import RESOURCES
 from parc.errors import ParcError
 
@@ -68,8 +67,7 @@ def _explain(error: ValidationError) -> str:
     fault = next((fault for fault in faults if fault["type"] == "extra_forbidden"), (faults or error.errors())[0])
     keys = [key for key in fault["loc"] if isinstance(key, str) and key != "Grid" and "[" not in key]
     if fault["type"] == "extra_forbidden":
-        sections = [Config, Grid, schema.Task, schema.Translator, schema.Thresholds, schema.DataFile, schema.Pattern]
-        known = {key for section in sections for key in section.model_fields} - {keys[-1]}
+        known = {key for section in Section.__subclasses__() for key in section.model_fields} - {keys[-1]}
         close = difflib.get_close_matches(keys[-1], known, 1)
         message = "unknown key. " + (f"Did you mean {close[0]!r}?" if close else "Remove it, or check its indentation")
     elif fault["type"] == "value_error":

@@ -1,4 +1,4 @@
-"""The form of a config. The descriptions here are what editors show, through the JSON Schema."""
+"""The form of a config."""
 
 import re
 from typing import Annotated, Any, Literal, Self
@@ -134,12 +134,12 @@ class Grid(Section):
     ]
     models: Annotated[list[Word], Listed, Field(min_length=1)] = ["mbert"]
     retrievers: Annotated[list[Word], Listed, Field(min_length=1)] | None = None
-    """By default paraphrase for PARC and vote, and labse for probe."""
+    """By default paraphrase for PARC and vote, labse for probe, and both of them for auto."""
     patterns: Annotated[Names, Field(min_length=1)] | None = None
     """By default, all of the task's."""
     k: Annotated[list[Annotated[Count, Field(le=MAX_K)]], Listed, Field(min_length=1)] = [1]
-    sources: Annotated[Names, Field(min_length=1)] | None = None
-    """The pools' languages. By default English, or else the task's first pool."""
+    sources: Names | None = None
+    """The pools' languages. By default English, or else the task's first pool. With [], auto-unlabeled uses none."""
     layout: Annotated[list[Literal["plain", "authors"]], Listed, Field(min_length=1)] = ["plain"]
     bor: Annotated[list[Literal["sum", "vote"]], Listed, Field(min_length=1)] = ["sum"]
     """How k prompts combine: the sum of their probabilities, or their majority vote."""

@@ -40,9 +40,9 @@ def keys_of(contents: Iterable[bytes]) -> np.ndarray:
 class Cache:
     """The vectors of one `kind` that share a `scope`: everything, bar the key, that decides their values."""
 
-    def __init__(self, root: Path | None, kind: str, scope: Sequence[object]) -> None:
+    def __init__(self, root: Path | None, kind: str, scope: Sequence[object], fewest: int = 1) -> None:
         self.folder = root / kind / digest([FORMAT, *scope]) if root else None
-        self.kind = kind
+        self.kind, self.fewest = kind, fewest
         self.counts: Counter[str] = Counter()
         self.seconds = 0.0  # spent computing, once the model is loaded
         self._parts: list[Path] = []
@@ -72,6 +72,13 @@ class Cache:
             fill(self._keep(unique, ((todo[done], vectors) for done, vectors in batches), len(todo)))
             self.seconds += time.monotonic() - started
         return values[inverse]
+
+    def offer(self, keys: np.ndarray, vectors: np.ndarray) -> None:
+        """Store vectors that came as a by-product, where they are new."""
+        new = np.flatnonzero(~self.holds(keys))
+        rows = max(1, PART_BYTES // max(1, vectors[:1].nbytes))
+        for start in range(0, len(new) if len(new) >= self.fewest else 0, rows):
+            self._write([(keys[new[start : start + rows]], vectors[new[start : start + rows]])])
 
     def holds(self, keys: np.ndarray) -> np.ndarray:
         return self._locate(keys)["part"] >= 0
@@ -109,7 +116,8 @@ class Cache:
                     bar.update(len(positions))
                     yield positions, vectors
         finally:
-            self._write(pending)
+            if total >= self.fewest:
+                self._write(pending)
 
     def _write(self, pending: list[tuple[np.ndarray, np.ndarray]]) -> None:
         if not pending:

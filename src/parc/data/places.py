@@ -8,6 +8,7 @@ PACKAGE = Path(__file__).resolve().parents[1]
 # A wheel carries the workflow inside the package; a checkout has it at the top.
 SHIPPED = PACKAGE / "shipped" if (PACKAGE / "shipped").is_dir() else PACKAGE.parents[1]
 RESOURCES = SHIPPED / "resources"
+STATISTICS = RESOURCES / "statistics" / "joint.safetensors"
 
 
 def user_cache() -> Path:

@@ -8,7 +8,8 @@ from pathlib import Path
 
 import polars as pl
 
-from parc.data.catalog import SOURCES
+from parc.data.catalog import SOURCES, PublicSet
+from parc.data.places import user_cache
 from parc.data.rows import make_rows
 from parc.data.tables import TextFile, open_table
 from parc.errors import ParcError
@@ -19,13 +20,14 @@ XNLI = {"0": "entailment", "1": "neutral", "2": "contradiction"}
 REVIEW_SEPARATOR = "_" * 26
 
 
-def fetch(name: str, checksum: str, folder: Path, sources: Mapping[str, str] = SOURCES) -> Path:
+def fetch(name: str, checksum: str, sources: Mapping[str, str] = SOURCES) -> Path:
     """A file from its pinned commit. A stored copy that fails its checksum is downloaded again."""
     import pooch
 
     source, _, path = name.partition("/")
+    target = user_cache() / "data" / name
     try:
-        return Path(pooch.retrieve(sources[source] + path, checksum, Path(name).name, folder / Path(name).parent))
+        return Path(pooch.retrieve(sources[source] + path, checksum, target.name, target.parent))
     except ValueError:
         raise ParcError(f"The download of {name} does not match its checksum. Try again, or set `mirror`.") from None
     except OSError as error:
@@ -84,3 +86,8 @@ READERS: dict[str, Callable[..., pl.DataFrame]] = {
     "indexed": _indexed,
     "sib200": _sib,
 }
+
+
+def read_public(part: PublicSet, mirror: Path | None) -> pl.DataFrame:
+    paths = [mirror / name if mirror else fetch(name, checksum) for name, checksum in part.files.items()]
+    return READERS[part.reader](*paths)

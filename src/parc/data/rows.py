@@ -35,6 +35,12 @@ def usable(rows: pl.DataFrame) -> pl.DataFrame:
     return rows.filter(pl.col("text").is_not_null())
 
 
+def over_all_rows(table: pl.DataFrame, rows: pl.DataFrame) -> pl.DataFrame:
+    """Spread a table about the usable rows over all of them, with nulls where there is no text."""
+    present = pl.col("text").is_not_null()
+    return table[rows.select(pl.when(present).then(present.cum_sum() - 1)).to_series()]
+
+
 def as_pool(rows: pl.DataFrame) -> pl.DataFrame:
     """Without empty and repeated rows, and in id order (2 before 10), which is the order that breaks ties."""
     ordered = usable(rows).sort(pl.col("id").str.len_chars(), "id")

@@ -24,7 +24,7 @@ FORMATS = {
 SEPARATORS = ",\t;|"
 NO_SEPARATOR = "\x1f"
 HEADER_LINES = 50  # how far down the header is looked for
-BATCH = 4096
+BATCH = 1024
 
 csv.field_size_limit(1 << 26)
 
@@ -126,8 +126,12 @@ class TextFile:
             ) from None
 
 
-def _no_column(name: str, column: str, option: str, header: Sequence[str]) -> ParcError:
-    return ParcError(
+class NoColumn(ParcError):
+    pass
+
+
+def _no_column(name: str, column: str, option: str, header: Sequence[str]) -> NoColumn:
+    return NoColumn(
         f"{name} has no column {column!r} (found: {', '.join(header) or 'nothing'}). Rename the column, or name it "
         f"with --{option} (`{option.replace('-', '_')}:` in a config)."
     )
@@ -221,6 +225,8 @@ def _json_lines(file: TextFile) -> Table:
                 continue
             try:
                 value = json.loads(line)
+                if "\\ud" in line.lower():  # half an emoji, where a text was cut, cannot be written as UTF-8
+                    value = json.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
             except (ValueError, RecursionError):
                 value = None
             if not isinstance(value, dict):

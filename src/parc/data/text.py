@@ -5,6 +5,7 @@ import unicodedata
 MAX_CHARACTERS = 1_000_000
 MAX_LABELS = 1_000
 MAX_POOL = 5_000_000
+MAX_FITTED_POOL = 500_000  # probe and auto hold the whole pool's vectors in memory
 MAX_K = 1_000
 FORMULA = r"^[=+\-@\t\r]"  # what a spreadsheet would calculate
 

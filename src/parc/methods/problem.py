@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 import polars as pl
 
+from parc.retrieval.search import Neighbours
+
 if TYPE_CHECKING:
     from parc.prompts.prompter import Prompter
 
@@ -48,6 +50,8 @@ class Answer(NamedTuple):
     choices: np.ndarray  # [queries]
     shortened: np.ndarray | None = None
     copied: np.ndarray | None = None  # whether the choice is the first context's label
+    nearest: np.ndarray | None = None  # a pool row
+    similarity: np.ndarray | None = None  # to that row
 
     @classmethod
     def of(
@@ -55,6 +59,24 @@ class Answer(NamedTuple):
     ) -> "Answer":
         choices = probabilities.argmax(1)
         return cls(probabilities, choices, shortened, None if shown is None else choices == shown)
+
+    def table(self, classes: Sequence[str]) -> pl.DataFrame:
+        count, probabilities = len(self.choices), self.probabilities.astype(np.float32)
+        flags = {"copied": self.copied, "shortened": self.shortened}
+        return pl.DataFrame(
+            {
+                "prediction": pl.Series(classes).gather(self.choices),
+                "confidence": probabilities[np.arange(count), self.choices],
+                **{f"p_{label}": probabilities[:, at] for at, label in enumerate(classes)},
+                **{
+                    name: pl.Series([None] * count if one is None else one, dtype=pl.Boolean)
+                    for name, one in flags.items()
+                },
+            }
+        )
+
+    def near(self, neighbours: Neighbours) -> "Answer":
+        return self._replace(nearest=neighbours.rows[:, 0], similarity=neighbours.similarities[:, 0])
 
     @classmethod
     def joined(cls, answers: Sequence["Answer"]) -> "Answer":

@@ -45,7 +45,7 @@ def bag(labeller: Labeller, problem: Problem, ks: Sequence[int], rows: np.ndarra
     each[present] = np.eye(scores.shape[1])[scores.argmax(1)] if problem.bor == "vote" else scores
     shortened[present] = cut
     return [
-        Answer.of(each[:, :k].sum(1) / present[:, :k].sum(1, keepdims=True), shortened[:, :k].any(1), labels[:, 0])
+        Answer.of(each[:, :k].sum(1) / present[:, :k].sum(1, keepdims=True), shortened[:, :k].max(1), labels[:, 0])
         for k in ks
     ]
 

@@ -7,6 +7,9 @@ from parc.errors import ParcError
 
 PROMPT = frozenset({"model", "pattern", "layout"})
 NEIGHBOURS = frozenset({"source", "retriever", "k"})
+FITTED = frozenset({"source", "retriever"})
+JOINED = ("labse", "paraphrase")
+POOLING = "pooling"  # the retriever that is the masked LM itself
 
 
 class Cell(NamedTuple):
@@ -30,7 +33,12 @@ class Method:
     stage: str  # count: no language model; score: prompts; fit: learns from the pool once, for all languages
     axes: frozenset[str]
     labelled: bool = True  # whether it reads the pool's labels
-    retriever: str = "paraphrase"  # when none is named
+    retriever: str | None = "paraphrase"  # when none is named; None for the two that auto joins
+    pool_optional: bool = False
+
+    def retriever_for(self, named: str | None) -> str | None:
+        """auto joins its own two encoders unless it is given a third."""
+        return self.retriever if named is None or self.retriever is None and named in JOINED else named
 
 
 METHODS = {
@@ -43,6 +51,9 @@ METHODS = {
     "conc-labeled": Method("score", PROMPT | NEIGHBOURS),
     "parc-unlabeled": Method("score", PROMPT | NEIGHBOURS | {"bor"}, labelled=False),
     "parc-labeled": Method("score", PROMPT | NEIGHBOURS | {"bor"}),
+    "probe": Method("fit", FITTED, retriever="labse"),
+    "auto-unlabeled": Method("fit", FITTED, labelled=False, retriever=None, pool_optional=True),
+    "auto": Method("fit", FITTED, retriever=None),
 }
 
 

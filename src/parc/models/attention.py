@@ -6,7 +6,6 @@ from itertools import groupby
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.attention.varlen import varlen_attn
 from torch.nn.functional import scaled_dot_product_attention
 
 from parc.models.batches import send
@@ -22,6 +21,8 @@ def attention(queries: np.ndarray, keys: np.ndarray, device: torch.device, dtype
 
 
 def variable_length(queries: np.ndarray, keys: np.ndarray, device: torch.device) -> Attend:
+    from torch.nn.attention.varlen import varlen_attn  # takes a second, which a CPU job need not pay
+
     starts = [send(np.concatenate([[0], lengths.cumsum()]).astype(np.int32), device) for lengths in (queries, keys)]
     longest = int(queries.max()), int(keys.max())
     return lambda q, k, v: varlen_attn(q, k, v, starts[0], starts[1], *longest)  # type: ignore[return-value]

@@ -3,6 +3,7 @@
 import logging
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from itertools import compress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,6 +14,7 @@ from parc.data.files import canonical
 from parc.models import NUMERICS
 from parc.models.hardware import detect
 from parc.models.hub import Model, resolve
+from parc.models.recipe import Recipe, recipe_of
 from parc.models.tokens import Tokenizer, Tokens
 
 if TYPE_CHECKING:
@@ -26,9 +28,14 @@ log = logging.getLogger(__name__)
 
 
 class Engine:
-    def __init__(self, cache: Path | None, precision: str = "auto") -> None:
-        self.root, self.hardware = cache, detect(precision)
+    def __init__(self, cache: Path | None, precision: str = "auto", fewest: int = 1) -> None:
+        """A call that computes fewer than `fewest` vectors stores none, so that single rows do not make a file each."""
+        self.root, self.hardware, self.fewest = cache, detect(precision), fewest
         self._kept: dict[tuple[str, object], Any] = {}
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy, such as joblib makes, loads its models anew."""
+        return vars(self) | {"_kept": {}}
 
     def model(self, name: str) -> Model:
         return self.once("model", name, lambda: resolve(name))
@@ -38,13 +45,33 @@ class Engine:
 
     def cache(self, kind: str, model: str, *scope: object) -> Cache:
         scope = (self.model(model).identity, self.hardware.precision, NUMERICS, *scope)
-        return self.once("cache", canonical([kind, scope]), lambda: Cache(self.root, kind, scope))
+        return self.once("cache", canonical([kind, scope]), lambda: Cache(self.root, kind, scope, self.fewest))
 
     def embed(self, model: str, texts: Sequence[str]) -> np.ndarray:
         """Unit vectors, [texts, dimensions]."""
         return self.cache("embeddings", model).fetch(
             keys_of(text.encode() for text in texts), lambda missing: self.encoder(model)([texts[at] for at in missing])
         )
+
+    def embed_with_layer(self, model: str, texts: Sequence[str], layer: int) -> np.ndarray:
+        """Each embedding and one layer's mean state, side by side. One pass serves `embed` as well."""
+        keys = keys_of(text.encode() for text in texts)
+
+        def compute(missing: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+            return self.encoder(model).with_layer([texts[at] for at in missing], layer)  # type: ignore[union-attr]
+
+        both = self.cache("layers", model, layer).fetch(keys, compute)
+        self.cache("embeddings", model).offer(keys, both[:, : -self.model(model).settings()["hidden_size"]])
+        return both
+
+    def too_long(self, model: str, texts: Sequence[str]) -> np.ndarray:
+        """Which texts are longer than this encoder reads."""
+        tokenizer = self.tokenizer(model)
+        recipe = self.once("recipe", model, lambda: recipe_of(self.model(model)) or Recipe())
+        room = recipe.longest(tokenizer) - len(tokenizer.single.start) - len(tokenizer.single.end)
+        long = np.array([len(text) >= room for text in texts], bool)  # a token is at least one character
+        long[long] = [len(ids) > room for ids in tokenizer.encode(list(compress(texts, long)))]
+        return long
 
     def score(self, model: str, prompts: Sequence[Tokens], words: Sequence[Sequence[int]], shelf: str) -> np.ndarray:
         """Log-probabilities over the labels, [prompts, labels].

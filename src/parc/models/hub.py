@@ -108,6 +108,7 @@ def _ask_revision(repository: str, revision: str) -> str:
 
 def _download(repository: str, revision: str, receipt: Path) -> Path:
     from huggingface_hub import snapshot_download
+    from huggingface_hub.utils import disable_progress_bars
 
     wanted: dict[str, Any] = {
         "revision": revision,
@@ -115,7 +116,8 @@ def _download(repository: str, revision: str, receipt: Path) -> Path:
         "ignore_patterns": [f"{export}*" for export in EXPORTS],
     }
     try:
-        files = snapshot_download(repository, dry_run=True, **wanted)
+        with disable_progress_bars():
+            files = snapshot_download(repository, dry_run=True, **wanted)
         if size := sum(file.file_size or 0 for file in files if file.will_download):
             print(f"Downloading {repository} from huggingface.co: {size / 1e6:,.0f} MB, once.", file=sys.stderr)
         folder = Path(snapshot_download(repository, **wanted))

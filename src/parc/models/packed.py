@@ -55,8 +55,8 @@ class Linear:
 
     def __call__(self, x: Tensor) -> Tensor:
         if self.packed:
-            fused = ("gelu", [], "none") if self.gelu else ("none", [], "")
-            return torch.ops.mkldnn._linear_pointwise(x, self.weight, self.bias, *fused)
+            fused, variant = ("gelu", "none") if self.gelu else ("none", "")
+            return torch.ops.mkldnn._linear_pointwise(x, self.weight, self.bias, fused, [], variant)
         x = F.linear(x, self.weight, self.bias)
         return F.gelu(x) if self.gelu else x
 
@@ -106,7 +106,7 @@ class Block:
 
 class PackedEncoder:
     def __init__(self, model: Model, family: Family, hardware: Hardware, train_from: int | None = None) -> None:
-        """`train_from` is the first layer to put in `parameters`: 0 for the embeddings (bar the words), 1 for block 1."""
+        """`train_from` is the first layer in `parameters`: 0 for the embeddings (bar the words), 1 for block 1."""
         config, self.weights = model.settings(), Weights(model)
         self.device, self.dtype = torch.device(hardware.device), DTYPES[hardware.precision]
         if train_from is not None and self.dtype == torch.float16:  # its gradients would need loss scaling
@@ -125,7 +125,7 @@ class PackedEncoder:
         ]
 
     def layers(self, batch: Batch, keep: np.ndarray | None = None) -> Iterator[Tensor]:
-        """The states [T, H] of the embeddings and after each block. The last block computes only the tokens in `keep`."""
+        """The states [T, H] of the embeddings and after each block. The last computes only the tokens in `keep`."""
         ids, positions, segments = send(np.stack([batch.ids, batch.positions, batch.segments]), self.device)
         x = self.words[ids]
         if self.segments is not None:

@@ -58,15 +58,12 @@ class PaddedEncoder:
         self.hardware = hardware
         self.network = load_pretrained(model, "AutoModel").to(hardware.device)
 
-    def layers(self, batch: Batch) -> list[Tensor]:
+    def layers(self, batch: Batch, keep: np.ndarray | None = None) -> list[Tensor]:
         inputs, tokens = padded_inputs(batch, self.network)
         with autocast(self.hardware):
-            return [
-                states[tokens].float() for states in self.network(**inputs, output_hidden_states=True).hidden_states
-            ]
+            output = self.network(**inputs, output_hidden_states=True)
+        *earlier, last = (states[tokens].float() for states in (*output.hidden_states[:-1], output.last_hidden_state))
+        return [*earlier, last if keep is None else last[keep]]
 
     def __call__(self, batch: Batch, keep: np.ndarray | None = None) -> Tensor:
-        inputs, tokens = padded_inputs(batch, self.network)
-        with autocast(self.hardware):
-            states = self.network(**inputs).last_hidden_state[tokens].float()
-        return states if keep is None else states[keep]
+        return self.layers(batch, keep)[-1]

@@ -1,8 +1,6 @@
 """Sentence embeddings of unit length."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 import torch
@@ -17,51 +15,12 @@ from parc.models.hardware import Hardware
 from parc.models.hub import Model
 from parc.models.packed import PackedEncoder
 from parc.models.padded import PaddedEncoder
+from parc.models.recipe import Recipe, recipe_of
 from parc.models.tokens import Tokenizer
 
-ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {"Tanh": torch.tanh, "Identity": lambda x: x}
-POOLINGS = {"mean": "mean", "pooling_mode_mean_tokens": "mean", "cls": "first", "pooling_mode_cls_token": "first"}
 BLOCK = 8192  # texts tokenised at a time
 
 Embedded = Iterator[tuple[np.ndarray, np.ndarray]]
-
-
-@dataclass(frozen=True)
-class Recipe:
-    """How a model's token states become one vector."""
-
-    pooling: str = "mean"
-    dense: Path | None = None
-    activation: str = "Identity"
-    limit: int | None = None
-
-
-def recipe_of(model: Model) -> Recipe | None:
-    """None if the model does something that only sentence-transformers knows."""
-    modules = model.settings("modules.json")
-    if not modules:
-        return Recipe()
-    kinds = [module["type"].rpartition(".")[2] for module in modules]
-    if kinds[-1] == "Normalize":
-        kinds.pop()
-    options = model.settings("sentence_bert_config.json")
-    unusual = (
-        kinds not in (["Transformer", "Pooling"], ["Transformer", "Pooling", "Dense"])
-        or modules[0]["path"]
-        or options.get("do_lower_case")
-        or model.settings("config_sentence_transformers.json").get("default_prompt_name")
-    )
-    if unusual:
-        return None
-    pooling = model.settings(f"{modules[1]['path']}/config.json")
-    modes = [str(pooling.get("pooling_mode"))] if "pooling_mode" in pooling else []
-    modes = modes or [name for name, used in pooling.items() if name.startswith("pooling_mode_") and used]
-    dense = modules[2]["path"] if len(kinds) == 3 else None
-    activation = model.settings(f"{dense}/config.json")["activation_function"].split(".")[-1] if dense else "Identity"
-    if len(modes) != 1 or modes[0] not in POOLINGS or activation not in ACTIVATIONS:
-        return None
-    weights = model.folder / dense / "model.safetensors" if dense else None
-    return Recipe(POOLINGS[modes[0]], weights, activation, options.get("max_seq_length"))
 
 
 class SentenceEncoder:
@@ -69,24 +28,35 @@ class SentenceEncoder:
         family = family_of(model)
         self.encoder = PackedEncoder(model, family, hardware) if family else PaddedEncoder(model, hardware)
         self.tokenizer, self.recipe, self.budget = tokenizer, recipe, hardware.batch_tokens
-        self.limit = min(recipe.limit or self.tokenizer.limit, self.tokenizer.positions)
+        self.limit = recipe.longest(tokenizer)
         dense = load_file(recipe.dense, hardware.device) if recipe.dense else {}
         self.dense = [dense[name].float() for name in ("linear.weight", "linear.bias") if name in dense]
 
     def __call__(self, texts: Sequence[str]) -> Embedded:
         return self._each(texts, self._embed)
 
-    def layer_means(self, texts: Sequence[str]) -> Embedded:
-        """The mean state of the embeddings and of each block, side by side: [texts, layers × H]."""
-        return self._each(texts, lambda batch: torch.cat([mean_pool(x, batch) for x in self.encoder.layers(batch)], 1))
+    def with_layer(self, texts: Sequence[str], layer: int) -> Embedded:
+        """Each embedding, and after it the mean of the states after one block, at unit length too."""
+
+        def run(batch: Batch) -> Tensor:
+            for number, states in enumerate(self.encoder.layers(batch, self._pooled(batch))):
+                if number == layer:
+                    middle = F.normalize(mean_pool(states, batch))
+            return torch.cat([self._vector(states, batch), middle], 1)
+
+        return self._each(texts, run)
 
     def _embed(self, batch: Batch) -> Tensor:
-        first = np.flatnonzero(batch.positions == 0)
-        if self.recipe.pooling == "mean":
-            x = mean_pool(self.encoder(batch), batch)
-        else:
-            x = self.encoder(batch, first)
-        return F.normalize(ACTIVATIONS[self.recipe.activation](F.linear(x, *self.dense)) if self.dense else x)
+        return self._vector(self.encoder(batch, self._pooled(batch)), batch)
+
+    def _pooled(self, batch: Batch) -> np.ndarray | None:
+        """The tokens whose last state is needed; None for all."""
+        return np.flatnonzero(batch.positions == 0) if self.recipe.pooling == "first" else None
+
+    def _vector(self, states: Tensor, batch: Batch) -> Tensor:
+        x = mean_pool(states, batch) if self.recipe.pooling == "mean" else states
+        x = F.linear(x, *self.dense) if self.dense else x
+        return F.normalize(x.tanh() if self.recipe.activation == "Tanh" else x)
 
     def _each(self, texts: Sequence[str], run: Callable[[Batch], Tensor]) -> Embedded:
         for start in range(0, len(texts), BLOCK):

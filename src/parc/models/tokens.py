@@ -82,7 +82,7 @@ class Tokenizer:
         return next((number for name in names if (number := self.backend.token_to_id(name)) is not None), None)
 
     def _frame(self, *texts: str) -> Frame:
-        encoding = self.backend.encode(*texts)
+        encoding = self.backend.encode(texts[0], texts[1] if len(texts) > 1 else None)
         ids, owners = array("i", encoding.ids), encoding.sequence_ids
         first = [at for at, owner in enumerate(owners) if owner == 0]
         last = [at for at, owner in enumerate(owners) if owner == len(texts) - 1]

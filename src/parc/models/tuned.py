@@ -33,7 +33,7 @@ class TunedMaskedLM:
         self.optimizer = adamw(self.parameters, RATE)
 
     def episode(self, episode: Episode, words: Sequence[Sequence[int]], mask: int) -> np.ndarray:
-        prompts, rows = [*episode.examples, episode.query], []
+        prompts, rows = [*episode.examples, episode.query], list[Tensor]()
         if isinstance(self.logits, PackedMaskedLM):
             tokens, rows = self._narrow(self.logits, prompts, words)
             prompts = [Tokens(array("i", np.searchsorted(tokens, one.ids).tolist()), one.second) for one in prompts]

@@ -23,7 +23,8 @@ def overview(results: Results) -> Iterator[Table]:
     for (name,), group in results.means.group_by("name", maintain_order=True):
         found = {one["task"]: Number.percent(one["accuracy"], one["published"]) for one in group.to_dicts()}
         mean = [
-            None if column.null_count() else column.sum() / len(column) for column in group["accuracy", "published"]
+            None if column.null_count() else float(column.to_numpy().mean())
+            for column in group["accuracy", "published"]
         ]
         rows.append([str(name), *map(found.get, tasks), Number.percent(*mean) if len(found) == len(tasks) else None])
     if len(tasks) > 1:
@@ -70,13 +71,13 @@ def details(results: Results) -> Iterator[Table]:
 
 def paired_tests(results: Results) -> Iterator[Table]:
     note = (
-        "Each method at its best setting, on the rows that both scored. p is from an exact two-sided sign test over row "
-        "ids (for one language, McNemar's test), uncorrected for the number of comparisons."
+        "Each method at its best setting, on the rows that both scored. p is from an exact two-sided sign test over "
+        "row ids (for one language, McNemar's test), uncorrected for the number of comparisons."
     )
     for task in results.tasks:
         best = [(name, results.rows_of(series)) for name, series in results.best(task)["name", "series"].rows()]
         rows: list[list[Entry]] = [
-            [first, second, int(test["n"]), Number.percent(test["first"] - test["second"]), Number(test["p"], digits=4)]
+            [first, second, int(test["n"]), Number.percent(test["first"] - test["second"]), Number.p(test["p"])]
             for (first, ours), (second, theirs) in combinations(best, 2)
             if (test := paired_test(ours, theirs, ["language", "id"]))
         ]

@@ -12,13 +12,16 @@ import polars as pl
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure as Canvas
 
-from parc.methods.table import METHODS
 from parc.report.languages import FACTORS
 from parc.report.results import Results
 
 STYLE = {
     **{"font.size": 9, "axes.titlesize": 9, "axes.spines.top": False, "axes.spines.right": False},
     **{"svg.fonttype": "none", "svg.hashsalt": "parc", "text.parse_math": False},
+}
+COLOURS = {
+    **{"parc-labeled": "#0072b2", "parc-unlabeled": "#d55e00", "conc-labeled": "#56b4e9", "conc-unlabeled": "#e69f00"},
+    **{"vote": "#009e73", "direct": "black", "random": "#cc79a7", "auto": "#6a3d9a", "probe": "#8c564b"},
 }
 DASHES = ["-", "--", ":", "-."]
 MOST_LINES = 12  # series in a heat map before it shows only each method's best
@@ -79,7 +82,7 @@ def against_k(results: Results) -> Iterator[Figure]:
             drawn: list[str] = []
             for (name,), line in shown.with_columns(line=names).sort("k").group_by("line", maintain_order=True):
                 method, percent = line["method"][0], 100 * line["accuracy", "ci_low", "ci_high", "published"].to_numpy()
-                colour, dash = f"C{list(METHODS).index(method) % 10}", DASHES[drawn.count(method) % len(DASHES)]
+                colour, dash = COLOURS.get(method, "grey"), DASHES[drawn.count(method) % len(DASHES)]
                 drawn.append(method)
                 if line["k"][0] is None:
                     axes.axhline(percent[0, 0], color=colour, linestyle=dash, linewidth=1, label=name)

@@ -34,7 +34,7 @@ def language_tables(similarity: pl.DataFrame, found: pl.DataFrame) -> Iterator[T
                 for kind in ("spearman", "pearson"):
                     rows[-1] += [
                         Number(test[kind], paper.get(f"{kind} {method} {factor}"), 2),
-                        Number(test[f"{kind}_p"], digits=4),
+                        Number.p(test[f"{kind}_p"]),
                     ]
     if rows:
         header = ["method", "accuracy against", "pairs", "Spearman", "p (Spearman)", "Pearson", "p (Pearson)"]

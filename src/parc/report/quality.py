@@ -49,9 +49,7 @@ def machine_against_human(results: Results) -> Iterator[Table]:
             machine = by_language.get((f"{language}-machine",), by_language.get((language,)))
             if name != language and machine is not None and (test := paired_test(machine, human, ["id"])):
                 accuracies = Number.percent(test["first"]), Number.percent(test["second"])
-                rows.append(
-                    [one["task"], language, one["name"], int(test["n"]), *accuracies, Number(test["p"], digits=4)]
-                )
+                rows.append([one["task"], language, one["name"], int(test["n"]), *accuracies, Number.p(test["p"])])
     if rows:
         header = ["task", "language", "method", "rows", "machine", "human", "p"]
         note = "Accuracy in percent on the same rows in both translations. p is from McNemar's exact test."
@@ -69,8 +67,8 @@ def inputs(results: Results) -> Iterator[Table]:
         unknown=pl.col("unknown_rate").max(),
     )
     note = (
-        "Empty rows get no prediction. A row that is also in the pool never uses its own copy. Shortened counts the rows "
-        "with a prompt that was cut to fit the model."
+        "Empty rows get no prediction. A row that is also in the pool never uses its own copy. Shortened counts the "
+        "rows with a prompt that was cut to fit the model."
     )
     header = ["task", "language", "model", "rows", "empty", "also in the pool", "shortened", "unknown tokens, %"]
     entries = [

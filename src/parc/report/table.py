@@ -10,6 +10,7 @@ import polars as pl
 from parc.data.files import write_text
 from parc.data.rows import write_tsv
 
+P_DIGITS = 4
 LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "<": "$<$", ">": "$>$"}
 
 
@@ -21,9 +22,16 @@ class Number:
 
     @classmethod
     def percent(cls, share: float | None, published: float | None = None) -> "Number":
-        return cls(*(None if one is None else 100 * one for one in (share, published)))
+        ours, theirs = (None if one is None else 100 * one for one in (share, published))
+        return cls(ours, theirs)
+
+    @classmethod
+    def p(cls, value: float) -> "Number":
+        return cls(value, digits=P_DIGITS)
 
     def show(self, value: float | None) -> str:
+        if value is not None and self.digits == P_DIGITS and value < 10**-P_DIGITS:
+            return f"<{10**-P_DIGITS:.{P_DIGITS}f}"
         return "" if value is None else f"{value:.{self.digits}f}"
 
     def __str__(self) -> str:

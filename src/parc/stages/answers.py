@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from parc.analysis.metrics import CELL
-from parc.data.rows import read_table, usable
+from parc.data.rows import over_all_rows, read_table, usable
 from parc.methods.problem import Answer, Pool, Predict, Problem, in_blocks
 from parc.retrieval.leaks import own_rows
 from parc.stages.job import Work
@@ -37,19 +37,8 @@ def predictions(
     cell: dict[str, Any], rows: pl.DataFrame, answer: Answer, classes: Sequence[str], own: Mapping[int, object]
 ) -> pl.DataFrame:
     """Every row of the test set. One with no text has no prediction."""
-    count = len(answer.choices)
-    columns = {
-        "prediction": pl.Series(classes).gather(answer.choices),
-        "confidence": answer.probabilities[np.arange(count), answer.choices].astype(np.float32),
-        **{
-            name: pl.Series(values if values is not None else [None] * count, dtype=pl.Boolean)
-            for name, values in (("copied", answer.copied), ("shortened", answer.shortened))
-        },
-        "in_pool": np.isin(np.arange(count), list(own)),
-        **{f"p_{label}": answer.probabilities[:, at].astype(np.float32) for at, label in enumerate(classes)},
-    }
-    present = pl.col("text").is_not_null()
-    answered = pl.DataFrame(columns)[rows.select(pl.when(present).then(present.cum_sum() - 1)).to_series()]
+    in_pool = np.isin(np.arange(len(answer.choices)), list(own))
+    answered = over_all_rows(answer.table(classes).with_columns(in_pool=in_pool), rows)
     axes = [pl.lit(cell[axis], dtype).alias(axis) for axis, dtype in CELL.items()]
     return rows.select(*axes, "id", "text", "text_b", "label").hstack(answered)
 

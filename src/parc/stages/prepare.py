@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 from parc.data.own import File, read_rows, with_labels
-from parc.data.places import user_cache
 from parc.data.public import READERS, fetch
 from parc.data.rows import SCHEMA, as_pool, sample, write_table
 from parc.stages.job import Work
@@ -20,7 +19,7 @@ def prepare(work: Work) -> None:
         rows = read_rows(File(**work["file"]), work["labels"], work["pair"], own_ids=not work["pool"])
     else:
         name = work["checksums"][0][0]
-        paths = work.settings.get("paths") or [fetch(*file, user_cache() / "data") for file in work["checksums"]]
+        paths = work.settings.get("paths") or [fetch(file, checksum) for file, checksum in work["checksums"]]
         numbered = READERS[work["reader"]](*map(Path, paths)).with_row_index("line", 1)
         rows = with_labels(numbered, work["labels"], name).select(SCHEMA.names())
     if empty := rows["text"].null_count():

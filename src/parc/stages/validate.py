@@ -57,7 +57,7 @@ def gate(work: Work) -> None:
         if value is not None and (value > limit if side == "max" else value < limit):
             raise ParcError(
                 f"The {found['language']} {found['split']} set of {found['task']} fails thresholds.{key}: {value:.3g} "
-                f"against {limit:g}. Its flagged rows are listed in {work['check']}. Mend them, or change the threshold."
+                f"against {limit:g}. Its flagged rows are in {work['check']}. Mend them, or change the threshold."
             )
     write_text(work.output, json.dumps(work["limits"]))
 

@@ -11,7 +11,7 @@ SURVIVORS = re.compile(r"\d+|[A-Z][A-Za-z]{2,}")  # numbers and names mostly com
 
 
 def align(translated: pl.DataFrame, source: pl.DataFrame) -> np.ndarray:
-    """Each translated row's position in the source: the in-order matching with the most alike labels, lengths and names."""
+    """Each translated row's position in the source: the best in-order match of labels, lengths and names."""
     dropped = len(source) - len(translated)
     if dropped <= 0:
         return np.arange(len(translated)).clip(max=len(source) - 1)

@@ -50,7 +50,7 @@ class OnlineTranslator:
         self.service = SERVICES[self.name]
         self.module: Any = importlib.import_module(f"deep_translator.{self.name}")
         pace = Pace(folder / ".pace", settings["requests_per_second"])
-        self.module.requests = Transport(self.name, pace, settings["timeout"])
+        self.module.__dict__["requests"] = Transport(self.name, pace, settings["timeout"])
         self.retrying = Retrying(
             retry=retry_if_exception_type(Passing),
             stop=stop_after_attempt(settings["attempts"]),
@@ -67,8 +67,8 @@ class OnlineTranslator:
                 yield outcome
                 if (exhausted := exhausted + 1 if passing else 0) >= GIVE_UP:
                     raise ParcError(
-                        f"{self.name} failed on {GIVE_UP} texts in a row ({outcome.error}). What it translated is kept. "
-                        "Run again later, or lower the translator's `requests_per_second`."
+                        f"{self.name} failed on {GIVE_UP} texts in a row ({outcome.error}). "
+                        "What it translated is kept. Run again later, or lower the translator's `requests_per_second`."
                     )
         finally:
             workers.shutdown(cancel_futures=True)

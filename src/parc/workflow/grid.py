@@ -6,10 +6,8 @@ from itertools import product
 from parc.config.load import suggest
 from parc.config.schema import Grid
 from parc.errors import ParcError
-from parc.methods.table import METHODS, Cell
+from parc.methods.table import METHODS, POOLING, Cell
 from parc.workflow.sets import TaskSets
-
-POOLING = "pooling"  # the retriever that is the masked LM itself
 
 
 def languages_of(grid: Grid, sets: TaskSets) -> list[str]:
@@ -17,7 +15,7 @@ def languages_of(grid: Grid, sets: TaskSets) -> list[str]:
 
 
 def sources_of(grid: Grid, sets: TaskSets) -> list[str]:
-    return grid.sources or ([sets.default_source] if sets.default_source else [])
+    return list(filter(None, [sets.default_source])) if grid.sources is None else grid.sources
 
 
 def cells_of(grid: Grid, sets: TaskSets, notices: dict[str, None]) -> Iterator[Cell]:
@@ -29,7 +27,7 @@ def cells_of(grid: Grid, sets: TaskSets, notices: dict[str, None]) -> Iterator[C
         method = METHODS[name]
         values: dict[str, list] = {
             "model": grid.models,
-            "retriever": grid.retrievers or [method.retriever],
+            "retriever": list(map(method.retriever_for, grid.retrievers or [])) or [method.retriever],
             "pattern": grid.patterns or list(sets.patterns),
             "k": sorted(grid.k),
             "layout": grid.layout,
@@ -37,7 +35,8 @@ def cells_of(grid: Grid, sets: TaskSets, notices: dict[str, None]) -> Iterator[C
             "bor": grid.bor,
         }
         if "source" in method.axes:
-            values["source"] = _sources(grid, sets, name, notices)
+            without = method.pool_optional and not sources_of(grid, sets)
+            values["source"] = [None] if without else _sources(grid, sets, name, notices)
         axes = [axis for axis in Cell._fields if axis in method.axes]
         for language, *chosen in product(scored, *(values[axis] for axis in axes)):
             cell = Cell(sets.name, language, name, **dict(zip(axes, chosen, strict=True)))

@@ -10,9 +10,9 @@ from parc.config.load import grids_of
 from parc.config.schema import Config
 from parc.data import languages
 from parc.data.files import digest_files
-from parc.data.places import PACKAGE, RESOURCES
+from parc.data.places import PACKAGE, RESOURCES, STATISTICS
 from parc.errors import ParcError
-from parc.methods.table import METHODS, Cell
+from parc.methods.table import JOINED, METHODS, Cell
 from parc.models.hub import resolve
 from parc.workflow.grid import cells_of, encoder_of, languages_of, sources_of
 from parc.workflow.jobs import RESULTS, Job, log_of
@@ -22,6 +22,10 @@ from parc.workflow.sets import ENGLISH, TaskSets
 @cache
 def identity(model: str) -> str:
     return resolve(model).identity
+
+
+def _distinct(jobs: list[Job]) -> list[Job]:
+    return list({job.output: job for job in jobs}.values())
 
 
 class Plan:
@@ -54,10 +58,13 @@ class Plan:
                 self._depths[self._ranking(cell)] = max(self._depths[self._ranking(cell)], cell.k)
             stage = METHODS[cell.method].stage
             prompt = (cell.pattern, cell.model, cell.layout) if stage == "score" else ()
-            groups[stage, cell.task, cell.language, sample, *prompt].append(cell)
+            groups[stage, cell.task, None if stage == "fit" else cell.language, sample, *prompt].append(cell)
         self._shards: dict[tuple[str, str], list[Job]] = {}
         self._neighbours: dict[tuple[Cell, int | None], Job] = {}
-        self.tables = {self._table(stage, cells): cells for (stage, *_), cells in groups.items()}
+        self.tables = {
+            self._fit(cells) if stage == "fit" else self._table(stage, cells): cells
+            for (stage, *_), cells in groups.items()
+        }
         self.results = self._results()
 
     def cell(self, task: str, language: str, pattern: str, k: int) -> Job:
@@ -107,7 +114,7 @@ class Plan:
                     [task, f"{split}-{language}", encoder, shard],
                     {"rows": rows.job, "model": encoder, "runtime": self.runtime}
                     | {"start": shard * size, "length": size if shard + 1 < count else None},
-                    model=identity(encoder),
+                    models=[identity(encoder)],
                 )
                 for shard in range(count)
             ]
@@ -143,14 +150,35 @@ class Plan:
                     runs[series]["neighbours"] = self._retrieve(cell)
             runs[series]["ks"].append(cell.k or 0)
         settings: dict[str, Any] = {"queries": sets.get("test", first.language, sample).job, "classes": sets.classes}
-        settings |= {"runs": list(runs.values()), "gates": list({gate.output: gate for gate in gates}.values())}
+        settings |= {"runs": list(runs.values()), "gates": _distinct(gates)}
         if stage == "count":
             return Job.shared(stage, [first.task, first.language], settings)
         assert first.pattern and first.model
         prompt = {"model": first.model, "layout": first.layout, "template": sets.patterns[first.pattern].template}
         settings |= {"prompt": prompt | {"words": sets.words(first.pattern)}, "runtime": self.runtime}
         folders = [first.task, first.language, first.pattern, first.model]
-        return Job.shared(stage, folders, settings, model=identity(first.model))
+        return Job.shared(stage, folders, settings, models=[identity(first.model)])
+
+    def _fit(self, cells: list[Cell]) -> Job:
+        """The job that learns from a task's pools once, and predicts every language."""
+        task, sample, sets = cells[0].task, self.samples[cells[0]], self.sets_of(cells[0].task)
+        runs: dict[Cell, dict[str, Any]] = {}
+        gates, encoders = [], set[str]()
+        # auto goes first, because its pass through LaBSE also gives probe its embeddings.
+        for cell in sorted(cells, key=lambda cell: (cell.method, str(cell))):
+            encoder = encoder_of(cell) if cell.retriever else None
+            if (series := cell._replace(language="")) not in runs:
+                runs[series] = {"cell": series._asdict(), "encoder": encoder, "tests": {}}
+                encoders.update([encoder] if encoder else JOINED)
+                if cell.source:
+                    runs[series]["pool"] = sets.get("pool", cell.source).job
+                    gates += self._gates(sets, "pool", cell.source)
+            runs[series]["tests"][cell.language] = sets.get("test", cell.language, sample).job
+            gates += self._gates(sets, "test", cell.language, sample)
+        settings = {"runs": list(runs.values()), "classes": sets.classes, "descriptions": sets.descriptions}
+        settings |= {"pair": sets.pair, "runtime": self.runtime, "gates": _distinct(gates)}
+        models = sorted(map(identity, encoders))
+        return Job.shared("fit", [task], settings, models=models, statistics=digest_files([STATISTICS]))
 
     def _results(self) -> dict[str, Job]:
         order = {"cells": [list(cell) for cell in self.samples]}
@@ -165,6 +193,7 @@ class Plan:
             results["similarity"] = Job.named("similarity", self.name, {"pairs": list(self.pairs)}, table=table)
         seen: set[str] = set()
         before = [job for result in results.values() for job in result.with_all_before(seen)]
+        translator = self.config.translator
         tasks = dict.fromkeys(task for grid in self.grids for task in grid.tasks)
         settings = {
             **results,
@@ -175,10 +204,11 @@ class Plan:
                 for (ranking, _), job in self._neighbours.items()
             ],
             "logs": [log_of(job.stage, job.name) for job in before],
-            "models": sorted({job.versions["model"] for job in before if "model" in job.versions}),
+            "models": sorted({model for job in before for model in job.versions.get("models", [])}),
             "config": {
                 "precision": self.config.precision,
                 "sample": self.config.sample,
+                "translator": translator and (translator.service or translator.model),
                 "grids": [grid.model_dump(exclude_defaults=True) for grid in self.grids],
                 "tasks": {task: self.config.tasks[task].model_dump(exclude_defaults=True) for task in tasks},
             },

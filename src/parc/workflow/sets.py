@@ -115,7 +115,7 @@ class TaskSets:
         key, english = self.key(split, language), self.key(split, ENGLISH)
         rows = self._prepared(split, key, None, language, as_is=True) if key else self.get(split, language, sample)
         settings: dict[str, Any] = {"task": self.name, "language": language, "split": split, "rows": rows.job}
-        versions = {"table": digest_files([languages.TABLE])}
+        versions: dict[str, Any] = {"table": digest_files([languages.TABLE])}
         human, machine = (self.key(split, f"{language}{variant}") for variant in languages.VARIANTS)
         if english and (rows.translated or human):
             original = self._prepared(split, english, None, ENGLISH, as_is=True)
@@ -127,7 +127,7 @@ class TaskSets:
                 "machine": self.get(split, machine).job if machine else rows.job,
             }
             settings |= {"retriever": self.config.validation_retriever, "runtime": runtime}
-            versions["model"] = resolve(self.config.validation_retriever).identity
+            versions["models"] = [resolve(self.config.validation_retriever).identity]
         return Job.shared("validate", [self.name, f"{split}-{language}"], settings, **versions)
 
     def facts(self, file: DataFile, labels: list[str] | None, pair: bool | None, **needs: bool) -> dict[str, Any]:

@@ -1,0 +1,37 @@
+"""Rebuild resources/statistics/joint.safetensors from public text. No label and no test set is read."""
+
+import argparse
+from pathlib import Path
+
+import numpy as np
+from safetensors.numpy import save
+
+from parc.data.catalog import catalog
+from parc.data.places import STATISTICS, user_cache
+from parc.data.public import read_public
+from parc.methods.derive import derive
+from parc.methods.space import both_encoders
+from parc.models.engine import Engine
+
+ENGLISH = "eng_Latn"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--mirror", type=Path, help="local copies of the public data sets")
+    parser.add_argument("--cache", type=Path, default=user_cache())
+    options = parser.parse_args()
+    engine = Engine(options.cache)
+
+    def vectors(dataset: str, language: str) -> np.ndarray:
+        rows = read_public(catalog(dataset)["pool", language], options.mirror)
+        return both_encoders(engine, rows.sort("id")["text"].drop_nulls().to_list())
+
+    english = vectors("sib200", ENGLISH)
+    others = [language for split, language in catalog("sib200") if split == "pool" and language != ENGLISH]
+    corpora = [(vectors("amazon", "en"), 0.4), (vectors("ag_news", "en"), 0.4), (english, 0.2)]
+    STATISTICS.write_bytes(save(derive(corpora, english, [vectors("sib200", language) for language in others])))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,7 @@
+"""Run one fit job. Arguments: its job file, and its log."""
+
+from parc.stages.fit import fit
+from parc.stages.job import run
+
+if __name__ == "__main__":
+    run(fit)

@@ -1,0 +1,1 @@
+"""Labelling outside the workflow. `labeller` serves both `parc classify` and `parc.Classifier`."""

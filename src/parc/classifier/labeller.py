@@ -1,0 +1,152 @@
+"""One method, fitted to one pool, for any rows."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from parc.data.rows import as_pool, joined, over_all_rows, usable
+from parc.data.text import MAX_K, MAX_LABELS, label_key
+from parc.errors import ParcError
+from parc.methods import fitted
+from parc.methods.counting import COUNTING
+from parc.methods.lesson import Lesson
+from parc.methods.neighbour_finetune import neighbour_finetune
+from parc.methods.problem import Answer, Pool, Problem, in_blocks
+from parc.methods.prompting import PROMPTING
+from parc.methods.space import Arrays
+from parc.methods.table import JOINED, POOLING, Method, method_named
+from parc.models.engine import Engine
+from parc.models.families import require_head
+from parc.prompts.pattern import default_pattern, takes_pairs
+from parc.prompts.prompter import Prompter
+from parc.retrieval.search import top_k
+
+PREDICT = COUNTING | PROMPTING | {"neighbour-finetune": neighbour_finetune}
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Settings:
+    method: str
+    classes: list[str]
+    pair: bool = False
+    model: str = "mbert"
+    retriever: str | None = None
+    k: int = 3
+    pattern: str | None = None
+    words: dict[str, str] = field(default_factory=dict)  # by label; one that is left out is its own word
+    descriptions: dict[str, str] = field(default_factory=dict)  # likewise
+
+    def __post_init__(self) -> None:
+        method_named(self.method)
+        if not 2 <= len({label_key(label) for label in self.classes}) == len(self.classes) <= MAX_LABELS:
+            shown = ", ".join(self.classes[:10]) or "none"
+            raise ParcError(f"There must be 2 to {MAX_LABELS:,} different labels; found: {shown}.")
+        if not isinstance(self.k, int | np.integer) or not 1 <= self.k <= MAX_K:
+            raise ParcError(f"k must be a whole number from 1 to {MAX_K:,}, not {self.k!r}.")
+        if self.pattern and takes_pairs(self.pattern) != self.pair:
+            remedy = "Add {text_b} to it" if self.pair else "Give the second text (--text-b-column), or drop {text_b}"
+            raise ParcError(f"The pattern {self.pattern!r} does not fit the rows' number of texts. {remedy}.")
+        for label in [*self.words, *self.descriptions]:
+            if label_key(label) not in map(label_key, self.classes):
+                raise ParcError(f"There is no label {label!r}. The labels are: {', '.join(self.classes)}.")
+
+    @property
+    def needs(self) -> Method:
+        return method_named(self.method)
+
+    @property
+    def encoder(self) -> str | None:
+        retriever = self.needs.retriever_for(self.retriever) if "retriever" in self.needs.axes else None
+        return self.model if retriever == POOLING else retriever
+
+    @property
+    def models(self) -> list[str]:
+        """Every model that the method reads with, the chief one first."""
+        encoders = [self.encoder] if self.encoder else list(JOINED) if self.needs.stage == "fit" else []
+        return [self.model] * (self.needs.stage == "score") + encoders
+
+    def each(self, given: dict[str, str]) -> dict[str, str]:
+        values = {label_key(label): value for label, value in given.items()}
+        return {label: values.get(label_key(label), label) for label in self.classes}
+
+
+def default_method(pool: pl.DataFrame) -> str:
+    return "auto" if pool["label"].count() else "auto-unlabeled"
+
+
+class Labeller:
+    def __init__(self, settings: Settings, engine: Engine, pool: pl.DataFrame, learnt: Arrays | None = None) -> None:
+        """Fits, unless it is given what was `learnt` before."""
+        self.settings, self.engine = settings, engine
+        self.pool = Pool(as_pool(pool), settings.classes)
+        self.lesson = Lesson(
+            self.pool, list(settings.each(settings.descriptions).values()), settings.encoder, settings.pair
+        )
+        self.prompter = self._prompter() if settings.needs.stage == "score" else None
+        self.learnt = self._fit() if learnt is None else learnt
+
+    @cached_property
+    def has_nearest(self) -> bool:
+        return "retriever" in self.settings.needs.axes and not self.pool.rows.is_empty()
+
+    def label(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """One row for each of `rows`; all null where there is no text. `choice` is a position in the classes."""
+        queries, classes = usable(rows), self.settings.classes
+        answer = self._answer(queries) if len(queries) else Answer.of(np.empty((0, len(classes))))
+        table = answer.table(classes).with_columns(choice=answer.choices)
+        if self.has_nearest:
+            found = self.pool.rows[answer.nearest if answer.nearest is not None else []]
+            similarity = pl.Series(answer.similarity, dtype=pl.Float32)
+            table = table.with_columns(
+                nearest_text=joined(found), nearest_label=found["label"], nearest_similarity=similarity
+            )
+        return over_all_rows(table, rows)
+
+    def warn_of_unknown_tokens(self, texts: Sequence[str], source: str) -> None:
+        for model in self.settings.models[:1] if self.settings.encoder is None else self.settings.models:
+            self.engine.unknown_rate(model, texts, source)
+
+    def _prompter(self) -> Prompter:
+        settings = self.settings
+        require_head(self.engine.model(settings.model))
+        template = settings.pattern or default_pattern(settings.pair)
+        return Prompter(self.engine, settings.model, template, settings.each(settings.words), "plain")
+
+    def _fit(self) -> Arrays:
+        settings, needs, rows = self.settings, self.settings.needs, self.pool.rows
+        if "source" in needs.axes and not needs.pool_optional and rows.is_empty():
+            raise ParcError(f"The method {settings.method} needs a pool of examples. Give one, or use auto-unlabeled.")
+        if needs.labelled and rows["label"].null_count():
+            raise ParcError(
+                f"The method {settings.method} needs a label for every pool row. Add them, or use auto-unlabeled."
+            )
+        if "k" in needs.axes and settings.k > len(rows):
+            log.warning("k = %d is larger than the pool, so all its %d rows are used.", settings.k, len(rows))
+        for model in settings.models:
+            self.engine.model(model)  # a wrong name fails before any work is done
+        if needs.stage == "fit":
+            return fitted.fit(settings.method, self.engine, self.lesson)
+        return {"pool": self.engine.embed(settings.encoder, joined(rows).to_list())} if settings.encoder else {}
+
+    def _answer(self, queries: pl.DataFrame) -> Answer:
+        settings, texts = self.settings, joined(queries).to_list()
+        if settings.needs.stage == "fit":
+            answer = fitted.predict(settings.method, self.engine, self.lesson, self.learnt, queries)
+        else:
+            problem = Problem(
+                queries["text", "text_b"].rows(), self.pool, np.empty((len(texts), 0), int), self.prompter
+            )
+            if settings.encoder:
+                found = top_k(self.engine.embed(settings.encoder, texts), [self.learnt["pool"]], settings.k)
+                problem = replace(problem, neighbours=found.rows)
+            (answer,) = in_blocks(PREDICT[settings.method], problem, [settings.k])
+            answer = answer.near(found) if settings.encoder else answer
+        if answer.shortened is None and settings.models:
+            return answer._replace(shortened=self.engine.too_long(settings.models[0], texts))
+        return answer

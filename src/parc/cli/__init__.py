@@ -1,0 +1,104 @@
+"""The `parc` command. Each subcommand imports what it needs when it runs, so that --help is quick."""
+
+import logging
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from parc.errors import reported
+
+app = typer.Typer(
+    help="Classify text in low-resource languages with no labelled data in those languages.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+Text = str | None
+
+
+@app.command(no_args_is_help=True)
+def classify(
+    input: Annotated[
+        str, Argument(help="CSV, TSV, JSON Lines, Parquet, xlsx, or text with a row a line; - for stdin.")
+    ],
+    output: Annotated[
+        str, Option("--output", "-o", metavar="FILE", help="Its suffix sets the format; - for stdout.")
+    ] = "-",
+    pool: Annotated[
+        Text, Option(metavar="FILE", help="Examples in a high-resource language, with labels or not.")
+    ] = None,
+    labels: Annotated[
+        Text, Option(metavar="A,B|FILE", help="The labels, or a file of labels and descriptions.")
+    ] = None,
+    text_column: Annotated[str, Option(metavar="NAME", help="The column with the text.")] = "text",
+    text_b_column: Annotated[Text, Option(metavar="NAME", help="The second text of a pair.")] = None,
+    label_column: Annotated[Text, Option(metavar="NAME", help="The pool's labels, and any gold ones in INPUT.")] = None,
+    ignore_gold: Annotated[bool, Option("--ignore-gold", help="Do not evaluate against INPUT's labels.")] = False,
+    method: Annotated[
+        Text, Option(metavar="M", help="auto, auto-unlabeled, probe, vote, parc-labeled, direct, ...")
+    ] = None,
+    model: Annotated[
+        Text, Option(metavar="M", help="The masked LM of PARC: mbert, xlmr, a hub name or a folder.")
+    ] = None,
+    retriever: Annotated[Text, Option(metavar="R", help="labse, paraphrase, minilm, a hub name or a folder.")] = None,
+    k: Annotated[
+        int | None, Option("-k", "--k", metavar="N", help="Neighbours for PARC and vote; 3 by default.")
+    ] = None,
+    pattern: Annotated[Text, Option(metavar="P", help="For PARC; '{text} Topic: {mask}' by default.")] = None,
+    verbalizer: Annotated[list[str] | None, Option(metavar="LABEL=WORD", help="A label's word; repeat it.")] = None,
+    precision: Annotated[str, Option(metavar="P", help="auto, fp32, bf16 or fp16.")] = "auto",
+    probabilities: Annotated[bool, Option("--probabilities", help="Add a column for each label.")] = False,
+    threshold: Annotated[float, Option(min=0, max=1, metavar="T", help="Leave less confident rows undecided.")] = 0,
+    encoding: Annotated[Text, Option(metavar="E", help="INPUT's encoding, if it is not UTF-8.")] = None,
+    sheet: Annotated[Text, Option(metavar="S", help="INPUT's sheet, if several have the text column.")] = None,
+    pool_text_column: Annotated[Text, Option(metavar="NAME", help="If the pool's differs from INPUT's.")] = None,
+    pool_encoding: Annotated[Text, Option(metavar="E", help="The pool's encoding.")] = None,
+    pool_sheet: Annotated[Text, Option(metavar="S", help="The pool's sheet.")] = None,
+    format: Annotated[Text, Option(metavar="F", help="The output's format: csv, tsv, jsonl, parquet or xlsx.")] = None,
+    save: Annotated[Path | None, Option(metavar="DIR", help="Keep the fitted classifier.")] = None,
+    load: Annotated[Path | None, Option(metavar="DIR", help="Use a saved classifier, with no pool or labels.")] = None,
+    cache: Annotated[bool, Option(help="Keep embeddings and scores, so that a second run is quick.")] = True,
+) -> None:
+    """Label every row of INPUT, from a labelled pool or from the labels' names alone."""
+    given = dict(locals())
+    from parc.cli.classify import classify_file
+    from parc.cli.options import Options
+
+    classify_file(Options(**given))
+
+
+@app.command()
+def init(folder: Annotated[Path, Argument(help="It is made if it does not exist.")] = Path()) -> None:
+    """Start a project: write a config.yaml to edit."""
+    from parc.cli.project import start
+
+    start(folder)
+
+
+@app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
+def run(context: typer.Context) -> None:
+    """Run the workflow in this folder. All arguments go to Snakemake; targets come first."""
+    from parc.cli.project import run_workflow
+
+    run_workflow(context.args)
+
+
+def main() -> None:
+    logger = logging.getLogger("parc")
+    logger.setLevel(logging.INFO)
+    logger.addHandler(logging.StreamHandler())
+    with reported():
+        app(args=spread_verbalizer(sys.argv[1:]))
+
+
+def spread_verbalizer(arguments: list[str]) -> list[str]:
+    """Let one --verbalizer take several LABEL=WORD."""
+    spread: list[str] = []
+    for argument in arguments:
+        follows = spread[-2:-1] == ["--verbalizer"] and "=" in argument and not argument.startswith("-")
+        spread += ["--verbalizer", argument] if follows else [argument]
+    return spread

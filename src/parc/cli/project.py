@@ -1,0 +1,38 @@
+"""`parc init` and `parc run`: the workflow, from an installed package."""
+
+import os
+import sys
+from pathlib import Path
+
+from parc.data.files import write_text
+from parc.data.places import SHIPPED
+from parc.errors import ParcError
+
+
+def start(folder: Path) -> None:
+    config = folder / "config.yaml"
+    if config.exists():
+        raise ParcError(f"{config} exists already. Edit it, or choose another folder.")
+    write_text(config, (SHIPPED / "config.yaml").read_text("utf-8"))
+    print(f"Wrote {config}. In that folder, `parc run` builds the demo; edit the file to run your own task.")
+
+
+def run_workflow(arguments: list[str]) -> None:
+    def lacks(*options: str) -> bool:
+        return not any(argument.startswith(options) for argument in arguments)
+
+    local = lacks("--profile", "--executor", "-e")
+    defaults = ["--cores", "all"] * (local and lacks("--cores", "-c", "--jobs", "-j"))
+    defaults += ["--resources", "gpu=1"] * (local and lacks("--res"))
+    # The defaults go last, because a target after --resources would be swallowed by it.
+    cut = arguments.index("--") if "--" in arguments else len(arguments)
+    command = [
+        "-m",
+        "snakemake",
+        "--snakefile",
+        str(SHIPPED / "Snakefile"),
+        *arguments[:cut],
+        *defaults,
+        *arguments[cut:],
+    ]
+    os.execv(sys.executable, [sys.executable, *command])

@@ -1,0 +1,47 @@
+"""Derive the shipped statistics of `space` from unlabelled English text and a bitext."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from parc.methods.space import Arrays
+
+VIEWS = 3  # LaBSE's embedding, its middle layer, and the paraphrase embedding, all of one width
+MAP_RANK, WHITENING_RANK, NOISE_RANK = 320, 320, 512  # as much as fits in 5 MB
+MAP_RIDGE, WHITENING_RIDGE = 1e-3, 3e-3
+
+
+def derive(
+    corpora: Sequence[tuple[np.ndarray, float]], english: np.ndarray, translated: Sequence[np.ndarray]
+) -> Arrays:
+    """Each corpus comes with its share. Each of `translated` is `english`, row by row, in another language."""
+    width = english.shape[1] // VIEWS
+    scale = np.repeat([view.var(0).sum() ** -0.5 for view in np.hsplit(english, VIEWS)], width)
+    mean = scale * sum(share * corpus.mean(0) for corpus, share in corpora)
+    covariance = np.sum([share * _moment(corpus * scale - mean) for corpus, share in corpora], 0)
+    noise = np.mean([_moment((one - english) * scale) for one in translated], 0)
+    labse, paraphrase = slice(-width), slice(-width, None)
+
+    # A ridge regression that is also penalised for leaning on what translation disturbs, cut to its strongest outputs.
+    inputs = (covariance + noise)[labse, labse] + MAP_RIDGE * np.eye((VIEWS - 1) * width)
+    mapping = np.linalg.solve(inputs, covariance[labse, paraphrase])
+    _, outputs = _strongest(mapping.T @ inputs @ mapping, MAP_RANK)
+    variances, axes = _strongest(covariance[paraphrase, paraphrase], WHITENING_RANK)
+    strengths, directions = _strongest(noise, NOISE_RANK)
+    factor = directions * np.sqrt(strengths)
+    large = {"map_in": mapping @ outputs, "map_out": outputs.T, "noise": factor}
+    large["whitening"] = axes / np.sqrt(variances + WHITENING_RIDGE)
+    small = {"scale": scale, "mean": mean, "noise_rest": np.diag(noise) - (factor**2).sum(1)}
+    return {
+        name: np.ascontiguousarray(values, np.float16 if name in large else np.float32)
+        for name, values in (large | small).items()
+    }
+
+
+def _moment(rows: np.ndarray) -> np.ndarray:
+    return (rows.T @ rows).astype(np.float64) / len(rows)
+
+
+def _strongest(symmetric: np.ndarray, rank: int) -> tuple[np.ndarray, np.ndarray]:
+    values, vectors = np.linalg.eigh(symmetric)
+    return values[-rank:], vectors[:, -rank:]

@@ -1,0 +1,48 @@
+"""How a sentence-transformers model turns token states into one vector, read from its files."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from parc.models.hub import Model
+from parc.models.tokens import Tokenizer
+
+POOLINGS = {"mean": "mean", "pooling_mode_mean_tokens": "mean", "cls": "first", "pooling_mode_cls_token": "first"}
+
+
+@dataclass(frozen=True)
+class Recipe:
+    pooling: str = "mean"
+    dense: Path | None = None
+    activation: str = "Identity"
+    limit: int | None = None
+
+    def longest(self, tokenizer: Tokenizer) -> int:
+        return min(self.limit or tokenizer.limit, tokenizer.positions)
+
+
+def recipe_of(model: Model) -> Recipe | None:
+    """None if the model does something that only sentence-transformers knows."""
+    modules = model.settings("modules.json")
+    if not modules:
+        return Recipe()
+    kinds = [module["type"].rpartition(".")[2] for module in modules]
+    if kinds[-1] == "Normalize":
+        kinds.pop()
+    options = model.settings("sentence_bert_config.json")
+    unusual = (
+        kinds not in (["Transformer", "Pooling"], ["Transformer", "Pooling", "Dense"])
+        or modules[0]["path"]
+        or options.get("do_lower_case")
+        or model.settings("config_sentence_transformers.json").get("default_prompt_name")
+    )
+    if unusual:
+        return None
+    pooling = model.settings(f"{modules[1]['path']}/config.json")
+    modes = [str(pooling.get("pooling_mode"))] if "pooling_mode" in pooling else []
+    modes = modes or [name for name, used in pooling.items() if name.startswith("pooling_mode_") and used]
+    dense = modules[2]["path"] if len(kinds) == 3 else None
+    activation = model.settings(f"{dense}/config.json")["activation_function"].split(".")[-1] if dense else "Identity"
+    if len(modes) != 1 or modes[0] not in POOLINGS or activation not in ("Tanh", "Identity"):
+        return None
+    weights = model.folder / dense / "model.safetensors" if dense else None
+    return Recipe(POOLINGS[modes[0]], weights, activation, options.get("max_seq_length"))

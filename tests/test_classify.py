@@ -1,0 +1,281 @@
+"""`parc classify`, called as the command is."""
+
+import csv
+import datetime as dt
+import io
+import json
+import os
+import shlex
+import subprocess
+import sys
+import time
+import unicodedata
+
+import numpy as np
+import openpyxl
+import oracle
+import polars as pl
+import pytest
+from polars.testing import assert_frame_equal
+from project import PATTERN, POOL, ROOT, TEST, WORDS, write_csv
+
+from parc import Classifier
+from parc.cli import main
+from parc.methods.table import METHODS
+
+AWKWARD = [
+    "a [MASK] b",
+    "<mask> </s> [SEP]",
+    "{text} {1; 2}",
+    "null",
+    "NA",
+    "",
+    "=SUM(A1) x",
+    "<script>",
+    'a "b",\nc',
+    "007",
+]
+
+
+@pytest.fixture
+def parc(tmp_path, monkeypatch, capfd, caplog, retriever):
+    """Run `parc classify` in a folder that has pool.csv and in.csv. Returns what it printed."""
+    monkeypatch.chdir(tmp_path)
+    write_csv(tmp_path / "pool.csv", POOL)
+    write_csv(tmp_path / "in.csv", [(text,) for text, _ in TEST["sw"]], ["text"])
+
+    def run(line, *more, fails=False):
+        tiny = [] if "--load" in line else ["--retriever", retriever]
+        monkeypatch.setattr(sys, "argv", ["parc", "classify", *line.split(), *more, *tiny, "--precision", "fp32"])
+        caplog.clear()
+        with pytest.raises(SystemExit) as stop:
+            main()
+        printed = "".join(capfd.readouterr())
+        assert bool(stop.value.code) == fails, printed
+        return printed + caplog.text
+
+    return run
+
+
+def read(path):
+    with open(path, encoding="utf-8", newline="") as file:  # noqa: PTH123
+        return list(csv.DictReader(file))
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_every_method_keeps_awkward_rows_and_agrees_with_python(parc, tmp_path, bert, retriever, method):
+    texts = [*AWKWARD, "word " * 10_000]
+    write_csv(
+        tmp_path / "in.csv", [(f"{at:03}", text, "x") for at, text in enumerate(texts)], ["id", "text", "Prediction"]
+    )
+    words = [f"{label}={word}" for label, word in WORDS.items()]
+    printed = parc(
+        f"in.csv --pool pool.csv -o out.csv --method {method} -k 9 --probabilities --model {bert} --verbalizer", *words
+    )
+    rows = read("out.csv")
+    assert [list(row.values())[:3] for row in rows] == [[f"{at:03}", text, "x"] for at, text in enumerate(texts)]
+    assert "1 of 11 rows have no text" in printed
+    assert ("1 of 11 rows were shortened" in printed) == (method not in ("majority", "conc-labeled", "conc-unlabeled"))
+    assert ("all its 7 rows are used" in printed) == ("k" in METHODS[method].axes)
+    options = {"model": bert, "retriever": retriever, "k": 9, "verbalizer": WORDS, "precision": "fp32", "cache": False}
+    same = Classifier(method, **options).fit(*zip(*POOL, strict=True))
+    assert [row["parc_prediction"] or None for row in rows] == same.predict(texts).tolist()
+    found = [[float(row[f"p_{label}"] or "nan") for label in same.classes_] for row in rows]
+    np.testing.assert_allclose(found, same.predict_proba(texts), atol=1e-4)
+
+
+def test_parc_matches_the_oracle_and_names_the_nearest_example(parc, bert, retriever):
+    parc(f"in.csv --pool pool.csv -o out.csv --method parc-labeled -k 1 --model {bert}", "--pattern", PATTERN)
+    pool = oracle.embeddings(retriever, [text for text, _ in POOL])
+    for row in read("out.csv"):
+        similarities = pool @ oracle.embeddings(retriever, [row["text"]])[0]
+        text, label = POOL[similarities.argmax()]
+        prompt = f"{oracle.fill(PATTERN, text, label)} {oracle.fill(PATTERN, row['text'])}"
+        assert (row["nearest_text"], row["nearest_label"]) == (text, label)
+        expected = [oracle.probabilities(bert, prompt, WORDS).max(), similarities.max()]
+        assert [float(row["confidence"]), float(row["nearest_similarity"])] == pytest.approx(expected, abs=1e-4)
+
+
+def test_untidy_files_give_the_clean_files_result(parc, tmp_path):
+    write_csv(tmp_path / "in.csv", [("1", "café, ouvert"), ("2", POOL[0][0])], ["ID", "Text"])
+    parc("in.csv --pool pool.csv -o clean.csv")
+    export = "\ufeffWeek 3;\r\n;\r\nID;Text\r\n1;café, ouvert\r\n2;charged twice\r\n;\r\n"
+    (tmp_path / "in.csv").write_bytes(export.encode())
+    write_csv(tmp_path / "pool.csv", [*POOL[::-1], (POOL[0][0], "BILLING"), (POOL[1][0], "outage ")])
+    parc("in.csv --pool pool.csv -o out.csv")
+    (tmp_path / "in.csv").write_bytes(unicodedata.normalize("NFD", export).encode("utf-16"))
+    assert "--encoding" in parc("in.csv --pool pool.csv -o other.csv", fails=True)
+    parc("in.csv --pool pool.csv -o other.csv --encoding utf-16")
+    clean = pl.read_csv("clean.csv").drop("Text")
+    assert clean["nearest_text"][1] == POOL[0][0]  # classify excludes nothing
+    for name in ("out.csv", "other.csv"):
+        assert_frame_equal(pl.read_csv(name).drop("Text"), clean, abs_tol=1e-3)
+
+
+@pytest.mark.parametrize("source", ["jsonl", "parquet", "xlsx"])
+def test_values_keep_their_types_and_text_stays_text(parc, tmp_path, source):
+    table = pl.DataFrame({"n": [1, -2], "text": ["=1+1", "007"], "share": [0.5, None], "ok": [True, False]})
+    if source == "xlsx":
+        table.write_excel("in.xlsx")
+    else:
+        getattr(table, {"jsonl": "write_ndjson", "parquet": "write_parquet"}[source])(f"in.{source}")
+    for target in ("csv", "tsv", "jsonl", "parquet", "xlsx"):
+        parc(f"in.{source} --labels +a,b -o out.{target}")
+    assert [(row["n"], row["text"]) for row in read("out.csv")] == [("1", "'=1+1"), ("-2", "007")]
+    assert {row["prediction"] for row in read("out.csv")} <= {"'+a", "b"}
+    assert pl.read_csv("out.tsv", separator="\t").equals(pl.read_csv("out.csv"))
+    assert pl.read_parquet("out.parquet")[:, :4].equals(table) and pl.read_ndjson("out.jsonl")[:, :4].equals(table)
+    sheet = openpyxl.load_workbook("out.xlsx").active
+    assert [row[:4] for row in sheet.values][1:] == table.rows() and sheet["B2"].data_type == "s"
+
+
+def test_parquet_types_and_workbook_dates_survive(parc):
+    table = pl.DataFrame({"text": ["a"], "when": [dt.datetime(2024, 5, 1, 9)], "tags": [["x"]], "big": [2**60 + 1]})
+    table.write_parquet("in.parquet")
+    for target in ("parquet", "xlsx"):
+        parc(f"in.parquet --labels a,b -o out.{target}")
+    assert pl.read_parquet("out.parquet")[:, :4].equals(table)
+    assert list(openpyxl.load_workbook("out.xlsx").active.values)[1][:4] == (
+        "a",
+        table["when"][0],
+        '["x"]',
+        str(2**60 + 1),
+    )
+
+
+def test_gold_labels_are_scored_and_a_threshold_leaves_rows_undecided(parc, tmp_path):
+    write_csv(tmp_path / "in.csv", [(POOL[0][0], "Billing"), (POOL[1][0], "outage"), (POOL[2][0], "outage"), ("x", "")])
+    printed = parc("in.csv --pool pool.csv -o out.csv --method vote -k 1")
+    assert "Accuracy 66.7%" in printed and "macro F1 66.7% on 3 rows" in printed
+    assert [line.split() for line in printed.splitlines() if line.split()[:1] == ["outage"]] == [["outage", "1", "1"]]
+    assert "4 of 4 rows are under the threshold" in parc(
+        "in.csv --pool pool.csv -o out.csv --method majority --threshold 0.6"
+    )
+    assert {(row["prediction"], row["confidence"]) for row in read("out.csv")} == {("", "0.571429")}
+
+
+def test_labels_come_from_a_list_or_a_file_in_any_order(parc, tmp_path):
+    (tmp_path / "labels.txt").write_text("b: nimelipa mara mbili\n\na\thakuna mtandao\nbili ni kubwa\n")
+    (tmp_path / "labels.csv").write_text("Label;Description\nbili ni kubwa;\na;hakuna mtandao\nb;nimelipa mara mbili\n")
+    for name in ("labels.txt", "labels.csv"):
+        parc(f"in.csv --labels {name} -o out.csv")
+        assert [row["prediction"] for row in read("out.csv")] == ["b", "a", "bili ni kubwa"]
+    (tmp_path / "texts.txt").write_text("\n".join(text for text, _ in POOL))
+    for order in ("x,y,z", "z,x,y"):
+        assert "with auto-unlabeled" in parc(f"in.csv --labels {order} --pool texts.txt --probabilities -o {order}.csv")
+    assert read("x,y,z.csv") == read("z,x,y.csv")
+
+
+@pytest.mark.parametrize("method", ["auto", "probe", "vote", "auto-unlabeled"])
+def test_pairs_save_and_load(parc, tmp_path, method):
+    write_csv(tmp_path / "pool.csv", [(text, text[::-1], label) for text, label in POOL], ["text", "second", "topic"])
+    write_csv(tmp_path / "in.csv", [("a b", "c"), ("a b", "hakuna")], ["body", "second"])
+    columns = "--text-column body --text-b-column second"
+    parc(f"in.csv --pool pool.csv -o first.csv --label-column topic --method {method} -k 7 --save kept {columns}")
+    (tmp_path / "pool.csv").unlink()
+    parc(f"in.csv --load kept -o second.csv --no-cache {columns}")
+    first = read("first.csv")
+    assert first == read("second.csv") and first[0]["nearest_similarity"] != first[1]["nearest_similarity"]
+    assert sorted(path.suffix for path in (tmp_path / "kept").iterdir()) == [".json", ".parquet", ".safetensors"]
+
+
+@pytest.mark.parametrize(
+    "line, message",
+    [
+        ("in.csv", "Give labelled examples with --pool"),
+        ("nothing.csv --pool pool.csv", "nothing.csv does not exist"),
+        ("in.csv --pool pool.csv -o ./in.csv", "would overwrite the input"),
+        ("in.csv --pool pool.csv -o link.csv", "would overwrite the pool"),
+        ("in.csv --pool pool.csv -o out.pdf", "Cannot write .pdf files"),
+        ("in.csv --pool pool.csv -o pool.csv/out.csv", "pool.csv"),
+        ("in.csv --pool pool.csv --text-column body", "in.csv has no column 'body'"),
+        ("in.csv --pool in.csv", "in.csv has no column 'label'"),
+        ("in.csv --pool gold.csv", "gold.csv, line 3: the label is empty"),
+        ("gold.csv --pool pool.csv", "gold.csv, line 2: the label 'other' is not one of the task's (billing, outage)"),
+        ("in.csv --labels one", "fewer than two labels"),
+        ("in.csv --labels a,A", "different labels"),
+        ("in.csv --labels a,b --method vote", "needs a pool"),
+        ("in.csv --labels a,b --method best", "Unknown method 'best'"),
+        ("in.csv --labels a,b -k 0", "k must be"),
+        ("in.csv --labels a,b --method direct --model BERT --pattern {text}", "{mask} 0 times"),
+        ("in.csv --labels a,b --method direct --model BERT --verbalizer a=the b=the", "same tokens"),
+        ("in.csv --labels a,b --method direct --model BERT --verbalizer c=the", "no label 'c'"),
+        ("in.csv --load . --method auto", "does not go with --method"),
+        ("in.csv --load .", "not a saved classifier"),
+    ],
+)
+def test_bad_calls_get_one_message_and_touch_nothing(parc, tmp_path, bert, line, message):
+    write_csv(tmp_path / "gold.csv", [("a", "other"), ("b", ""), ("c", "more")])
+    (tmp_path / "link.csv").symlink_to("pool.csv")
+    (tmp_path / "out.csv").write_text("earlier work")
+    before = {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
+    printed = parc(line.replace("BERT", bert) + " -o out.csv" * (" -o " not in line), fails=True)
+    assert message in printed and printed.count("error: ") == 1
+    assert {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()} == before
+
+
+def command(retriever, *arguments):
+    return [sys.executable, "-m", "parc", "classify", *map(str, arguments), "--retriever", retriever]
+
+
+@pytest.mark.parametrize("given, texts", [("a, b\n\nଓଡ଼ିଆ\n", ["a, b", "", "ଓଡ଼ିଆ"]), ("id;text\n1;ଓଡ଼ିଆ\n", ["ଓଡ଼ିଆ"])])
+def test_standard_input_and_output_in_the_c_locale(tmp_path, retriever, given, texts):
+    pool = write_csv(tmp_path / "mes données" / "pool.csv", POOL)
+    environment = os.environ | {"LANG": "C", "LC_ALL": "C"}
+    done = subprocess.run(
+        command(retriever, "-", "--pool", pool), input=given.encode(), capture_output=True, env=environment
+    )
+    assert [row["text"] for row in csv.DictReader(io.StringIO(done.stdout.decode()))] == texts
+    assert b"of the tokens are unknown" in done.stderr
+
+
+def test_a_killed_run_leaves_no_output_and_resumes(tmp_path, retriever):
+    source, output = tmp_path / "in.txt", tmp_path / "out.jsonl"
+    source.write_text("".join(f"row {number}\n" for number in range(20_000)))
+    line = command(retriever, source, "--labels", "a,b", "-o", output)
+
+    def parts():
+        return list(tmp_path.glob("user cache/parc/embeddings/*/*.parquet"))
+
+    with subprocess.Popen(line) as process:
+        while len(parts()) < 3 and process.poll() is None:
+            time.sleep(0.005)
+        process.kill()
+    assert not output.exists()
+    together = [subprocess.Popen(line), subprocess.Popen([*line, "-o", tmp_path / "again.jsonl"])]
+    kept = pl.read_parquet(parts()[:3], columns=["key"])["key"]
+    assert [process.wait() for process in together] == [0, 0]
+    assert pl.read_parquet(parts(), columns=["key"])["key"].is_in(kept.implode()).sum() == len(kept)  # none done twice
+    assert [json.loads(row)["text"] for row in output.read_text().splitlines()] == source.read_text().splitlines()
+    assert_frame_equal(pl.read_ndjson(output), pl.read_ndjson(tmp_path / "again.jsonl"), abs_tol=1e-3)
+
+
+def test_a_million_rows_take_no_more_memory_than_ten_thousand(tmp_path, retriever):
+    pool, peaks = write_csv(tmp_path / "pool.csv", POOL), []
+    # A child's peak starts at its parent's size, so the command is started from a small process.
+    measure = "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True)"
+    measure += "; print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    for count in (10_000, 1_000_000):
+        (tmp_path / "in.txt").write_text("".join(f"row {number}\n" for number in range(count)))
+        line = command(
+            retriever, tmp_path / "in.txt", "--pool", pool, "--method", "majority", "-o", tmp_path / "out.csv"
+        )
+        peaks.append(int(subprocess.check_output([sys.executable, "-c", measure, *line])))
+        assert pl.read_csv(tmp_path / "out.csv")["text"].to_list() == [f"row {number}" for number in range(count)]
+    assert peaks[1] < 1.2 * peaks[0]
+
+
+def test_help_imports_nothing_heavy():
+    code = "import sys, parc.cli; print({'torch', 'polars', 'numpy', 'sklearn', 'snakemake'} & {*sys.modules})"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+@pytest.mark.real
+def test_the_readmes_commands_run_and_label_the_demo(tmp_path):
+    (tmp_path / "resources").symlink_to(ROOT / "resources")
+    lines = [line for line in (ROOT / "README.md").read_text().splitlines() if line.startswith("parc classify ")]
+    assert len(lines) >= 2
+    for line in lines:
+        subprocess.run([sys.executable, "-m", *shlex.split(line, comments=True)], cwd=tmp_path, check=True)
+        rows = read(tmp_path / line.split(" -o ")[1].split()[0])
+        assert np.mean([row["prediction"] == row["label"] for row in rows]) >= 0.9
