@@ -24,7 +24,8 @@ if not CONFIG_FILES and Path("config.yaml").exists():
     configfile: "config.yaml"
 
 
-experiments = Experiments(config, CONFIG_FILES, planning=workflow.is_main_process)
+# Job files are written while Snakemake builds its graph, so it must not trust folder listings that it has kept.
+experiments = Experiments(config, CONFIG_FILES, workflow.is_main_process, lambda: workflow.iocache.deactivate())
 limits = workflow.resource_settings
 MODEL_THREADS = experiments.model_threads(limits.cores, limits.resources["gpu"].value if "gpu" in limits.resources else 1)
 

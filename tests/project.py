@@ -53,6 +53,7 @@ class Run:
 class Project:
     def __init__(self, folder, model, retriever):
         self.folder, self.root, self.environment = folder, ROOT, {}
+        self.where = ["--cores", "2", "--resources", "gpu=2"]
         write_csv(folder / "pool.csv", POOL)
         for language, rows in TEST.items():
             write_csv(folder / f"{language}.csv", rows)
@@ -73,11 +74,10 @@ class Project:
         return pl.read_parquet(self.path("predictions.parquet"))
 
     def command(self, *arguments, target="metrics.tsv"):
-        if self.config is not None:
-            (self.folder / "mine.yaml").write_text(yaml.safe_dump(self.config, sort_keys=False))
+        (self.folder / "mine.yaml").write_text(yaml.safe_dump(self.config, sort_keys=False))
         targets = [f"results/experiments/mine/{target}"] if target else []
-        options = ["-s", str(self.root / "Snakefile"), "--configfile", "mine.yaml", "--cores", "2"]
-        return [*SNAKEMAKE, *targets, *options, "--resources", "gpu=2", *arguments]
+        options = ["-s", str(self.root / "Snakefile"), "--configfile", "mine.yaml"]
+        return [*SNAKEMAKE, *targets, *options, *self.where, *arguments]
 
     def run(self, *arguments, target="metrics.tsv", fails=False):
         before = self._logs()
@@ -88,6 +88,7 @@ class Project:
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             encoding="utf-8",
+            timeout=400,
         )
         assert bool(done.returncode) == fails, done.stdout[-5000:]
         assert "Traceback" not in done.stdout, done.stdout[-5000:]

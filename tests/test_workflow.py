@@ -172,6 +172,16 @@ def test_bad_input_stops_the_run_before_any_job(project, section, change, messag
     assert run.output.count(message) == 1 and not run.jobs
 
 
+def test_several_experiments_and_cells_in_one_call(project):
+    project.grid |= {"methods": ["vote"], "k": [1, 2]}
+    project.config["experiments"]["other"] = project.grid | {"languages": ["af"]}
+    cells = [
+        f"results/experiments/{cell}/p0/k2.parquet" for cell in ("mine/cells/tickets/sw", "other/cells/tickets/af")
+    ]
+    assert project.run("--config", "run=mine,other", "--", "all", *cells, target=None).jobs["predict"] == 2
+    assert [project.table(experiment=name)["language"][0] for name in ("mine", "other")] == ["sw", "af"]
+
+
 def test_parc_init_and_run_use_the_config_in_the_working_folder(project):
     parc = [sys.executable, "-m", "parc"]
     subprocess.run([*parc, "init", project.folder], check=True)

@@ -91,6 +91,7 @@ def main() -> None:
     logger = logging.getLogger("parc")
     logger.setLevel(logging.INFO)
     logger.addHandler(logging.StreamHandler())
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]  # labels, on an ASCII terminal
     with reported():
         app(args=spread_verbalizer(sys.argv[1:]))
 

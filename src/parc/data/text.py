@@ -17,4 +17,4 @@ def tidy(value: str | None) -> str | None:
 
 def label_key(label: str) -> str:
     """Labels that differ only in case or spaces are one label."""
-    return " ".join(unicodedata.normalize("NFC", label).casefold().split())
+    return " ".join(unicodedata.normalize("NFKC", label).casefold().split())

@@ -21,9 +21,16 @@ ONE_AN_EXPERIMENT = ("aggregate", "validation", "similarity", "report")
 class Experiments:
     """Every rule has the one wildcard `name`, and takes its paths from here."""
 
-    def __init__(self, given: Mapping[str, Any], files: Sequence[Path], planning: bool = True) -> None:
+    def __init__(
+        self,
+        given: Mapping[str, Any],
+        files: Sequence[Path],
+        planning: bool = True,
+        before_writing: Callable[[], None] = lambda: None,
+    ) -> None:
         """`files` are the config files, the user's last. A cluster's worker is not `planning`: it reads job files."""
-        self.source, self.planning = files[-1].name if files else "the config", planning
+        self.source = files[-1].name if files else "the config"
+        self.planning, self.before_writing = planning, before_writing
         with reported():
             self.config = load_config(given, self.source)
         beside = files[-1].resolve().parent if files else Path.cwd()
@@ -113,6 +120,7 @@ class Experiments:
             return plan.results[stage]
 
     def _write(self, target: Job) -> None:
+        self.before_writing()
         with reported():
             for job in target.with_all_before(self._written):
                 job.write()
