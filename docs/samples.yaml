@@ -11,3 +11,4 @@ experiments:
   conc: {sample: 10}
   auto: {sample: 500}
   descriptions: {sample: 500}
+  pairs: {sample: 200}

@@ -114,6 +114,12 @@ descriptions:
   methods: [auto-unlabeled]
   sources: []
 
+# The same for pairs of texts
+pairs:
+  tasks: [xnli]
+  languages: *eleven
+  methods: [probe, auto]
+
 # What to expect in each of 205 languages
 sib200:
   tasks: [sib200]

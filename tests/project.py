@@ -28,6 +28,8 @@ TEST = {
     "sw": [("nimelipa mara mbili", "billing"), ("hakuna mtandao", "outage"), ("bili ni kubwa", "billing")],
     "af": [("geen sein nie", "outage"), ("rekening is fout", "billing")],
 }
+AWKWARD = ["a [MASK] b", "<mask> </s> [SEP]", "{text} {1; 2}", "null", "NA", None, "=SUM(A1) x", "<script>"]
+AWKWARD += ['a "b",\nc', "007", "word " * 10_000]
 
 
 def write_csv(path, rows, header=("text", "label")):

@@ -17,24 +17,11 @@ import oracle
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
-from project import PATTERN, POOL, ROOT, TEST, WORDS, write_csv
+from project import AWKWARD, PATTERN, POOL, ROOT, TEST, WORDS, write_csv
 
 from parc import Classifier
 from parc.cli import main
 from parc.methods.table import METHODS
-
-AWKWARD = [
-    "a [MASK] b",
-    "<mask> </s> [SEP]",
-    "{text} {1; 2}",
-    "null",
-    "NA",
-    "",
-    "=SUM(A1) x",
-    "<script>",
-    'a "b",\nc',
-    "007",
-]
 
 
 @pytest.fixture
@@ -64,7 +51,7 @@ def read(path):
 
 @pytest.mark.parametrize("method", METHODS)
 def test_every_method_keeps_awkward_rows_and_agrees_with_python(parc, tmp_path, bert, retriever, method):
-    texts = [*AWKWARD, "word " * 10_000]
+    texts = [text or "" for text in AWKWARD]
     write_csv(
         tmp_path / "in.csv", [(f"{at:03}", text, "x") for at, text in enumerate(texts)], ["id", "text", "Prediction"]
     )

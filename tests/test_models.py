@@ -168,6 +168,9 @@ def test_a_models_own_code_never_runs(tmp_path):
     (folder / "config.json").write_text((folder / "config.json").read_text().replace('"model_type": "bert"', auto))
     with pytest.raises(ParcError, match="Cannot load"):
         Engine(None).embed(str(folder), TEXTS)
+    (folder / "modules.json").write_text('[{"idx": 0, "name": "0", "path": "", "type": "custom.Module"}]')
+    with pytest.raises(ParcError, match="needs code of its own"):
+        Engine(None).embed(str(folder), TEXTS)
     assert not (tmp_path / "ran").exists()
 
 

@@ -85,6 +85,16 @@ def test_tables_and_figures_are_files_too_and_snakemakes_report_works(reported):
     assert "metrics.tsv" in (reported.folder / "snakemake.html").read_text()
 
 
+@pytest.mark.parametrize(
+    "grid, shown", [({"methods": ["majority"]}, "Predicted labels"), ({"methods": [], "validation": True}, "Damaged")]
+)
+def test_a_report_with_no_metrics(project, grid, shown):
+    write_csv(project.folder / "sw.csv", [("bili",)], ["text"])
+    project.grid |= grid
+    project.run(target="report.html")
+    assert shown in project.path("report.html").read_text() and project.table().is_empty()
+
+
 def test_the_papers_figures_stand_beside_ours():
     cell = {"task": "ag_news", "method": "parc-labeled", "model": "mbert", "retriever": "paraphrase", "pattern": "p0"}
     cell |= {"k": 1, "source": "en", "id": "1", "label": "world", "prediction": "world", "confidence": 1.0}

@@ -11,20 +11,8 @@ import polars as pl
 import pytest
 import yaml
 from polars.testing import assert_frame_equal
-from project import PATTERN, POOL, ROOT, TEST, WORDS, Project, write_csv
+from project import AWKWARD, PATTERN, POOL, ROOT, TEST, WORDS, Project, write_csv
 from servers import backwards, serving
-
-AWKWARD = [
-    "a [MASK] b",
-    "<mask> </s> [SEP]",
-    "{text} {1; 2}",
-    "null",
-    "NA",
-    None,
-    "=SUM(A1) x",
-    "007",
-    "word " * 10_000,
-]
 
 
 def test_a_cell_built_alone_matches_the_oracle(project, bert, retriever):
@@ -65,15 +53,15 @@ def test_awkward_inputs_in_an_awkward_place(tmp_path, bert, retriever):
         "k": [5],
     }
     output = project.run(target="report.html").output
-    for warning in ("1 of 10 rows have no text", "all its 3 rows", "1 rows are also in the pool", "100% of the tokens"):
+    for warning in ("1 of 12 rows have no text", "all its 3 rows", "1 rows are also in the pool", "100% of the tokens"):
         assert warning in output
     found = project.predictions().filter(method="vote", language="sw")
     assert found["text"].to_list() == [text and text.strip() for text in [*AWKWARD, POOL[0][0]]]
     assert found["prediction"].is_null().to_list() == [text is None for text in found["text"]]
-    assert found["p_outage"].drop_nulls().to_list() == pytest.approx([2 / 3] * 8 + [1])
+    assert found["p_outage"].drop_nulls().to_list() == pytest.approx([2 / 3] * 10 + [1])
     metrics = project.table()
-    assert metrics["language", "n", "empty", "in_pool"].unique().rows() == [("sw", 9, 1, 1)]
-    assert metrics.filter(method="conc-labeled")["shortened"][0] == 9
+    assert metrics["language", "n", "empty", "in_pool"].unique().rows() == [("sw", 11, 1, 1)]
+    assert metrics.filter(method="conc-labeled")["shortened"][0] == 11
     assert project.predictions().filter(language="af")["prediction"].count() == 4
 
 

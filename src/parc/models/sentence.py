@@ -99,5 +99,13 @@ def load_encoder(
     for pickle in model.folder.glob("*/pytorch_model.bin"):
         if not pickle.with_name("model.safetensors").exists():
             raise ParcError(f"{pickle} is a pickle, and PARC loads none. Save the model again with safetensors.")
+    for module in model.settings("modules.json"):  # the library imports what a local folder names, without asking
+        activation = model.settings(f"./{module['path']}/config.json").get("activation_function", "")
+        if (
+            not module["type"].startswith("sentence_transformers.")
+            or "." in activation
+            and not activation.startswith("torch.nn.")
+        ):
+            raise ParcError(f"{model.location} needs code of its own, and PARC runs none. Choose another retriever.")
     recipe = recipe_of(model)
     return SentenceEncoder(model, hardware, tokenizer(), recipe) if recipe else LibraryEncoder(model, hardware)
