@@ -1,4 +1,4 @@
-"""PARC's workflow. `run:` in the config names the experiments to build; results/README.md explains the paths."""
+# PARC's workflow. `run:` in the config names the experiments to build; results/README.md explains the paths.
 
 import sys
 from pathlib import Path
@@ -27,7 +27,9 @@ if not CONFIG_FILES and Path("config.yaml").exists():
 # Job files are written while Snakemake builds its graph, so it must not trust folder listings that it has kept.
 experiments = Experiments(config, CONFIG_FILES, workflow.is_main_process, lambda: workflow.iocache.deactivate())
 limits = workflow.resource_settings
-MODEL_THREADS = experiments.model_threads(limits.cores, limits.resources["gpu"].value if "gpu" in limits.resources else 1)
+MODEL_THREADS = experiments.model_threads(
+    limits.cores, limits.resources["gpu"].value if "gpu" in limits.resources else 1
+)
 
 
 onstart:

@@ -1,4 +1,4 @@
-"""Needs all of an experiment's tables. Makes metrics.tsv and predictions.parquet, and similarity.tsv."""
+# Needs all of an experiment's tables. Makes metrics.tsv and predictions.parquet, and similarity.tsv.
 
 
 rule aggregate:

@@ -1,4 +1,4 @@
-"""Needs a pool or a test set. Makes one shard of its embeddings."""
+# Needs a pool or a test set. Makes one shard of its embeddings.
 
 
 rule embed:

@@ -1,4 +1,4 @@
-"""Needs the tables that hold a cell. Makes that cell's predictions, on request."""
+# Needs the tables that hold a cell. Makes that cell's predictions, on request.
 
 
 rule predict:

@@ -1,4 +1,4 @@
-"""Needs a user's file, a mirror or the network. Makes a pool or a test set in the one schema."""
+# Needs a user's file, a mirror or the network. Makes a pool or a test set in the one schema.
 
 
 rule prepare:
@@ -8,7 +8,7 @@ rule prepare:
         experiments.output("prepare"),
     log:
         experiments.log("prepare"),
-    localrule: True
     priority: 10  # bad data should show before a model loads
+    localrule: True
     shell:
         "{PYTHON:q} {SCRIPTS:q}/prepare.py {input[0]:q} {log:q}"

@@ -1,4 +1,4 @@
-"""Needs an experiment's metrics, predictions and checks. Makes report.html, and its tables and figures as files."""
+# Needs an experiment's metrics, predictions and checks. Makes report.html, and its tables and figures as files.
 
 
 rule report:

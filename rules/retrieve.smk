@@ -1,4 +1,4 @@
-"""Needs the shards of a test set and a pool. Makes their neighbour table."""
+# Needs the shards of a test set and a pool. Makes their neighbour table.
 
 
 rule retrieve:

@@ -1,4 +1,4 @@
-"""Needs a test set, pools and neighbour tables. Makes predictions for every method and k that share them."""
+# Needs a test set, pools and neighbour tables. Makes predictions for every method and k that share them.
 
 
 rule score:

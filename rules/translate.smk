@@ -1,4 +1,4 @@
-"""Needs an English set and the config's translator. Makes that set in another language, and adds to translations/."""
+# Needs an English set and the config's translator. Makes that set in another language, and adds to translations/.
 
 
 rule translate:

@@ -1,4 +1,4 @@
-"""Needs a translated set, and its source and references if there are any. Makes its checks, and validation.tsv."""
+# Needs a translated set, and its source and references if there are any. Makes its checks, and validation.tsv.
 
 
 rule validate:
