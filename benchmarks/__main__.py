@@ -16,6 +16,7 @@ if __name__ == "__main__":
     options = parser.parse_args()
     if unknown := set(options.names) - set(BENCHMARKS):
         parser.error(f"there is no benchmark {unknown.pop()!r}")
+    os.environ.update(TRANSFORMERS_VERBOSITY="error", HF_HUB_DISABLE_PROGRESS_BARS="1")
     print(f"{detect().name}, {os.cpu_count()} cores, {detect().precision}, torch {version('torch')}")
     for name in options.names or BENCHMARKS:
         import_module(f"benchmarks.{name}").run(Data(options.mirror))

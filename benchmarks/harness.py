@@ -6,6 +6,7 @@ import resource
 import subprocess
 import time
 from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -40,8 +41,8 @@ class Data:
 
 def timed(contender: Contender, *arguments: Any, repeats: int = 1) -> Timing:
     """The best of some runs, in a process of its own so that its memory is its own."""
-    with multiprocessing.get_context("spawn").Pool(1) as process:
-        return process.apply(_timed, (contender, arguments, repeats))
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+        return process.submit(_timed, contender, arguments, repeats).result()
 
 
 def _timed(contender: Contender, arguments: Sequence[Any], repeats: int) -> Timing:

@@ -7,7 +7,7 @@ experiments:
   robustness: {sample: 15}
   unseen: {sample: 30}
   translation: {sample: 200}
-  patterns: {sample: 6}
+  patterns: {sample: 8}
   conc: {sample: 10}
   auto: {sample: 500}
   descriptions: {sample: 500}

@@ -25,6 +25,7 @@ FORMAT = 1
 KEY = np.dtype("S16")
 PLACE = np.dtype([("part", np.int32), ("row", np.int32)])
 PART_BYTES = 16 << 20
+RUN_KEYS = 1 << 15  # a longer run is left alone, as merging it would take several times its memory
 PART_SECONDS = 30  # the most work that a kill can lose
 
 log = logging.getLogger(__name__)
@@ -147,7 +148,7 @@ class Cache:
         places["part"], places["row"] = len(self._parts), np.arange(len(keys))
         self._parts.append(part)
         # Runs of like size merge, so that a look-up searches few of them and a key is re-sorted only log n times.
-        while self._runs and len(self._runs[-1][0]) <= 2 * len(keys):
+        while self._runs and len(self._runs[-1][0]) <= min(2 * len(keys), RUN_KEYS):
             older = self._runs.pop()
             keys, places = np.concatenate([older[0], keys]), np.concatenate([older[1], places])
         order = np.argsort(keys, kind="stable")
