@@ -103,3 +103,12 @@ def test_the_papers_figures_stand_beside_ours():
     assert results.means["languages", "published"].row(0) == (10, pytest.approx(0.676))
     paper = dict(results.cells["language", "published"].rows())
     assert [paper["ur"], paper["jv"]] == pytest.approx([0.681, 0.725])  # the columns' true order
+
+
+def test_means_are_over_the_languages_that_every_series_has():
+    cell = {"task": "t", "method": "vote", "id": "1", "label": "a", "confidence": 1.0}
+    rows = [
+        cell | {"k": k, "language": language, "prediction": prediction}
+        for k, language, prediction in [(1, "sw", "a"), (1, "zu", "b"), (3, "sw", "a")]
+    ]
+    assert Results(pl.DataFrame(rows, PREDICTIONS)).means["languages", "accuracy"].rows() == [(1, 1.0), (1, 1.0)]

@@ -39,10 +39,17 @@ class Results:
         return self.rows.filter(task=task)["language"].unique(maintain_order=True).to_list()
 
     def targets(self, task: str) -> list[str]:
-        """The languages that means are taken over: not English or the pool's, unless there is no other."""
-        sources = self.series.filter(task=task)["source"].drop_nulls().unique().to_list()
+        """The languages that means are taken over, as far as any are left by each condition.
+
+        They are not English or the pool's, and every series has them, so that the series' means compare.
+        """
+        series = self.series.filter(task=task)
+        sources = series["source"].drop_nulls().unique().to_list()
         left_out = {"en", *map(canonical_code, sources if len(sources) == 1 else [])}
-        return [one for one in self.languages(task) if canonical_code(one) not in left_out] or self.languages(task)
+        covered = self.rows.filter(task=task).group_by("language", maintain_order=True).agg(pl.col("series").n_unique())
+        counts = dict(covered.rows())
+        foreign = [one for one in counts if canonical_code(one) not in left_out] or list(counts)
+        return [one for one in foreign if counts[one] == len(series)] or foreign
 
     @cached_property
     def target_rows(self) -> pl.DataFrame:
