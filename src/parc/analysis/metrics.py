@@ -6,7 +6,7 @@ from parc.methods.table import Cell
 
 Z = 1.959964  # 95%, two-sided
 CALIBRATION_BINS = 10
-CELL = pl.Schema({axis: pl.Int64() if axis in ("k", "seed", "freeze") else pl.String() for axis in Cell._fields})
+CELL = pl.Schema({axis: pl.Int64() if axis in ("k", "seed") else pl.String() for axis in Cell._fields})
 PREDICTIONS = pl.Schema(
     {
         **CELL,

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from parc.data.rows import as_pool, joined, over_all_rows, usable
-from parc.data.text import MAX_K, MAX_LABELS, label_key
+from parc.data.text import MAX_K, MAX_LABELS, by_label, label_key
 from parc.errors import ParcError
 from parc.methods import fitted
 from parc.methods.counting import COUNTING
@@ -72,8 +72,7 @@ class Settings:
         return [self.model] * (self.needs.stage == "score") + encoders
 
     def each(self, given: dict[str, str]) -> dict[str, str]:
-        values = {label_key(label): value for label, value in given.items()}
-        return {label: values.get(label_key(label), label) for label in self.classes}
+        return by_label(given, self.classes)
 
 
 def default_method(pool: pl.DataFrame) -> str:

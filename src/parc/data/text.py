@@ -1,6 +1,7 @@
 """When two texts or labels count as the same, and how large an input may be."""
 
 import unicodedata
+from collections.abc import Mapping, Sequence
 
 MAX_CHARACTERS = 1_000_000
 MAX_LABELS = 1_000
@@ -18,3 +19,9 @@ def tidy(value: str | None) -> str | None:
 def label_key(label: str) -> str:
     """Labels that differ only in case or spaces are one label."""
     return " ".join(unicodedata.normalize("NFKC", label).casefold().split())
+
+
+def by_label(given: Mapping[str, str], classes: Sequence[str]) -> dict[str, str]:
+    """Each class's value in `given`, however it is spelt there, or else its own name."""
+    values = {label_key(label): value for label, value in given.items()}
+    return {label: values.get(label_key(label), label) for label in classes}

@@ -17,7 +17,7 @@ SETTINGS = [axis for axis in SERIES if axis not in ("task", "method")]
 PUBLISHED = ["task", "method", "model", "retriever", "pattern", "k", "source"]
 PAPER_LANGUAGES = {"af", "jv", "mn", "my", "sw", "ta", "te", "tl", "ur", "uz"}
 USUAL = 0.7  # a setting that this share of a task's series have is left out of their names
-WORDING = {"k": "k={}", "source": "{} pool", "layout": "{} layout", "bor": "BoR by {}", "freeze": "freeze {}"}
+WORDING = {"k": "k={}", "source": "{} pool", "layout": "{} layout", "bor": "BoR by {}"}
 
 
 class Results:

@@ -10,7 +10,7 @@ from parc.config.schema import Config, DataFile, Pattern
 from parc.data import languages
 from parc.data.catalog import PublicSet, catalog
 from parc.data.files import digest, digest_files, read_json, write_text
-from parc.data.text import label_key
+from parc.data.text import by_label, label_key
 from parc.errors import ParcError
 from parc.models.hub import resolve
 from parc.prompts.pattern import default_pattern, takes_pairs
@@ -145,11 +145,10 @@ class TaskSets:
         return self._facts[question]
 
     def _by_label(self, given: dict[str, str], key: str) -> dict[str, str]:
-        values = {label_key(label): value for label, value in given.items()}
         for label in given:
             if label_key(label) not in map(label_key, self.classes):
                 raise ParcError(f"tasks.{self.name}.{key}: there is no label {label!r}.{suggest(label, self.classes)}")
-        return {label: values.get(label_key(label), label) for label in self.classes}
+        return by_label(given, self.classes)
 
     def _mirrored(self, name: str) -> Path:
         folder = Path(self.config.mirror or "").expanduser()
