@@ -5,13 +5,16 @@ from pathlib import Path
 
 from snakemake.utils import min_version
 
-from parc.config.schema import NAME
+from parc.config.values import NAME
 from parc.workflow import Experiments
+from parc.workflow.locks import clear_dead_locks
 
 min_version("9.27")
 
 HERE = Path(str(workflow.current_basedir))
-PYTHON, SCRIPTS = sys.executable, str(HERE / "scripts")
+# As paths, which Snakemake does not track, so that moving or reinstalling PARC reruns nothing.
+PYTHON, SCRIPTS = Path(sys.executable), HERE / "scripts"
+ENVIRONMENT = str(HERE / "environment.yml")  # for the record: jobs run in the Python that runs Snakemake
 CONFIG_FILES = [Path(path) for path in workflow.overwrite_configfiles or []]
 
 
@@ -24,9 +27,13 @@ if not CONFIG_FILES and Path("config.yaml").exists():
     configfile: "config.yaml"
 
 
+if workflow.is_main_process:
+    clear_dead_locks()
+
 # Job files are written while Snakemake builds its graph, so it must not trust folder listings that it has kept.
 experiments = Experiments(config, CONFIG_FILES, workflow.is_main_process, lambda: workflow.iocache.deactivate())
 limits = workflow.resource_settings
+GPU = int(experiments.config.request_gpus)
 MODEL_THREADS = experiments.model_threads(
     limits.cores, limits.resources["gpu"].value if "gpu" in limits.resources else 1
 )
@@ -48,6 +55,9 @@ include: "rules/validate.smk"
 include: "rules/embed.smk"
 include: "rules/retrieve.smk"
 include: "rules/score.smk"
+include: "rules/fit.smk"
 include: "rules/predict.smk"
 include: "rules/aggregate.smk"
+include: "rules/encoders.smk"
 include: "rules/report.smk"
+include: "rules/fetch.smk"

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=config.schema.json
 # What `snakemake --cores 8 --resources gpu=1` builds. docs/config.md lists every key.
 version: 1
 

@@ -1,13 +1,16 @@
 import argparse
 import os
-from importlib import import_module
+import subprocess
+import sys
 from importlib.metadata import version
 from pathlib import Path
 
-from benchmarks.harness import Data
 from parc.models.hardware import detect
 
-BENCHMARKS = ["scoring", "embedding", "streaming", "startup"]
+BENCHMARKS = [
+    *("scoring", "avx2", "gpu", "host", "grid", "embedding", "search", "probe", "training"),
+    *("precision", "int8", "startup", "streaming", "scale", "overhead"),
+]
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser("python -m benchmarks", description="Time PARC beside its peers.")
@@ -16,7 +19,10 @@ if __name__ == "__main__":
     options = parser.parse_args()
     if unknown := set(options.names) - set(BENCHMARKS):
         parser.error(f"there is no benchmark {unknown.pop()!r}")
-    os.environ.update(TRANSFORMERS_VERBOSITY="error", HF_HUB_DISABLE_PROGRESS_BARS="1")
-    print(f"{detect().name}, {os.cpu_count()} cores, {detect().precision}, torch {version('torch')}")
-    for name in options.names or BENCHMARKS:
-        import_module(f"benchmarks.{name}").run(Data(options.mirror))
+    os.environ.update(TRANSFORMERS_VERBOSITY="error", HF_HUB_DISABLE_PROGRESS_BARS="1", PYTHONUNBUFFERED="1")
+    if options.mirror:
+        os.environ["PARC_BENCHMARK_MIRROR"] = str(options.mirror.resolve())
+    print(f"{detect().name}, {os.cpu_count()} cores, {detect().precision}, torch {version('torch')}", flush=True)
+    # A process each, so that none starts with another's memory.
+    runs = [[sys.executable, "-c", f"from benchmarks.{name} import run; run()"] for name in options.names or BENCHMARKS]
+    sys.exit(max(abs(subprocess.run(command).returncode) for command in runs))

@@ -1,23 +1,20 @@
 """Texts a second, with the model loaded and no cache."""
 
-from collections.abc import Callable
-
-import numpy as np
-
-from benchmarks.harness import Data, show, timed
+from benchmarks.inputs import rows
+from benchmarks.timing import Work, show, timed
 from parc.models.engine import Engine
 from parc.models.hub import resolve
 
 TEXTS = 256
 
 
-def ours(model: str, texts: list[str]) -> Callable[[], np.ndarray]:
+def ours(model: str, texts: list[str]) -> Work:
     engine = Engine(None)
     engine.embed(model, texts[:8])
     return lambda: engine.embed(model, texts)
 
 
-def sentence_transformers(model: str, texts: list[str]) -> Callable[[], np.ndarray]:
+def sentence_transformers(model: str, texts: list[str]) -> Work:
     from sentence_transformers import SentenceTransformer
 
     network = SentenceTransformer(str(resolve(model).folder))
@@ -25,8 +22,8 @@ def sentence_transformers(model: str, texts: list[str]) -> Callable[[], np.ndarr
     return lambda: network.encode(texts, normalize_embeddings=True)
 
 
-def run(data: Data) -> None:
-    texts = data.rows("amazon", "test", ["af", "sw", "te", "ur"], TEXTS)["text"].to_list()
+def run() -> None:
+    texts = rows("amazon", "test", ["af", "sw", "te", "ur"], TEXTS)["text"].to_list()
     for model in ("paraphrase", "labse"):
         timings = {
             "parc": timed(ours, model, texts),

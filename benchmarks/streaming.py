@@ -1,29 +1,23 @@
 """Time and peak memory of `parc classify` as the input grows, with a tiny random encoder and an empty cache."""
 
-import subprocess
-import sys
-import tempfile
-from pathlib import Path
-
-from benchmarks.harness import Data, timed_command
-from parc.data.places import RESOURCES, SHIPPED
+from benchmarks.inputs import PARC, save_tiny_models, scratch
+from benchmarks.timing import timed_command
+from parc.data.places import RESOURCES
 
 SIZES = (10_000, 1_000_000)
 
 
-def run(_: Data) -> None:
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        make = "import pathlib, sys, tiny; tiny.save_retriever(pathlib.Path(sys.argv[1]))"
-        subprocess.run([sys.executable, "-c", make, folder / "model"], cwd=SHIPPED / "tests", check=True)
+def run() -> None:
+    with scratch() as folder:
+        save_tiny_models(folder)
         print(f"\nStreaming\n  {'rows':>10}{'seconds':>9}{'peak MB':>9}{'rows out':>10}")
         for size in SIZES:
             with (folder / "in.csv").open("w") as file:
                 file.write("id,text\n")
                 file.writelines(f"{row},it was {row}\n" for row in range(size))
-            command = [sys.executable, "-m", "parc", "classify", "in.csv", "-o", "out.csv", "--retriever", "model"]
+            command = [*PARC, "classify", "in.csv", "-o", "out.csv", "--retriever", "retriever"]
             timing = timed_command(
-                [*command, "--pool", RESOURCES / "demo/topic/pool.csv"], folder, XDG_CACHE_HOME=f"{name}/{size}"
+                [*command, "--pool", RESOURCES / "demo/topic/pool.csv"], folder, XDG_CACHE_HOME=f"{folder}/{size}"
             )
             with (folder / "out.csv").open() as file:
                 print(

@@ -11,4 +11,8 @@ experiments:
   conc: {sample: 10}
   auto: {sample: 500}
   descriptions: {sample: 500}
-  pairs: {sample: 200}
+  pairs: {sample: 400}
+  finetuned: {sample: 200, examples: 800, epochs: 2}
+  transfer: {sample: 100}
+  alignment: {sample: 500}
+  single-texts: {sample: 200}

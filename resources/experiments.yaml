@@ -99,7 +99,16 @@ conc:
   k: *all_k
   layout: authors
 
-paper: [table1, effect-of-k, languages, robustness, unseen, translation, patterns, conc]
+# Table 6
+finetuned:
+  tasks: [amazon]
+  patterns: [p1, p2, p3, p4]
+  languages: [en, te]
+  methods: [direct, parc-unlabeled, parc-labeled]
+  weights: [pretrained, finetuned]
+  layout: authors
+
+paper: [table1, effect-of-k, languages, robustness, unseen, finetuned, translation, patterns, conc]
 
 # The methods of `parc classify`, on the paper's languages
 auto:
@@ -124,3 +133,42 @@ pairs:
 sib200:
   tasks: [sib200]
   methods: [probe, auto]
+
+# Wu's thesis: fine-tuning on English, and testing on the rest
+transfer:
+  - &transfer
+    tasks: [sib200]
+    languages: *eleven
+    methods: [finetune, feature-based]
+    freeze: [0, 3, 6, 9]
+    batch: 16
+    seeds: [0, 1, 2, 3, 4]
+  - {<<: *transfer, methods: [finetune-projected, finetune-self-trained], freeze: 6, seeds: 0, silver: [mn, my, sw, uz]}
+
+# Its analyses, in the languages with a known WikiSize and ten that mBERT never saw
+encoders:
+  tasks: [sib200]
+  languages: [en, af, ur, sw, te, ta, mn, uz, my, jv, tl, de, zh, hi, ceb, am, ha, ig, km, mt, or, sm, sn, so, zu]
+  methods: [finetune]
+  batch: 16
+  encoders: true
+
+# Whether Procrustes rescues the paraphrase retriever
+alignment:
+  - &alignment
+    tasks: [amazon, ag_news, xnli]
+    languages: [sw, jv, tl, uz]
+    methods: [vote]
+    k: [1, 10]
+    alignment: [none, procrustes]
+  - {<<: *alignment, retrievers: [labse], alignment: none}
+
+# Whether auto's fine-tuning for pairs would lift single texts too
+single-texts:
+  tasks: [amazon, sib200]
+  languages: *eleven
+  methods: [auto, finetune]
+  models: [labse]
+  freeze: 3
+  epochs: 2
+  rate: 0.00008

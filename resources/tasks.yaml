@@ -18,6 +18,7 @@ demo-sentiment:
 
 amazon:
   dataset: amazon
+  bitext: sib200
   labels: {negative: terrible, positive: great}
   descriptions:
     negative: "A negative review: the product is terrible, broken or disappointing, and a waste of money."
@@ -31,6 +32,7 @@ amazon:
 
 ag_news:
   dataset: ag_news
+  bitext: sib200
   labels: {world: World, sports: Sports, business: Business, tech: Tech}
   descriptions:
     world: "World news: international politics, governments, elections, war, attacks and diplomacy."
@@ -45,6 +47,7 @@ ag_news:
 
 xnli:
   dataset: xnli
+  bitext: sib200
   labels: {entailment: "Yes", neutral: Maybe, contradiction: "No"}
   patterns:
     p0: "{text} {mask} {text_b}"

@@ -3,7 +3,7 @@
 
 rule aggregate:
     input:
-        experiments.inputs("aggregate"),
+        unpack(experiments.inputs("aggregate")),
     output:
         report(experiments.output("aggregate"), category="{name}"),
         "results/experiments/{name}/predictions.parquet",
@@ -12,13 +12,18 @@ rule aggregate:
     wildcard_constraints:
         name=NAME,
     localrule: True
+    conda:
+        ENVIRONMENT
+    params:
+        python=PYTHON,
+        script=SCRIPTS / "aggregate.py",
     shell:
-        "{PYTHON:q} {SCRIPTS:q}/aggregate.py {input[0]:q} {log:q}"
+        "{params.python:q} {params.script:q} {input.job:q} {log:q}"
 
 
 rule similarity:
     input:
-        experiments.inputs("similarity"),
+        unpack(experiments.inputs("similarity")),
     output:
         experiments.output("similarity"),
     log:
@@ -26,5 +31,10 @@ rule similarity:
     wildcard_constraints:
         name=NAME,
     localrule: True
+    conda:
+        ENVIRONMENT
+    params:
+        python=PYTHON,
+        script=SCRIPTS / "similarity.py",
     shell:
-        "{PYTHON:q} {SCRIPTS:q}/similarity.py {input[0]:q} {log:q}"
+        "{params.python:q} {params.script:q} {input.job:q} {log:q}"

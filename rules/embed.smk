@@ -3,13 +3,18 @@
 
 rule embed:
     input:
-        experiments.inputs("embed"),
+        unpack(experiments.inputs("embed")),
     output:
         experiments.output("embed"),
     log:
         experiments.log("embed"),
+    conda:
+        ENVIRONMENT
     threads: MODEL_THREADS
     resources:
-        gpu=1,
+        gpu=GPU,
+    params:
+        python=PYTHON,
+        script=SCRIPTS / "embed.py",
     shell:
-        "{PYTHON:q} {SCRIPTS:q}/embed.py {input[0]:q} {log:q}"
+        "{params.python:q} {params.script:q} {input.job:q} {log:q}"

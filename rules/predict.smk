@@ -3,7 +3,7 @@
 
 rule predict:
     input:
-        experiments.inputs("predict"),
+        unpack(experiments.inputs("predict")),
     output:
         experiments.output("predict"),
     log:
@@ -11,5 +11,10 @@ rule predict:
     wildcard_constraints:
         name=rf"{NAME}/cells/{NAME}/{NAME}/{NAME}/k\d+",
     localrule: True
+    conda:
+        ENVIRONMENT
+    params:
+        python=PYTHON,
+        script=SCRIPTS / "predict.py",
     shell:
-        "{PYTHON:q} {SCRIPTS:q}/predict.py {input[0]:q} {log:q}"
+        "{params.python:q} {params.script:q} {input.job:q} {log:q}"

@@ -3,12 +3,17 @@
 
 rule prepare:
     input:
-        experiments.inputs("prepare"),
+        unpack(experiments.inputs("prepare")),
     output:
         experiments.output("prepare"),
     log:
         experiments.log("prepare"),
     priority: 10  # bad data should show before a model loads
     localrule: True
+    conda:
+        ENVIRONMENT
+    params:
+        python=PYTHON,
+        script=SCRIPTS / "prepare.py",
     shell:
-        "{PYTHON:q} {SCRIPTS:q}/prepare.py {input[0]:q} {log:q}"
+        "{params.python:q} {params.script:q} {input.job:q} {log:q}"

@@ -3,7 +3,7 @@
 
 rule report:
     input:
-        experiments.inputs("report"),
+        unpack(experiments.inputs("report")),
     output:
         report(experiments.output("report"), category="{name}"),
         directory("results/experiments/{name}/tables"),
@@ -13,5 +13,10 @@ rule report:
     wildcard_constraints:
         name=NAME,
     localrule: True
+    conda:
+        ENVIRONMENT
+    params:
+        python=PYTHON,
+        script=SCRIPTS / "report.py",
     shell:
-        "{PYTHON:q} {SCRIPTS:q}/report.py {input[0]:q} {log:q}"
+        "{params.python:q} {params.script:q} {input.job:q} {log:q}"

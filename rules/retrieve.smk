@@ -1,13 +1,37 @@
-# Needs the shards of a test set and a pool. Makes their neighbour table.
+# Needs a test set's shard, a pool's shards and perhaps a bitext. Makes their neighbour table.
+
+
+rule align:
+    input:
+        unpack(experiments.inputs("align")),
+    output:
+        experiments.output("align"),
+    log:
+        experiments.log("align"),
+    conda:
+        ENVIRONMENT
+    threads: MODEL_THREADS
+    resources:
+        gpu=GPU,
+    params:
+        python=PYTHON,
+        script=SCRIPTS / "align.py",
+    shell:
+        "{params.python:q} {params.script:q} {input.job:q} {log:q}"
 
 
 rule retrieve:
     input:
-        experiments.inputs("retrieve"),
+        unpack(experiments.inputs("retrieve")),
     output:
         experiments.output("retrieve"),
     log:
         experiments.log("retrieve"),
+    conda:
+        ENVIRONMENT
     threads: 2
+    params:
+        python=PYTHON,
+        script=SCRIPTS / "retrieve.py",
     shell:
-        "{PYTHON:q} {SCRIPTS:q}/retrieve.py {input[0]:q} {log:q}"
+        "{params.python:q} {params.script:q} {input.job:q} {log:q}"

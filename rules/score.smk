@@ -3,39 +3,35 @@
 
 rule score:
     input:
-        experiments.inputs("score"),
+        unpack(experiments.inputs("score")),
     output:
         experiments.output("score"),
     log:
         experiments.log("score"),
+    conda:
+        ENVIRONMENT
     threads: MODEL_THREADS
     resources:
-        gpu=1,
+        gpu=GPU,
+    params:
+        python=PYTHON,
+        script=SCRIPTS / "score.py",
     shell:
-        "{PYTHON:q} {SCRIPTS:q}/score.py {input[0]:q} {log:q}"
-
-
-rule fit:
-    input:
-        experiments.inputs("fit"),
-    output:
-        experiments.output("fit"),
-    log:
-        experiments.log("fit"),
-    threads: MODEL_THREADS
-    resources:
-        gpu=1,
-    shell:
-        "{PYTHON:q} {SCRIPTS:q}/fit.py {input[0]:q} {log:q}"
+        "{params.python:q} {params.script:q} {input.job:q} {log:q}"
 
 
 rule count:
     input:
-        experiments.inputs("count"),
+        unpack(experiments.inputs("count")),
     output:
         experiments.output("count"),
     log:
         experiments.log("count"),
     localrule: True
+    conda:
+        ENVIRONMENT
+    params:
+        python=PYTHON,
+        script=SCRIPTS / "count.py",
     shell:
-        "{PYTHON:q} {SCRIPTS:q}/count.py {input[0]:q} {log:q}"
+        "{params.python:q} {params.script:q} {input.job:q} {log:q}"

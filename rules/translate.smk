@@ -3,13 +3,18 @@
 
 rule translate:
     input:
-        experiments.inputs("translate"),
+        unpack(experiments.inputs("translate")),
     output:
         experiments.output("translate"),
     log:
         experiments.log("translate"),
-    threads: lambda wildcards: MODEL_THREADS if experiments.gpus("translate")(wildcards) else 1
+    conda:
+        ENVIRONMENT
+    threads: lambda wildcards: MODEL_THREADS if experiments.runs_model("translate", wildcards) else 1
     resources:
-        gpu=experiments.gpus("translate"),
+        gpu=lambda wildcards: GPU * experiments.runs_model("translate", wildcards),
+    params:
+        python=PYTHON,
+        script=SCRIPTS / "translate.py",
     shell:
-        "{PYTHON:q} {SCRIPTS:q}/translate.py {input[0]:q} {log:q}"
+        "{params.python:q} {params.script:q} {input.job:q} {log:q}"

@@ -3,33 +3,43 @@
 
 rule validate:
     input:
-        experiments.inputs("validate"),
+        unpack(experiments.inputs("validate")),
     output:
         experiments.output("validate"),
     log:
         experiments.log("validate"),
-    threads: lambda wildcards: MODEL_THREADS if experiments.gpus("validate")(wildcards) else 1
+    conda:
+        ENVIRONMENT
+    threads: lambda wildcards: MODEL_THREADS if experiments.runs_model("validate", wildcards) else 1
     resources:
-        gpu=experiments.gpus("validate"),
+        gpu=lambda wildcards: GPU * experiments.runs_model("validate", wildcards),
+    params:
+        python=PYTHON,
+        script=SCRIPTS / "validate.py",
     shell:
-        "{PYTHON:q} {SCRIPTS:q}/validate.py {input[0]:q} {log:q}"
+        "{params.python:q} {params.script:q} {input.job:q} {log:q}"
 
 
 rule gate:
     input:
-        experiments.inputs("gate"),
+        unpack(experiments.inputs("gate")),
     output:
         experiments.output("gate"),
     log:
         experiments.log("gate"),
     localrule: True
+    conda:
+        ENVIRONMENT
+    params:
+        python=PYTHON,
+        script=SCRIPTS / "gate.py",
     shell:
-        "{PYTHON:q} {SCRIPTS:q}/gate.py {input[0]:q} {log:q}"
+        "{params.python:q} {params.script:q} {input.job:q} {log:q}"
 
 
 rule validation:
     input:
-        experiments.inputs("validation"),
+        unpack(experiments.inputs("validation")),
     output:
         experiments.output("validation"),
     log:
@@ -37,5 +47,10 @@ rule validation:
     wildcard_constraints:
         name=NAME,
     localrule: True
+    conda:
+        ENVIRONMENT
+    params:
+        python=PYTHON,
+        script=SCRIPTS / "validation.py",
     shell:
-        "{PYTHON:q} {SCRIPTS:q}/validation.py {input[0]:q} {log:q}"
+        "{params.python:q} {params.script:q} {input.job:q} {log:q}"

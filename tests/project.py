@@ -2,6 +2,8 @@
 
 import json
 import os
+import random
+import string
 import subprocess
 import sys
 from collections import Counter
@@ -38,6 +40,14 @@ def write_csv(path, rows, header=("text", "label")):
     return path
 
 
+def spelt(seed, classes, each):
+    """Texts whose label shows in their letters, which even a random encoder sees."""
+    generator = random.Random(seed)
+    alphabets = [random.Random(label).sample(string.ascii_letters + string.digits, 3) for label in range(classes)]
+    labels = list(range(classes)) * each
+    return [" ".join(generator.choices(alphabets[label] + ["the"], k=12)) for label in labels], labels
+
+
 @dataclass
 class Run:
     code: int
@@ -55,7 +65,7 @@ class Run:
 class Project:
     def __init__(self, folder, model, retriever):
         self.folder, self.root, self.environment = folder, ROOT, {}
-        self.where = ["--cores", "2", "--resources", "gpu=2"]
+        self.start, self.where = SNAKEMAKE, ["--cores", "2", "--resources", "gpu=2"]
         write_csv(folder / "pool.csv", POOL)
         for language, rows in TEST.items():
             write_csv(folder / f"{language}.csv", rows)
@@ -78,20 +88,23 @@ class Project:
     def command(self, *arguments, target="metrics.tsv"):
         (self.folder / "mine.yaml").write_text(yaml.safe_dump(self.config, sort_keys=False))
         targets = [f"results/experiments/mine/{target}"] if target else []
-        options = ["-s", str(self.root / "Snakefile"), "--configfile", "mine.yaml"]
-        return [*SNAKEMAKE, *targets, *options, *self.where, *arguments]
+        options = ["-s", str(self.root / "Snakefile")] * ("snakemake" in self.start) + ["--configfile", "mine.yaml"]
+        return [*self.start, *targets, *options, *self.where, *arguments]
+
+    @property
+    def options(self):
+        environment = os.environ | {"PYTHONPATH": str(self.root / "src")} | self.environment
+        return {
+            "cwd": self.folder,
+            "env": environment,
+            "stdout": subprocess.PIPE,
+            "stderr": subprocess.STDOUT,
+            "text": True,
+        }
 
     def run(self, *arguments, target="metrics.tsv", fails=False):
         before = self._logs()
-        done = subprocess.run(
-            self.command(*arguments, target=target),
-            cwd=self.folder,
-            env=os.environ | {"PYTHONPATH": str(self.root / "src")} | self.environment,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            encoding="utf-8",
-            timeout=400,
-        )
+        done = subprocess.run(self.command(*arguments, target=target), timeout=400, **self.options)
         assert bool(done.returncode) == fails, done.stdout[-5000:]
         assert "Traceback" not in done.stdout, done.stdout[-5000:]
         fresh = [path for path, time in self._logs().items() if before.get(path) != time]

@@ -2,7 +2,6 @@
 
 import copy
 import json
-import random
 
 import numpy as np
 import oracle
@@ -10,7 +9,7 @@ import pandas
 import polars as pl
 import pytest
 import tiny
-from project import POOL, ROOT, TEST, write_csv
+from project import POOL, ROOT, TEST, spelt, write_csv
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import LogisticRegression
@@ -21,7 +20,8 @@ from parc import Classifier
 from parc.errors import ParcError
 from parc.methods.derive import derive
 from parc.methods.ridge import Ridge
-from parc.methods.space import joined_points, translation_noise, unit
+from parc.methods.space import joined_points, translation_noise
+from parc.retrieval.search import unit
 
 TEXTS, LABELS = (list(column) for column in zip(*POOL, strict=True))
 QUERIES = [text for text, _ in TEST["sw"]]
@@ -30,14 +30,6 @@ QUERIES = [text for text, _ in TEST["sw"]]
 @pytest.fixture
 def make(retriever):
     return lambda *method, **options: Classifier(*method, retriever=retriever, precision="fp32", **options)
-
-
-def spelt(seed, classes, each):
-    """Texts whose label shows in their letters, which even a random encoder sees."""
-    generator = random.Random(seed)
-    alphabets = [random.Random(label).sample(tiny.LETTERS[:62], 3) for label in range(classes)]
-    labels = list(range(classes)) * each
-    return [" ".join(generator.choices(alphabets[label] + ["the"], k=12)) for label in labels], labels
 
 
 @pytest.mark.parametrize("classes", [2, 5])
@@ -179,12 +171,11 @@ def test_a_saved_classifier_loads_whole_or_is_refused(tmp_path):
 def test_the_workflow_gives_the_same_answers_and_leaves_out_test_rows(project, make):
     write_csv(project.folder / "af.csv", [POOL[0], *TEST["af"]])
     project.grid |= {"languages": ["sw", "af"], "methods": ["probe", "auto", "auto-unlabeled"]}
-    assert project.run(target="report.html").jobs["fit"] == 1
+    assert project.run(target="report.html").jobs["label"] == 1
     for (method, language), found in project.predictions().group_by("method", "language"):
-        skip = language == "af"
-        expected = make(method).fit(TEXTS[skip:], LABELS[skip:]).predict_proba(found["text"])
+        expected = make(method).fit(TEXTS[1:], LABELS[1:]).predict_proba(found["text"])
         np.testing.assert_allclose(found["p_billing", "p_outage"], expected, atol=1e-3)
-        assert found["in_pool"].sum() == skip
+        assert found["in_pool"].sum() == (language == "af")
 
 
 @pytest.mark.real

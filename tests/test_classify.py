@@ -49,7 +49,7 @@ def read(path):
         return list(csv.DictReader(file))
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", [name for name, method in METHODS.items() if "silver" not in method.axes])
 def test_every_method_keeps_awkward_rows_and_agrees_with_python(parc, tmp_path, bert, retriever, method):
     texts = [text or "" for text in AWKWARD]
     write_csv(
@@ -183,6 +183,8 @@ def test_pairs_save_and_load(parc, tmp_path, method):
         ("in.csv --labels a,A", "different labels"),
         ("in.csv --labels a,b --method vote", "needs a pool"),
         ("in.csv --labels a,b --method best", "Unknown method 'best'"),
+        ("in.csv --pool pool.csv --method finetune-projected", "runs in the workflow only"),
+        ("in.csv --pool pool.csv --method finetune --epochs 0", "epochs must be"),
         ("in.csv --labels a,b -k 0", "k must be"),
         ("in.csv --labels a,b --method direct --model BERT --pattern {text}", "{mask} 0 times"),
         ("in.csv --labels a,b --method direct --model BERT --verbalizer a=the b=the", "same tokens"),

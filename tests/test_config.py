@@ -1,11 +1,14 @@
+import json
 import subprocess
 import sys
 
 import pytest
 import yaml
+from jsonschema import Draft202012Validator
 
+from parc.config.editors import json_schema
 from parc.config.load import load_config
-from parc.data.places import RESOURCES
+from parc.data.places import RESOURCES, SHIPPED
 from parc.workflow import Experiments
 
 TASK = "tasks: {t: {test: {sw: sw.csv}, %s}}"
@@ -69,3 +72,15 @@ def test_planning_loads_no_torch(tmp_path):
     code = "import sys, parc.workflow as w; w.Experiments({}, []).plan('paper')"
     code += "; print({'torch', 'polars'} & {*sys.modules})"
     assert subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True).strip() == "set()"
+
+
+def test_the_json_schema_is_current_and_takes_what_the_model_takes():
+    assert (SHIPPED / "config.schema.json").read_text() == json_schema(), "run `make format`"
+    schema = Draft202012Validator(json.loads(json_schema()))
+    for name in ("config.yaml", "docs/samples.yaml"):
+        schema.validate(yaml.safe_load((SHIPPED / name).read_text()))
+    schema.validate(
+        {name: yaml.safe_load((RESOURCES / f"{name}.yaml").read_text()) for name in ("tasks", "experiments")}
+    )
+    for grid in ({"method": ["vote"]}, {"methods": ["best"]}, {"k": [0]}, {"k": 0}, {"layout": ["other"]}):
+        assert not schema.is_valid({"experiments": {"mine": grid}})

@@ -55,3 +55,12 @@ def test_a_model_is_announced_fetched_once_and_cached_by_revision(tmp_path, retr
         assert embed(f"our/model@{SECOND}", server, tmp_path).stdout == "1\n"
         missing = embed("our/typo", server, tmp_path).stderr
     assert "error: Cannot get the model 'our/typo'" in missing and "Traceback" not in missing
+
+
+def test_after_fetch_a_run_needs_no_network(project, retriever):
+    project.grid |= {"methods": ["vote"], "retrievers": ["our/model"]}
+    with hub(retriever) as server:
+        project.environment = {"HF_ENDPOINT": server.url.rstrip("/"), "HF_HUB_CACHE": str(project.folder / "hub")}
+        assert project.run("--", "fetch", target=None).jobs == {"prepare": 2, "fetch": 1}
+        server.requests.clear()
+        assert project.run(target="report.html").computed("embeddings") == 10 and not server.requests

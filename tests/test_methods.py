@@ -14,7 +14,7 @@ from parc.methods.counting import majority, vote
 from parc.methods.neighbour_finetune import neighbour_finetune
 from parc.methods.problem import Pool, Problem, in_blocks
 from parc.methods.prompting import PROMPTING
-from parc.models import tuned
+from parc.models import episodic
 from parc.models.engine import Engine
 from parc.prompts.prompter import Prompter
 
@@ -87,7 +87,7 @@ def test_vote_and_majority():
 )
 def test_neighbour_finetune_matches_a_fresh_model_for_each_query(tmp_path, monkeypatch, kind, words):
     rate = 1e-3  # enough to move a tiny model by far more than the tolerance
-    monkeypatch.setattr(tuned, "RATE", rate)
+    monkeypatch.setattr(episodic, "RATE", rate)
     folder = tiny.save_model(tmp_path, kind)
     tokenizer, pretrained = oracle.load(folder)
     answer = neighbour_finetune(problem_for(folder, words), [5])[0]

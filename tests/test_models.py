@@ -1,6 +1,7 @@
 import random
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -53,6 +54,14 @@ def test_half_precision_is_close(bert, precision):
     assert 0 < np.abs(exact - half).max() < 0.05
 
 
+def test_near_ties_in_half_precision_are_settled_in_fp32(bert):
+    queries = [(f"{number} it was", None) for number in range(400)]
+    exact, half = (direct(bert, ["of", "in", "is", "a"], precision, queries) for precision in ("fp32", "bf16"))
+    gaps, settled = np.diff(np.sort(np.log(exact))[:, -2:])[:, 0], np.abs(exact - half).max(1) < 1e-5
+    assert (gaps < 0.03).any() and settled[gaps < 0.03].all() and not settled[gaps > 0.2].all()
+    assert (exact.argmax(1) == half.argmax(1)).all()
+
+
 @pytest.mark.parametrize(
     "kind, pooling, dense",
     [
@@ -101,6 +110,18 @@ def test_batch_size_and_order_change_nothing(bert, monkeypatch):
     whole = direct(bert, WORDS["mixed"], queries=queries)
     monkeypatch.setattr(Hardware, "batch_tokens", 50)
     np.testing.assert_allclose(direct(bert, WORDS["mixed"], queries=queries[::-1])[::-1], whole, atol=1e-5)
+
+
+def test_batches_side_by_side_and_the_path_of_other_processors_change_nothing(bert, monkeypatch):
+    queries = [(f"text {number} " * (1 + number % 7), None) for number in range(300)]
+    expected = direct(bert, WORDS["mixed"], queries=queries)
+    monkeypatch.setattr("platform.machine", lambda: "arm64")
+    torch.set_num_threads(2)
+    try:
+        np.testing.assert_allclose(direct(bert, WORDS["mixed"], queries=queries), expected, atol=1e-5)
+        assert ThreadPoolExecutor().submit(torch.get_num_threads).result() == 2
+    finally:
+        torch.set_num_threads(1)
 
 
 def test_running_out_of_memory_shrinks_the_batch():

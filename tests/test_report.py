@@ -97,12 +97,15 @@ def test_a_report_with_no_metrics(project, grid, shown):
 
 def test_the_papers_figures_stand_beside_ours():
     cell = {"task": "ag_news", "method": "parc-labeled", "model": "mbert", "retriever": "paraphrase", "pattern": "p0"}
+    cell |= {"weights": "pretrained", "alignment": "none"}
     cell |= {"k": 1, "source": "en", "id": "1", "label": "world", "prediction": "world", "confidence": 1.0}
     rows = [cell | {"language": language} for language in ["en", *sorted(PAPER_LANGUAGES)]]
     results = Results(pl.DataFrame(rows, PREDICTIONS))
     assert results.means["languages", "published"].row(0) == (10, pytest.approx(0.676))
     paper = dict(results.cells["language", "published"].rows())
     assert [paper["ur"], paper["jv"]] == pytest.approx([0.681, 0.725])  # the columns' true order
+    aligned = Results(pl.DataFrame([row | {"alignment": "procrustes"} for row in rows], PREDICTIONS))
+    assert aligned.means["published"].is_null().all()
 
 
 def test_means_are_over_the_languages_that_every_series_has():

@@ -3,6 +3,7 @@ import oracle
 import pytest
 
 from parc.data.rows import as_pool, make_rows
+from parc.models.sieve import Sieve
 from parc.retrieval import search
 from parc.retrieval.leaks import own_rows, top_k_without
 from parc.retrieval.search import top_k
@@ -14,7 +15,11 @@ def unit(random, count, width=24):
 
 
 @pytest.mark.parametrize("seed", range(12))
-def test_top_k_equals_brute_force_however_the_pool_is_cut(seed, monkeypatch):
+@pytest.mark.parametrize("crowded", [None, 0.05, 1], ids=["fp32", "both", "bf16"])
+def test_top_k_equals_brute_force_however_the_pool_is_cut(seed, crowded, monkeypatch):
+    if crowded:
+        for name, value in {"LONG_SEARCH": 0, "CROWDED": crowded, "cpu_has_bf16": lambda: True}.items():
+            monkeypatch.setattr(search, name, value)
     random = np.random.default_rng(seed)
     monkeypatch.setattr(search, "QUERY_BLOCK", int(random.integers(1, 30)))
     monkeypatch.setattr(search, "POOL_BLOCK", int(random.integers(5, 200)))
@@ -47,3 +52,14 @@ def test_a_query_retrieves_neither_itself_nor_its_source():
 def test_pools_are_in_id_order_without_repeats():
     rows = make_rows(["x", "y", "x", None, "z"], id=["10", "9", "2", "3", "b"], label=["a"] * 5)
     assert as_pool(rows)["id"].to_list() == ["2", "9", "b"]
+
+
+@pytest.mark.parametrize("spread", [1, 0.05])
+def test_the_bf16_sieve_never_loses_a_pair_that_reaches_its_floor(spread):
+    random = np.random.default_rng(0)
+    queries, pool = (search.unit(spread * unit(random, count, 8) + np.float32(0.3)) for count in (50, 4000))
+    exact = queries @ pool.T
+    floors = np.sort(exact, 1)[np.arange(50), random.integers(0, 4000, 50)]
+    kept = np.zeros(exact.shape, bool)
+    kept[Sieve(queries)(Sieve.halve(pool), floors)] = True
+    assert kept[exact >= floors[:, None]].all() and not kept[exact < floors[:, None] - 0.03].any()

@@ -1,4 +1,4 @@
-"""The shipped profile, on a real one-node Slurm that listens on loopback only."""
+"""The shipped profiles: on a real one-node Slurm that listens on loopback only, and on a stand-in for qsub."""
 
 import os
 import shutil
@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 import yaml
-from project import ROOT
+from project import ROOT, TEST, write_csv
 
 CONFIG = """ClusterName=test
 SlurmctldHost={host}(127.0.0.1)
@@ -32,6 +32,11 @@ SelectTypeParameters=CR_CPU
 SlurmdParameters=config_overrides
 NodeName={host} NodeAddr=127.0.0.1 CPUs=8 RealMemory=16000
 PartitionName=main Nodes={host} Default=YES State=UP
+"""
+QSUB = """#!/bin/bash
+echo "$@" >> asked
+bash "${@: -1}" > /dev/null 2>&1
+echo $$
 """
 
 
@@ -79,20 +84,37 @@ def slurm(monkeypatch):
 
 
 def test_a_cluster_run_gives_a_local_runs_metrics(project, slurm):
+    project.config |= {"request_gpus": False, "shard_size": 7}
+    write_csv(project.folder / "sw.csv", [(f"{text} {at}", label) for at in range(3) for text, label in TEST["sw"]])
     project.run()
     local = project.table()
     shutil.rmtree(project.folder / "results")
-    profile = yaml.safe_load((ROOT / "profiles/slurm/config.yaml").read_text())
-    for rule in ("embed", "score", "fit"):
-        profile["set-resources"][rule]["gpu"] = 0
-    profile |= {
-        "slurm-init-seconds-before-status-checks": 2,
-        "slurm-status-command": "squeue",
-        "slurm-no-account": True,
-    }
-    profile |= {"retries": 0, "seconds-between-status-checks": 1}
-    (project.folder / "profile").mkdir()
-    (project.folder / "profile/config.yaml").write_text(yaml.safe_dump(profile))
-    project.where = ["--profile", "profile"]
-    assert project.run().output.count("has been submitted with SLURM jobid") == 4
+    project.where = [
+        "--profile",
+        str(ROOT / "profiles/slurm"),
+        "--slurm-status-command",
+        "squeue",
+        "--slurm-no-account",
+    ]
+    project.where += ["--slurm-init-seconds-before-status-checks", "2", "--seconds-between-status-checks", "1"]
+    # Three shards to embed and two to score, and the two retrievals as one.
+    assert project.run("--retries", "0").output.count("has been submitted with SLURM jobid") == 6
     assert project.table().equals(local)
+
+
+def test_the_generic_profile_submits_with_each_rules_needs(project, monkeypatch):
+    (qsub := project.folder / "qsub").write_text(QSUB)
+    qsub.chmod(0o755)
+    monkeypatch.setenv("PATH", str(project.folder), prepend=os.pathsep)
+    project.where = ["--profile", str(ROOT / "profiles/generic"), "--seconds-between-status-checks", "1"]
+    project.run("--retries", "0")
+    asked = (project.folder / "asked").read_text()
+    assert asked.count("ncpus=4:mem=4000mb:ngpus=1 -l walltime=1800") == 2 and asked.count("ngpus=0") == 1
+    assert project.table()["n"][0] == len(TEST["sw"])
+
+
+def test_the_profiles_ask_for_the_same():
+    slurm, generic = (
+        yaml.safe_load((ROOT / f"profiles/{one}/config.yaml").read_text()) for one in ("slurm", "generic")
+    )
+    assert all(slurm[key] == generic[key] for key in ("set-resources", "set-threads", "groups", "retries"))

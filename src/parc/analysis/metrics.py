@@ -6,7 +6,8 @@ from parc.methods.table import Cell
 
 Z = 1.959964  # 95%, two-sided
 CALIBRATION_BINS = 10
-CELL = pl.Schema({axis: pl.Int64() if axis in ("k", "seed") else pl.String() for axis in Cell._fields})
+NUMBERS: dict[str, pl.DataType] = dict.fromkeys(["k", "examples", "freeze", "epochs", "batch", "seed"], pl.Int64())
+CELL = pl.Schema({axis: (NUMBERS | {"rate": pl.Float64()}).get(axis, pl.String()) for axis in Cell._fields})
 PREDICTIONS = pl.Schema(
     {
         **CELL,
@@ -33,7 +34,7 @@ def metrics(predictions: pl.DataFrame, keys: list[str] | None = None) -> pl.Data
         empty=pl.col("prediction").null_count(),
         shortened=pl.when(pl.col("shortened").count() > 0).then(pl.col("shortened").sum()),
         in_pool=pl.col("in_pool").sum(),
-        unknown_rate=pl.col("unknown_rate").first(),
+        unknown_rate=pl.col("unknown_rate").mean(),
     )
     return scores(tally(predictions, keys), keys).join(facts, on=keys, nulls_equal=True, maintain_order="right")
 

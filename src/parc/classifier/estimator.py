@@ -12,7 +12,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from parc.classifier.labeller import Labeller, Settings, default_method
+from parc.classifier.labeller import NUMBERS, Labeller, Settings, default_method
 from parc.classifier.saving import load_labeller, save_labeller
 from parc.data.own import spellings, with_labels
 from parc.data.places import user_cache
@@ -21,6 +21,7 @@ from parc.data.tables import as_text
 from parc.data.text import MAX_CHARACTERS, MAX_POOL, label_key, tidy
 from parc.errors import ParcError
 from parc.models.engine import Engine
+from parc.models.regime import Regime
 
 FEWEST_CACHED = 16
 
@@ -33,6 +34,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
     `X` is a list, array or series of texts, or two columns of them for pairs. With no `y`, give `labels`: their names,
     or a mapping from each to its description. `method` is then `auto-unlabeled`, and otherwise `auto`.
     `model`, `k`, `pattern` and `verbalizer` (a mapping from label to word) are for the PARC methods.
+    `model`, `freeze`, `epochs` and `seed` are for `finetune`.
     `cache` is a folder, True for the user's cache folder, or False.
     """
 
@@ -46,6 +48,9 @@ class Classifier(ClassifierMixin, BaseEstimator):
         k: int = 3,
         pattern: str | None = None,
         verbalizer: Mapping[Any, str] | None = None,
+        freeze: int = Regime.freeze,
+        epochs: int = Regime.epochs,
+        seed: int = Regime.seed,
         precision: str = "auto",
         cache: bool | str | PathLike[str] = True,
     ) -> None:
@@ -56,10 +61,17 @@ class Classifier(ClassifierMixin, BaseEstimator):
         self.k = k
         self.pattern = pattern
         self.verbalizer = verbalizer
+        self.freeze = freeze
+        self.epochs = epochs
+        self.seed = seed
         self.precision = precision
         self.cache = cache
 
-    def fit(self, X: Any = None, y: Any = None) -> Self:
+    def fit(self, X: Any = None, y: Any = None, bitext: Any = None) -> Self:
+        """`bitext` is for vote and the PARC methods: pairs of a text in your language and the same in the pool's."""
+        pairs, two = (None, True) if bitext is None else _rows(bitext)
+        if not two:
+            raise ParcError("`bitext` must have two texts a row: one in your language, and one in the pool's.")
         given = [] if y is None else _cells(y, "y")[:, 0].tolist()
         pool, pair = _rows([] if X is None else X, None if y is None else list(map(as_text, given)))
         if len(pool) > MAX_POOL:
@@ -83,8 +95,11 @@ class Classifier(ClassifierMixin, BaseEstimator):
             self.pattern,
             _by_name(self.verbalizer),
             _by_name(self.labels if isinstance(self.labels, Mapping) else None),
+            self.freeze,
+            self.epochs,
+            self.seed,
         )
-        return self._adopt(Labeller(settings, self._engine(), pool), [by_name[name] for name in names])
+        return self._adopt(Labeller(settings, self._engine(), pool, bitext=pairs), [by_name[name] for name in names])
 
     def predict(self, X: Any) -> np.ndarray:
         """One of `classes_` for each row, or None for a row with no text."""
@@ -120,7 +135,9 @@ class Classifier(ClassifierMixin, BaseEstimator):
         loaded = cls(precision=precision, cache=cache)
         labeller, values = load_labeller(Path(folder), loaded._engine())
         saved = labeller.settings
-        loaded.set_params(**{name: getattr(saved, name) for name in ("method", "model", "retriever", "k", "pattern")})
+        loaded.set_params(
+            **{name: getattr(saved, name) for name in ("method", "model", "retriever", "pattern", *NUMBERS)}
+        )
         described = dict(zip(values, saved.each(saved.descriptions).values(), strict=True))
         loaded.set_params(verbalizer=saved.words or None, labels=None if saved.needs.labelled else described)
         return loaded._adopt(labeller, values)

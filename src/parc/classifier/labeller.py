@@ -8,24 +8,28 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
+from parc.data.arrays import Arrays
 from parc.data.rows import as_pool, joined, over_all_rows, usable
-from parc.data.text import MAX_K, MAX_LABELS, by_label, label_key
+from parc.data.text import MAX_EPOCHS, MAX_K, MAX_LABELS, by_label, label_key
 from parc.errors import ParcError
 from parc.methods import fitted
+from parc.methods.bitext import alignment_from
 from parc.methods.counting import COUNTING
+from parc.methods.finetune import regime_for
 from parc.methods.lesson import Lesson
-from parc.methods.neighbour_finetune import neighbour_finetune
 from parc.methods.problem import Answer, Pool, Problem, in_blocks
 from parc.methods.prompting import PROMPTING
-from parc.methods.space import Arrays
 from parc.methods.table import JOINED, POOLING, Method, method_named
 from parc.models.engine import Engine
 from parc.models.families import require_head
+from parc.models.regime import Regime
 from parc.prompts.pattern import default_pattern, takes_pairs
 from parc.prompts.prompter import Prompter
+from parc.retrieval.procrustes import other_side, own_side
 from parc.retrieval.search import top_k
 
-PREDICT = COUNTING | PROMPTING | {"neighbour-finetune": neighbour_finetune}
+PREDICT = COUNTING | PROMPTING
+NUMBERS = {"k": (1, MAX_K), "freeze": (0, 1000), "epochs": (1, MAX_EPOCHS), "seed": (0, 2**31 - 1)}
 
 log = logging.getLogger(__name__)
 
@@ -41,14 +45,22 @@ class Settings:
     pattern: str | None = None
     words: dict[str, str] = field(default_factory=dict)  # by label; one that is left out is its own word
     descriptions: dict[str, str] = field(default_factory=dict)  # likewise
+    freeze: int = Regime.freeze
+    epochs: int = Regime.epochs
+    seed: int = Regime.seed
 
     def __post_init__(self) -> None:
-        method_named(self.method)
+        if "silver" in method_named(self.method).axes:
+            raise ParcError(
+                f"{self.method} runs in the workflow only. Here, add translations to the pool for finetune."
+            )
         if not 2 <= len({label_key(label) for label in self.classes}) == len(self.classes) <= MAX_LABELS:
             shown = ", ".join(self.classes[:10]) or "none"
             raise ParcError(f"There must be 2 to {MAX_LABELS:,} different labels; found: {shown}.")
-        if not isinstance(self.k, int | np.integer) or not 1 <= self.k <= MAX_K:
-            raise ParcError(f"k must be a whole number from 1 to {MAX_K:,}, not {self.k!r}.")
+        for name, (least, most) in NUMBERS.items():
+            if not isinstance(value := getattr(self, name), int | np.integer) or not least <= value <= most:
+                raise ParcError(f"{name} must be a whole number from {least} to {most:,}, not {value!r}.")
+            object.__setattr__(self, name, int(value))
         if self.pattern and takes_pairs(self.pattern) != self.pair:
             remedy = "Add {text_b} to it" if self.pair else "Give the second text (--text-b-column), or drop {text_b}"
             raise ParcError(f"The pattern {self.pattern!r} does not fit the rows' number of texts. {remedy}.")
@@ -68,8 +80,8 @@ class Settings:
     @property
     def models(self) -> list[str]:
         """Every model that the method reads with, the chief one first."""
-        encoders = [self.encoder] if self.encoder else list(JOINED) if self.needs.stage == "fit" else []
-        return [self.model] * (self.needs.stage == "score") + encoders
+        encoders = [self.encoder] if self.encoder else list(JOINED) if "retriever" in self.needs.axes else []
+        return [self.model] * ("model" in self.needs.axes) + encoders
 
     def each(self, given: dict[str, str]) -> dict[str, str]:
         return by_label(given, self.classes)
@@ -80,15 +92,24 @@ def default_method(pool: pl.DataFrame) -> str:
 
 
 class Labeller:
-    def __init__(self, settings: Settings, engine: Engine, pool: pl.DataFrame, learnt: Arrays | None = None) -> None:
-        """Fits, unless it is given what was `learnt` before."""
+    def __init__(
+        self,
+        settings: Settings,
+        engine: Engine,
+        pool: pl.DataFrame,
+        learnt: Arrays | None = None,
+        bitext: pl.DataFrame | None = None,
+    ) -> None:
+        """Fits, unless it is given what was `learnt` before. A `bitext` aligns the queries with the pool."""
+        if bitext is not None and "alignment" not in settings.needs.axes:
+            raise ParcError(f"The method {settings.method} has no use for a bitext. Use vote or a PARC method.")
         self.settings, self.engine = settings, engine
         self.pool = Pool(as_pool(pool), settings.classes)
-        self.lesson = Lesson(
-            self.pool, list(settings.each(settings.descriptions).values()), settings.encoder, settings.pair
-        )
+        descriptions = list(settings.each(settings.descriptions).values())
+        regime = regime_for(settings.method, freeze=settings.freeze, epochs=settings.epochs, seed=settings.seed)
+        self.lesson = Lesson(self.pool, descriptions, settings.encoder, settings.pair, settings.model, regime)
         self.prompter = self._prompter() if settings.needs.stage == "score" else None
-        self.learnt = self._fit() if learnt is None else learnt
+        self.learnt = self._fit(bitext) if learnt is None else learnt
 
     @cached_property
     def has_nearest(self) -> bool:
@@ -115,9 +136,9 @@ class Labeller:
         settings = self.settings
         require_head(self.engine.model(settings.model))
         template = settings.pattern or default_pattern(settings.pair)
-        return Prompter(self.engine, settings.model, template, settings.each(settings.words), "plain")
+        return Prompter(self.engine, settings.model, template, settings.each(settings.words))
 
-    def _fit(self) -> Arrays:
+    def _fit(self, bitext: pl.DataFrame | None) -> Arrays:
         settings, needs, rows = self.settings, self.settings.needs, self.pool.rows
         if "source" in needs.axes and not needs.pool_optional and rows.is_empty():
             raise ParcError(f"The method {settings.method} needs a pool of examples. Give one, or use auto-unlabeled.")
@@ -131,7 +152,10 @@ class Labeller:
             self.engine.model(model)  # a wrong name fails before any work is done
         if needs.stage == "fit":
             return fitted.fit(settings.method, self.engine, self.lesson)
-        return {"pool": self.engine.embed(settings.encoder, joined(rows).to_list())} if settings.encoder else {}
+        if not settings.encoder:
+            return {}
+        alignment = {} if bitext is None else alignment_from(self.engine, settings.encoder, usable(bitext))
+        return alignment | {"pool": other_side(alignment, self.engine.embed(settings.encoder, joined(rows).to_list()))}
 
     def _answer(self, queries: pl.DataFrame) -> Answer:
         settings, texts = self.settings, joined(queries).to_list()
@@ -139,10 +163,16 @@ class Labeller:
             answer = fitted.predict(settings.method, self.engine, self.lesson, self.learnt, queries)
         else:
             problem = Problem(
-                queries["text", "text_b"].rows(), self.pool, np.empty((len(texts), 0), int), self.prompter
+                queries["text", "text_b"].rows(),
+                self.pool,
+                np.empty((len(texts), 0), int),
+                self.prompter,
+                settings.seed,
             )
             if settings.encoder:
-                found = top_k(self.engine.embed(settings.encoder, texts), [self.learnt["pool"]], settings.k)
+                found = top_k(
+                    own_side(self.learnt, self.engine.embed(settings.encoder, texts)), [self.learnt["pool"]], settings.k
+                )
                 problem = replace(problem, neighbours=found.rows)
             (answer,) = in_blocks(PREDICT[settings.method], problem, [settings.k])
             answer = answer.near(found) if settings.encoder else answer

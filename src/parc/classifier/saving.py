@@ -5,12 +5,9 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-from safetensors import SafetensorError
-from safetensors.numpy import load_file, save
-
 from parc.classifier.labeller import Labeller, Settings
-from parc.data.files import atomic, digest_files, read_json, write_text
+from parc.data.arrays import read_arrays, write_arrays
+from parc.data.files import digest_files, read_json, write_text
 from parc.data.rows import read_table, write_table
 from parc.errors import ParcError
 from parc.methods.table import POOLING
@@ -37,14 +34,13 @@ def save_labeller(labeller: Labeller, folder: Path, values: list[Any] | None = N
         if name is None or name in ALIASES or name == POOLING or name not in settings.models:
             return name
         model = engine.model(name)
-        return model.location if model.local else model.identity
+        return str(Path(name).expanduser().resolve()) if model.tuning else model.pinned_name
 
-    settings = replace(settings, model=pinned(settings.model), retriever=pinned(settings.retriever), k=int(settings.k))
+    settings = replace(settings, model=pinned(settings.model), retriever=pinned(settings.retriever))
     if not (folder / MANIFEST).exists():  # claims the folder, should saving be cut short
         write_text(folder / MANIFEST, json.dumps({"format": FORMAT}))
     write_table(labeller.pool.rows, folder / POOL)
-    with atomic(folder / ARRAYS) as temporary:
-        temporary.write_bytes(save({name: np.ascontiguousarray(array) for name, array in labeller.learnt.items()}))
+    write_arrays(labeller.learnt, folder / ARRAYS)
     manifest = {
         "format": FORMAT,
         "settings": asdict(settings),
@@ -64,8 +60,8 @@ def load_labeller(folder: Path, engine: Engine) -> tuple[Labeller, list[Any]]:
         if not newer:
             if manifest["digest"] != digest_files([folder / POOL, folder / ARRAYS]):
                 raise KeyError("digest")
-            settings, learnt = Settings(**manifest["settings"]), load_file(folder / ARRAYS)
-    except (ValueError, KeyError, TypeError, FileNotFoundError, SafetensorError):
+            settings, learnt = Settings(**manifest["settings"]), read_arrays(folder / ARRAYS)
+    except (ValueError, KeyError, TypeError, FileNotFoundError):
         raise ParcError(f"The classifier in {folder} is damaged or incomplete. Fit and save it again.") from None
     if newer:
         raise ParcError(f"{folder} was saved by a later version of PARC. Upgrade to load it.")

@@ -39,10 +39,10 @@ def classify(
     label_column: Annotated[Text, Option(metavar="NAME", help="The pool's labels, and any gold ones in INPUT.")] = None,
     ignore_gold: Annotated[bool, Option("--ignore-gold", help="Do not evaluate against INPUT's labels.")] = False,
     method: Annotated[
-        Text, Option(metavar="M", help="auto, auto-unlabeled, probe, vote, parc-labeled, direct, ...")
+        Text, Option(metavar="M", help="auto, auto-unlabeled, probe, finetune, vote, parc-labeled, direct, ...")
     ] = None,
     model: Annotated[
-        Text, Option(metavar="M", help="The masked LM of PARC: mbert, xlmr, a hub name or a folder.")
+        Text, Option(metavar="M", help="For PARC and finetune: mbert, xlmr, labse, a hub name or a folder.")
     ] = None,
     retriever: Annotated[Text, Option(metavar="R", help="labse, paraphrase, minilm, a hub name or a folder.")] = None,
     k: Annotated[
@@ -50,6 +50,12 @@ def classify(
     ] = None,
     pattern: Annotated[Text, Option(metavar="P", help="For PARC; '{text} Topic: {mask}' by default.")] = None,
     verbalizer: Annotated[list[str] | None, Option(metavar="LABEL=WORD", help="A label's word; repeat it.")] = None,
+    freeze: Annotated[int | None, Option(metavar="N", help="Blocks that finetune leaves alone; 6 by default.")] = None,
+    epochs: Annotated[int | None, Option(metavar="N", help="For finetune; 3 by default.")] = None,
+    seed: Annotated[int | None, Option(metavar="N", help="For finetune and random; 0 by default.")] = None,
+    bitext: Annotated[
+        Text, Option(metavar="FILE", help="For PARC and vote: `text` in your language, `text_b` in the pool's.")
+    ] = None,
     precision: Annotated[str, Option(metavar="P", help="auto, fp32, bf16 or fp16.")] = "auto",
     probabilities: Annotated[bool, Option("--probabilities", help="Add a column for each label.")] = False,
     threshold: Annotated[float, Option(min=0, max=1, metavar="T", help="Leave less confident rows undecided.")] = 0,
@@ -71,9 +77,32 @@ def classify(
     classify_file(Options(**given))
 
 
+@app.command(no_args_is_help=True)
+def diagnose(
+    input: Annotated[str, Argument(help="Some of your rows, in any format that classify reads.")],
+    pool: Annotated[Text, Option(metavar="FILE", help="The examples that you would learn from.")] = None,
+    text_column: Annotated[str, Option(metavar="NAME", help="The column with the text.")] = "text",
+    model: Annotated[list[str] | None, Option(metavar="M", help="A further model's tokenizer; repeat it.")] = None,
+    encoding: Annotated[Text, Option(metavar="E", help="INPUT's encoding, if it is not UTF-8.")] = None,
+    sheet: Annotated[Text, Option(metavar="S", help="INPUT's sheet, if several have the text column.")] = None,
+    pool_text_column: Annotated[Text, Option(metavar="NAME", help="If the pool's differs from INPUT's.")] = None,
+    pool_encoding: Annotated[Text, Option(metavar="E", help="The pool's encoding.")] = None,
+    pool_sheet: Annotated[Text, Option(metavar="S", help="The pool's sheet.")] = None,
+) -> None:
+    """Will this work in my language? Tokenizer coverage, closeness to the pool, and which retriever to use."""
+    from parc.cli.diagnose import diagnose as show
+    from parc.cli.options import pool_file
+    from parc.data.own import File
+
+    examples = (
+        pool_file(File(pool, text_column, None, None, pool_encoding, pool_sheet), pool_text_column) if pool else None
+    )
+    show(File(input, text_column, encoding=encoding, sheet=sheet), examples, model or [])
+
+
 @app.command()
 def init(folder: Annotated[Path, Argument(help="It is made if it does not exist.")] = Path()) -> None:
-    """Start a project: write a config.yaml to edit."""
+    """Start a project: write a config.yaml, its schema and the cluster profiles."""
     from parc.cli.project import start
 
     start(folder)
@@ -85,6 +114,31 @@ def run(context: typer.Context) -> None:
     from parc.cli.project import run_workflow
 
     run_workflow(context.args)
+
+
+@app.command()
+def estimate(
+    settings: Annotated[
+        list[str] | None, Argument(metavar="[KEY=VALUE]...", help="As for run, such as run=table1 sample=200.")
+    ] = None,
+    configfile: Annotated[Path | None, Option(metavar="FILE", help="config.yaml by default.")] = None,
+    _: Annotated[bool, Option("--config", help="May stand before the settings, as it does for run.")] = False,
+) -> None:
+    """Before a run: how many prompts are not yet cached, and about how long they take on this machine."""
+    from parc.cli.estimate import show_estimate
+
+    show_estimate(configfile, settings or [])
+
+
+@app.command()
+def cache(
+    prune: Annotated[bool, Option("--prune", help="Delete what can be computed again. Translations stay.")] = False,
+    older_than: Annotated[float, Option(min=0, metavar="DAYS", help="Prune only what was last used so long ago.")] = 0,
+) -> None:
+    """The size of your cache, and of the workflow's in this folder."""
+    from parc.cli.caches import show_caches
+
+    show_caches(prune, older_than)
 
 
 def main() -> None:

@@ -13,15 +13,15 @@ from pathlib import Path
 
 import polars as pl
 import pyarrow as pa
-from tqdm import tqdm
 
 from parc.classifier.labeller import Labeller
 from parc.classifier.saving import check_free, load_labeller, save_labeller
 from parc.cli.evaluation import Evaluation
-from parc.cli.options import Options, settings_of
+from parc.cli.options import Options, bitext_of, settings_of
 from parc.data.files import atomic
 from parc.data.own import Columns, File, with_labels
 from parc.data.places import user_cache
+from parc.data.progress import progress
 from parc.data.rows import joined
 from parc.data.tables import FORMATS, Chunk, Table, open_table
 from parc.data.text import label_key
@@ -82,7 +82,7 @@ class Input:
 def classify_file(options: Options) -> None:
     engine = Engine(user_cache() if options.cache else None, options.precision)
     with ExitStack() as stack:
-        source = Input(stack.enter_context(_readable(options.input)), options)
+        source = Input(stack.enter_context(readable(options.input)), options)
         first = source.open()
         kind = _output_format(options, first.table)
         if options.save:
@@ -97,7 +97,7 @@ def classify_file(options: Options) -> None:
         if kind == "xlsx":
             check_fits_workbook(source.rows, source.longest)
         destination = stack.enter_context(_writable(options))
-        labeller = labeller or Labeller(settings, engine, pool)
+        labeller = labeller or Labeller(settings, engine, pool, bitext=bitext_of(options))
         if options.save:
             save_labeller(labeller, options.save)
         labeller.warn_of_unknown_tokens(source.sample, source.name)
@@ -134,8 +134,7 @@ def _columns(source: Input, table: Table, added: list[str]) -> list[Column]:
 def _labelled(
     source: Input, labeller: Labeller, added: list[str], tally: Counter[str], evaluation: Evaluation
 ) -> Iterator[Chunk]:
-    interval = 0.2 if sys.stderr.isatty() else 15
-    with tqdm(desc="rows", total=source.rows, delay=1, mininterval=interval, leave=False) as bar:
+    with progress("rows", source.rows) as bar:
         for chunk, rows in source.read(labeller.settings.classes, labeller.settings.pair):
             found = labeller.label(rows)
             decided = pl.col("confidence") >= source.options.threshold
@@ -175,7 +174,7 @@ def _output_format(options: Options, table: Table) -> str:
 
 
 @contextmanager
-def _readable(name: str) -> Iterator[Path]:
+def readable(name: str) -> Iterator[Path]:
     """A pipe can be read only once, so it is copied to a file."""
     if name != "-" and not Path(name).is_fifo():
         yield Path(name)
@@ -190,7 +189,7 @@ def _readable(name: str) -> Iterator[Path]:
 @contextmanager
 def _writable(options: Options) -> Iterator[Path]:
     path = Path(options.output)
-    for role in ("input", "pool", "labels") if options.output != "-" and path.exists() else ():
+    for role in ("input", "pool", "labels", "bitext") if options.output != "-" and path.exists() else ():
         theirs = getattr(options, role)
         if theirs and os.access(theirs, os.F_OK) and path.samefile(theirs):
             raise ParcError(f"The output would overwrite the {role}, {theirs}. Choose another name for -o.")

@@ -2,6 +2,8 @@
 
 import logging
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -15,8 +17,9 @@ from parc.data.text import tidy
 from parc.errors import ParcError
 from parc.methods.table import method_named
 
-FITTING = ("pool", "labels", "method", "model", "retriever", "k", "pattern", "verbalizer")
-AXES = {"model": "model", "retriever": "retriever", "k": "k", "pattern": "pattern", "verbalizer": "pattern"}
+CHOICES = ("model", "retriever", "k", "pattern", "freeze", "epochs", "seed")  # each is an axis of some methods
+FITTING = ("pool", "labels", "method", "verbalizer", "bitext", *CHOICES)
+AXES = {name: name for name in CHOICES} | {"verbalizer": "pattern"}
 
 log = logging.getLogger(__name__)
 
@@ -37,6 +40,10 @@ class Options:
     k: int | None
     pattern: str | None
     verbalizer: list[str] | None
+    freeze: int | None
+    epochs: int | None
+    seed: int | None
+    bitext: str | None
     precision: str
     probabilities: bool
     threshold: float
@@ -70,11 +77,13 @@ def settings_of(options: Options, input_has_pairs: bool) -> tuple[Settings, pl.D
         if unused and getattr(options, name) not in (None, []):
             log.warning("The method %s has no use for --%s. Choose another with --method.", method, name)
     pair = pool["text_b"].count() > 0 if options.pool else input_has_pairs
-    chosen = {
-        name: value for name in ("model", "retriever", "k", "pattern") if (value := getattr(options, name)) is not None
-    }
+    chosen = {name: value for name in CHOICES if (value := getattr(options, name)) is not None}
     words = dict(map(_word, options.verbalizer or []))
     return Settings(method, classes, pair, words=words, descriptions=descriptions, **chosen), pool
+
+
+def bitext_of(options: Options) -> pl.DataFrame | None:
+    return read_rows(File(options.bitext), None, pair=True, own_ids=False) if options.bitext else None
 
 
 def _word(entry: str) -> tuple[str, str]:
@@ -84,22 +93,33 @@ def _word(entry: str) -> tuple[str, str]:
     return label, word
 
 
+def pool_file(file: File, own_column: str | None) -> File:
+    """`file` names the input's text column, which may be meant for the input alone."""
+    file = replace(file, text_column=own_column or file.text_column)
+    with _about_the_pool():
+        try:
+            open_table(Path(file.path), file.text_column, file.encoding, file.sheet).require(file.text_column, "")
+        except NoColumn:
+            return replace(file, text_column=own_column or "text")
+    return file
+
+
+@contextmanager
+def _about_the_pool() -> Iterator[None]:
+    try:
+        yield
+    except ParcError as error:
+        raise ParcError(re.sub("--(text-column|encoding|sheet)", r"--pool-\1", str(error))) from None
+
+
 def _pool(options: Options, labels: list[str] | None) -> pl.DataFrame:
     assert options.pool is not None
-    named = options.pool_text_column or options.text_column
-    file = File(
-        options.pool, named, options.text_b_column, options.label_column, options.pool_encoding, options.pool_sheet
-    )
-    try:
-        try:
-            open_table(Path(file.path), named, file.encoding, file.sheet).require(named, "text-column")
-        except NoColumn:  # --text-column may be meant for the input alone
-            file = replace(file, text_column=options.pool_text_column or "text")
+    columns = options.text_column, options.text_b_column, options.label_column
+    file = pool_file(File(options.pool, *columns, options.pool_encoding, options.pool_sheet), options.pool_text_column)
+    with _about_the_pool():
         pool = read_rows(file, labels, own_ids=False)
         if pool["label"].count() and method_named(options.method or "auto").labelled and pool["label"].null_count():
             read_rows(file, labels, labelled=True, own_ids=False)  # names the first row with no label, if it has text
-    except ParcError as error:
-        raise ParcError(re.sub("--(text-column|encoding|sheet)", r"--pool-\1", str(error))) from None
     if empty := pool["text"].null_count():
         log.warning("%s: %d of %d rows have no text, and are left out of the pool.", file.path, empty, len(pool))
     return pool

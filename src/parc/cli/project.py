@@ -13,7 +13,9 @@ def start(folder: Path) -> None:
     config = folder / "config.yaml"
     if config.exists():
         raise ParcError(f"{config} exists already. Edit it, or choose another folder.")
-    write_text(config, (SHIPPED / "config.yaml").read_text("utf-8"))
+    for name in ("config.schema.json", "profiles/slurm/config.yaml", "profiles/generic/config.yaml", "config.yaml"):
+        if not (folder / name).exists():
+            write_text(folder / name, (SHIPPED / name).read_text("utf-8"))
     print(f"Wrote {config}. In that folder, `parc run` builds the demo; edit the file to run your own task.")
 
 

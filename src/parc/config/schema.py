@@ -1,68 +1,13 @@
 """The form of a config."""
 
-import re
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import BaseModel, ConfigDict, Discriminator, Field, Tag, model_validator
 
-from parc.data.text import MAX_K, MAX_LABELS, label_key, tidy
-from parc.methods.table import method_named
-from parc.prompts.pattern import parse, takes_pairs
-
-NAME = r"\w[\w.+-]{0,63}"
-
-
-def _text(value: Any) -> Any:
-    if isinstance(value, bool):
-        raise ValueError(f"YAML read this as {value}, as it does an unquoted yes, no, on or off. Put it in quotes")
-    return str(value) if isinstance(value, int | float) else value
-
-
-def _name(value: str) -> str:
-    if not re.fullmatch(NAME, value):
-        raise ValueError(f"{value!r} cannot be a name. Use up to 64 letters, digits, '_', '-' and '.', a letter first")
-    return value
-
-
-def _word(value: str) -> str:
-    if not (word := tidy(value)):
-        raise ValueError("this is empty. Give it some text")
-    return word
-
-
-def _template(value: str) -> str:
-    parse(value)
-    return value
-
-
-def _method(value: str) -> str:
-    method_named(value)
-    return value
-
-
-def _listed(value: Any) -> Any:
-    """One value stands for a list of one, and `a,b` from the command line for a list of two."""
-    if isinstance(value, str):
-        return [part.strip() for part in value.split(",")]
-    return value if isinstance(value, list) or value is None else [value]
-
-
-def _number(value: Any) -> Any:
-    if isinstance(value, bool):
-        raise ValueError(f"{value} is not a number")
-    return value
-
-
-def _under(key: str) -> BeforeValidator:
-    """Let a bare string stand for a section with that one key."""
-    return BeforeValidator(lambda value: {key: value} if isinstance(value, str) else value)
-
-
-Word = Annotated[str, BeforeValidator(_text), AfterValidator(_word)]
-Name = Annotated[str, BeforeValidator(_text), AfterValidator(_name)]
-Count = Annotated[int, BeforeValidator(_number), Field(ge=1)]
-Listed = BeforeValidator(_listed)
-Names = Annotated[list[Name], Listed]
+from parc.config.values import Axis, Count, Listed, MethodName, Name, Names, NoBoolean, OwnWords, Template, Word, under
+from parc.data.text import MAX_EPOCHS, MAX_K, MAX_LABELS, label_key
+from parc.models.regime import Regime
+from parc.prompts.pattern import takes_pairs
 
 
 class Section(BaseModel):
@@ -79,28 +24,31 @@ class DataFile(Section):
 
 
 class Pattern(Section):
-    template: Annotated[str, AfterValidator(_template)]
+    template: Template
     words: dict[Word, Word] = {}
     """Label words for this pattern, where they differ from the task's."""
 
 
-Files = dict[Name, Annotated[DataFile, _under("path")]]
+Files = dict[Name, Annotated[DataFile, under("path")]]
 
 
 class Task(Section):
-    labels: Annotated[
-        dict[Word, Word],
-        BeforeValidator(lambda v: {_text(label): label for label in v} if isinstance(v, list) else v),
-        Field(max_length=MAX_LABELS),
-    ] = {}
+    labels: Annotated[dict[Word, Word], Field(max_length=MAX_LABELS), OwnWords] = {}
     """Each label and its word in a prompt. By default the pool's labels, as their own words."""
     descriptions: dict[Word, Word] = {}
     """What each label means, for auto-unlabeled. By default its name."""
-    patterns: dict[Name, Annotated[Pattern, _under("template")]] = {}
+    patterns: dict[Name, Annotated[Pattern, under("template")]] = {}
     pool: Files = {}
     test: Files = {}
     references: Files = {}
     """Human translations of the English test set, with its ids, to validate those in `test` against."""
+    bitext: Annotated[
+        Annotated[Name, Tag("[task]")] | Annotated[Files, Tag("[files]")],
+        Discriminator(lambda value: "[files]" if isinstance(value, dict) else "[task]"),
+    ] = {}
+    """For procrustes: files with `text` in each language and `text_b` in the pool's, or a task with parallel pools."""
+    dictionaries: Files = {}
+    """For finetune-switched: from the pool's words to each language's."""
     parallel: bool = False
     """Whether the other languages' files are row-by-row translations of the English ones."""
     dataset: Literal["amazon", "ag_news", "xnli", "sib200", "sib200-dev"] | None = None
@@ -126,30 +74,44 @@ class Thresholds(Section):
 
 
 class Grid(Section):
-    tasks: Annotated[Names, Field(min_length=1)]
+    tasks: Axis[Name]
     languages: Names | None = None
     """By default, every language in which the task has a test set."""
-    methods: Annotated[list[Annotated[str, AfterValidator(_method)]], Listed] = [
-        *("direct", "vote", "parc-labeled", "parc-unlabeled")
-    ]
-    models: Annotated[list[Word], Listed, Field(min_length=1)] = ["mbert"]
-    retrievers: Annotated[list[Word], Listed, Field(min_length=1)] | None = None
+    methods: Annotated[list[MethodName], Listed] = [*("direct", "vote", "parc-labeled", "parc-unlabeled")]
+    models: Axis[Word] = ["mbert"]
+    retrievers: Axis[Word] | None = None
     """By default paraphrase for PARC and vote, labse for probe, and both of them for auto."""
-    patterns: Annotated[Names, Field(min_length=1)] | None = None
+    patterns: Axis[Name] | None = None
     """By default, all of the task's."""
-    k: Annotated[list[Annotated[Count, Field(le=MAX_K)]], Listed, Field(min_length=1)] = [1]
+    k: Axis[Annotated[int, Field(ge=1, le=MAX_K), NoBoolean]] = [1]
     sources: Names | None = None
     """The pools' languages. By default English, or else the task's first pool. With [], auto-unlabeled uses none."""
-    layout: Annotated[list[Literal["plain", "authors"]], Listed, Field(min_length=1)] = ["plain"]
-    bor: Annotated[list[Literal["sum", "vote"]], Listed, Field(min_length=1)] = ["sum"]
+    layout: Axis[Literal["plain", "authors"]] = ["plain"]
+    bor: Axis[Literal["sum", "vote"]] = ["sum"]
     """How k prompts combine: the sum of their probabilities, or their majority vote."""
-    seeds: Annotated[list[Annotated[int, Field(ge=0, lt=2**31)]], Listed, Field(min_length=1)] = [0]
+    seeds: Axis[Annotated[int, Field(ge=0, lt=2**31)]] = [0]
+    alignment: Axis[Literal["none", "procrustes"]] = ["none"]
+    """Whether the queries' embeddings are rotated onto the pool's before retrieval, by the task's `bitext`."""
+    weights: Axis[Literal["pretrained", "finetuned"]] = ["pretrained"]
+    """Whether the masked LM is first fine-tuned on the pool, through the pattern."""
+    silver: Axis[Name] | None = None
+    """The languages whose pools or dictionaries are trained on too, in one model. By default all that have one."""
+    examples: Axis[Annotated[int, Field(ge=2)] | None] = [None]
+    """Fine-tune on a stratified sample of so many pool rows. By default on all."""
+    freeze: Axis[Annotated[int, Field(ge=0, le=1000)]] = [Regime.freeze]
+    """How many blocks fine-tuning leaves as they are, beside the embeddings."""
+    epochs: Axis[Annotated[int, Field(ge=1, le=MAX_EPOCHS), NoBoolean]] = [Regime.epochs]
+    batch: Axis[Annotated[int, Field(ge=1, le=4096), NoBoolean]] = [Regime.batch]
+    rate: Axis[Annotated[float, Field(ge=1e-6, le=1)]] = [Regime.rate]
+    """The peak learning rate."""
     sample: Count | None = None
     """Use a seeded, stratified sample of this many rows of each test set."""
     validation: bool = False
     """Check all rows of the translated test sets and pools, and write validation.tsv."""
     similarity: bool = False
     """Write similarity.tsv for the sources and languages, and correlate it with accuracy."""
+    encoders: bool = False
+    """Analyse each model's vocabulary and layers on the test sets, and write encoders.tsv."""
 
 
 class Translator(Section):
@@ -165,7 +127,7 @@ class Translator(Section):
     """The translator's own code for a language, where the language table's is not right."""
     requests_per_second: Annotated[float, Field(gt=0)] = 4
     timeout: Annotated[float, Field(gt=0)] = 20
-    attempts: Annotated[Count, Field(le=20)] = 6
+    attempts: Annotated[int, Field(ge=1, le=20), NoBoolean] = 6
     backoff: Annotated[float, Field(ge=0)] = 2
     """Seconds before the second attempt; it doubles after each."""
 
@@ -190,8 +152,11 @@ class Config(Section):
     """Cut every experiment down to this many rows a test set."""
     cache: bool = True
     """Set to false to compute everything afresh, and keep nothing."""
+    request_gpus: bool = True
+    """Set to false on a cluster with no GPUs, so that no job asks for one."""
     shard_size: Count = 20_000
-    translator: Annotated[Translator, _under("service")] | None = None
+    """A pool or test set with more rows is cut into shards, which are separate jobs."""
+    translator: Annotated[Translator, under("service")] | None = None
     translations: str | None = None
     """Where translations are kept. By default `translations/`, beside the config."""
     thresholds: Thresholds = Thresholds()

@@ -6,7 +6,6 @@ Two jobs that compute the same key at once only waste that work.
 
 import hashlib
 import logging
-import sys
 import time
 import uuid
 from collections import Counter
@@ -17,9 +16,9 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
-from tqdm import tqdm
 
 from parc.data.files import atomic, digest
+from parc.data.progress import progress
 
 FORMAT = 1
 KEY = np.dtype("S16")
@@ -104,10 +103,8 @@ class Cache:
     ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         pending: list[tuple[np.ndarray, np.ndarray]] = []
         size, since = 0, time.monotonic()
-        quiet = not log.isEnabledFor(logging.INFO)
-        interval = 0.2 if sys.stderr.isatty() else 15
         try:
-            with tqdm(desc=self.kind, total=total, delay=3, mininterval=interval, leave=False, disable=quiet) as bar:
+            with progress(self.kind, total) as bar:
                 for positions, vectors in batches:
                     pending.append((keys[positions], vectors))
                     size += vectors.nbytes

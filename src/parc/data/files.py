@@ -4,24 +4,29 @@ import hashlib
 import json
 import os
 import uuid
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 
 @contextmanager
-def atomic(path: Path) -> Iterator[Path]:
-    """Yield a temporary path, which takes the place of `path` if the block succeeds."""
+def atomic(path: Path, name_of: Callable[[Path], str] | None = None) -> Iterator[Path]:
+    """Yield a temporary path, which takes the place of `path`, or a name beside it, if the block succeeds."""
     path.parent.mkdir(parents=True, exist_ok=True)
     temporary = path.with_name(f".{uuid.uuid4().hex}.tmp")
     try:
         yield temporary
         with temporary.open("rb+") as written:
             os.fsync(written.fileno())
-        temporary.replace(path)
+        temporary.replace(path.with_name(name_of(temporary)) if name_of else path)
+    except OSError as error:
+        if error.filename in (None, str(temporary)):  # name the file that the user knows
+            raise OSError(error.errno, error.strerror or str(error), str(path)) from None
+        raise
     finally:
-        temporary.unlink(missing_ok=True)
+        with suppress(OSError):
+            temporary.unlink()
 
 
 def write_text(path: Path, text: str) -> None:

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
@@ -63,7 +64,10 @@ def sample(rows: pl.DataFrame, size: int | None, salt: str) -> pl.DataFrame:
 
 def write_table(table: pl.DataFrame, path: Path) -> None:
     with atomic(path) as temporary, temporary.open("wb") as file:
-        table.write_parquet(file)
+        try:
+            table.write_parquet(file)
+        except pl.exceptions.ComputeError as error:  # how it reports a full disk
+            raise OSError(None, str(error).rpartition("IO error: ")[2]) from None
 
 
 def read_table(path: str | Path, columns: list[str] | None = None) -> pl.DataFrame:
@@ -71,6 +75,18 @@ def read_table(path: str | Path, columns: list[str] | None = None) -> pl.DataFra
         return pl.read_parquet(path, columns=columns, glob=False)
     except pl.exceptions.PolarsError as error:
         raise ParcError(f"{path} is damaged ({error}). Delete it, and run again.") from None
+
+
+def read_shard(rows: str, start: int, length: int | None) -> pl.DataFrame:
+    return pl.scan_parquet(rows, glob=False).slice(start, length).collect()
+
+
+def read_queries(shard: dict[str, Any]) -> pl.DataFrame:
+    """One shard of a larger set may well have no text, but a whole set must."""
+    rows = read_shard(**shard)
+    if (shard["start"], shard["length"]) == (0, None) and usable(rows).is_empty():
+        raise ParcError(f"{shard['rows']} has no row with text. Use a larger sample.")
+    return rows
 
 
 def write_tsv(table: pl.DataFrame, path: Path) -> None:

@@ -3,12 +3,22 @@
 import unicodedata
 from collections.abc import Mapping, Sequence
 
+from parc.errors import ParcError
+
 MAX_CHARACTERS = 1_000_000
 MAX_LABELS = 1_000
 MAX_POOL = 5_000_000
-MAX_FITTED_POOL = 500_000  # probe and auto hold the whole pool's vectors in memory
+MAX_FITTED_POOL = 500_000  # the methods that learn from the pool hold it in memory
 MAX_K = 1_000
+MAX_EPOCHS = 100
 FORMULA = r"^[=+\-@\t\r]"  # what a spreadsheet would calculate
+
+
+def require_fitting(rows: int, method: str) -> None:
+    if rows > MAX_FITTED_POOL:
+        raise ParcError(
+            f"The pool has {rows:,} rows, and {method} takes up to {MAX_FITTED_POOL:,}. Use a sample of it."
+        )
 
 
 def tidy(value: str | None) -> str | None:

@@ -2,9 +2,11 @@
 
 import csv
 import datetime as dt
+import io
 import json
 import math
 import re
+import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
@@ -96,9 +98,20 @@ def _parquet(path: Path, columns: Sequence[Column], chunks: Iterable[Chunk]) -> 
 
 
 def _workbook(path: Path, columns: Sequence[Column], chunks: Iterable[Chunk]) -> None:
+    from xlsxwriter.exceptions import FileCreateError
+
+    zipped = io.BytesIO()  # a zip file that a full disk has cut short complains again when it is let go
+    try:
+        _fill_workbook(zipped, columns, chunks)
+    except FileCreateError as error:
+        raise OSError(error.args[0].errno, error.args[0].strerror, tempfile.gettempdir()) from None
+    path.write_bytes(zipped.getvalue())
+
+
+def _fill_workbook(file: io.BytesIO, columns: Sequence[Column], chunks: Iterable[Chunk]) -> None:
     import xlsxwriter
 
-    with path.open("wb") as file, xlsxwriter.Workbook(file, {"constant_memory": True, "use_zip64": True}) as book:
+    with xlsxwriter.Workbook(file, {"constant_memory": True, "use_zip64": True}) as book:
         sheet, date = book.add_worksheet(), book.add_format({"num_format": "yyyy-mm-dd hh:mm:ss"})
         sheet.freeze_panes(1, 0)
         for number, row in enumerate(chain([[column.name for column in columns]], _rows(chunks))):

@@ -1,29 +1,72 @@
-"""`auto` for pairs of texts: a logistic regression for each encoder, mixed by each row's trust."""
+"""`auto` for pairs of texts: an encoder fine-tuned to read both at once, and a logistic regression for each encoder.
+
+The regressions are mixed by each row's trust. Held-out pool rows weigh them against the fine-tuned encoder.
+"""
+
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
-from scipy.special import softmax
+from scipy.optimize import minimize
+from scipy.special import log_softmax, softmax
 
+from parc.data.arrays import Arrays
+from parc.methods import finetune
 from parc.methods.auto import nearest, pool_vectors
 from parc.methods.lesson import Lesson
 from parc.methods.probe import logistic, pair_features
-from parc.methods.problem import Answer
-from parc.methods.space import Arrays, Points, points, shipped
+from parc.methods.problem import Answer, Pool
+from parc.methods.space import Points, points, shipped
+from parc.methods.table import JOINED
 from parc.models.engine import Engine
+from parc.models.families import family_of
+from parc.models.regime import Regime
+
+FEWEST_TUNED = 1000  # pool rows; with fewer, too few are held out to tell whether fine-tuning helped
+EPOCHS, RATE, FROZEN_SHARE = 2, 8e-5, 0.25
 
 
 def fit(engine: Engine, lesson: Lesson) -> Arrays:
-    statistics = shipped() if lesson.encoder is None else {}
-    views, pool = _views(engine, lesson, statistics, lesson.pool.rows)
-    heads = [logistic(view, lesson.pool.labels, len(lesson.pool.classes)) for view in views]
-    return statistics | pool_vectors(pool) | {name: np.stack([head[name] for head in heads]) for name in heads[0]}
+    pool, learnt = lesson.pool, shipped() if lesson.encoder is None else {}
+    tuning = _tuning(engine, lesson) if len(pool.rows) >= FEWEST_TUNED else None
+    rows, held_out = finetune.split(tuning) if tuning else (pool.rows, pool.rows.clear())
+    learnt |= finetune.fit(engine, tuning) if tuning else {}
+    learnt |= pool_vectors(_views(engine, lesson, learnt, pool.rows)[1])
+    views, labels = _views(engine, lesson, learnt, rows)[0], Pool(rows, pool.classes).labels
+    heads = [logistic(view, labels, len(pool.classes)) for view in views]
+    learnt |= {name: np.stack([head[name] for head in heads]) for name in heads[0]}
+    if tuning:
+        evidence, truth = _evidence(engine, lesson, learnt, held_out)[0], Pool(held_out, pool.classes).labels
+
+        def loss(mix: np.ndarray) -> float:
+            return -float(log_softmax(evidence @ mix, 1)[np.arange(len(truth)), truth].mean())
+
+        learnt["mix"] = minimize(loss, [0.5, 0.5], bounds=[(0.05, 3), (0, 3)]).x
+    return learnt
 
 
 def predict(engine: Engine, lesson: Lesson, learnt: Arrays, rows: pl.DataFrame) -> Answer:
+    evidence, queries = _evidence(engine, lesson, learnt, rows)
+    return Answer.of(softmax(evidence @ learnt.get("mix", np.ones(1)), 1)).near(nearest(queries, learnt, 1))
+
+
+def _tuning(engine: Engine, lesson: Lesson) -> Lesson | None:
+    """None for an encoder that cannot be fine-tuned."""
+    model = lesson.encoder or JOINED[0]
+    if (family := family_of(engine.model(model))) is None:
+        return None
+    freeze = int(FROZEN_SHARE * engine.model(model).settings()[family.layers_key])
+    return replace(lesson, model=model, regime=Regime(freeze=freeze, epochs=EPOCHS, rate=RATE, dropout=0))
+
+
+def _evidence(engine: Engine, lesson: Lesson, learnt: Arrays, rows: pl.DataFrame) -> tuple[np.ndarray, Points]:
+    """Logits [rows, classes, 1 or 2]: the regressions', and those of the fine-tuned encoder if there is one."""
     views, queries = _views(engine, lesson, learnt, rows)
     logits = np.stack(views) @ learnt["weights"] + learnt["bias"][:, None]
-    mixed = logits[0] + queries.trust * (logits.mean(0) - logits[0])
-    return Answer.of(softmax(mixed, 1)).near(nearest(queries, learnt, 1))
+    evidence = [logits[0] + queries.trust * (logits.mean(0) - logits[0])]
+    if "digest" in learnt and (tuning := _tuning(engine, lesson)):
+        evidence.append(np.log(finetune.predict(engine, tuning, learnt, rows).probabilities.clip(1e-30)))
+    return np.stack(evidence, 2), queries
 
 
 def _views(engine: Engine, lesson: Lesson, statistics: Arrays, rows: pl.DataFrame) -> tuple[list[np.ndarray], Points]:

@@ -1,49 +1,48 @@
 """The methods that learn from the pool once, and then predict any language."""
 
-from typing import Protocol
+from collections.abc import Callable
 
 import numpy as np
 import polars as pl
 
-from parc.data.text import MAX_FITTED_POOL
+from parc.data.arrays import Arrays
+from parc.data.text import require_fitting
 from parc.errors import ParcError
-from parc.methods import auto, auto_pairs, auto_unlabeled, probe
+from parc.methods import auto, auto_pairs, auto_unlabeled, finetune, probe
 from parc.methods.lesson import Lesson
 from parc.methods.problem import Answer
-from parc.methods.space import Arrays
 from parc.methods.table import METHODS
 from parc.models.engine import Engine
 
 BLOCK = 4096  # rows predicted at a time
 
+# All that is learnt is plain arrays, so that it can be saved with no pickle.
+Fitted = tuple[Callable[[Engine, Lesson], Arrays], Callable[[Engine, Lesson, Arrays, pl.DataFrame], Answer]]
+FITTED: dict[str, Fitted] = {
+    "probe": (probe.fit, probe.predict),
+    "auto": (auto.fit, auto.predict),
+    "auto-unlabeled": (auto_unlabeled.fit, auto_unlabeled.predict),
+    "finetune": (finetune.fit, finetune.predict),
+    "finetune-projected": (finetune.fit_projected, finetune.predict),
+    "finetune-self-trained": (finetune.fit_self_trained, finetune.predict),
+    "finetune-switched": (finetune.fit, finetune.predict),
+    "feature-based": (finetune.fit, finetune.predict),
+}
 
-class Fitted(Protocol):
-    """All that is learnt is plain arrays, so that it can be saved with no pickle."""
 
-    def fit(self, engine: Engine, lesson: Lesson) -> Arrays: ...
-
-    def predict(self, engine: Engine, lesson: Lesson, learnt: Arrays, rows: pl.DataFrame) -> Answer: ...
-
-
-def _module(method: str, pair: bool) -> Fitted:
-    modules: dict[str, Fitted] = {
-        "probe": probe,
-        "auto": auto_pairs if pair else auto,
-        "auto-unlabeled": auto_unlabeled,
-    }
-    return modules[method]
+def _steps(method: str, lesson: Lesson) -> Fitted:
+    return (auto_pairs.fit, auto_pairs.predict) if method == "auto" and lesson.pair else FITTED[method]
 
 
 def fit(method: str, engine: Engine, lesson: Lesson) -> Arrays:
-    if (size := len(lesson.pool.rows)) > MAX_FITTED_POOL:
-        raise ParcError(
-            f"The pool has {size:,} rows, and {method} takes up to {MAX_FITTED_POOL:,}. Use a sample of it."
-        )
+    require_fitting(len(lesson.pool.rows), method)
     if METHODS[method].labelled and len(np.unique(lesson.pool.labels)) < 2:
         raise ParcError(f"{method} needs rows of at least two labels in the pool. Add some.")
-    return _module(method, lesson.pair).fit(engine, lesson)
+    return _steps(method, lesson)[0](engine, lesson)
 
 
 def predict(method: str, engine: Engine, lesson: Lesson, learnt: Arrays, rows: pl.DataFrame) -> Answer:
-    module = _module(method, lesson.pair)
-    return Answer.joined([module.predict(engine, lesson, learnt, block) for block in rows.iter_slices(BLOCK)])
+    if rows.is_empty():
+        return Answer.of(np.empty((0, len(lesson.pool.classes))))
+    _, answer = _steps(method, lesson)
+    return Answer.joined([answer(engine, lesson, learnt, block) for block in rows.iter_slices(BLOCK)])

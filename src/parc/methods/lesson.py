@@ -1,9 +1,14 @@
 """What a method that is fitted once learns from."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+import polars as pl
+
+from parc.data.rows import make_rows
 from parc.methods.problem import Pool
+from parc.methods.switching import Dictionary
+from parc.models.regime import Regime
 
 
 @dataclass(frozen=True)
@@ -12,3 +17,7 @@ class Lesson:
     descriptions: Sequence[str]  # one a class
     encoder: str | None  # None for the two that auto joins
     pair: bool
+    model: str = "mbert"  # this and the rest are for the methods that fine-tune
+    regime: Regime = Regime()
+    silver: pl.DataFrame = field(default_factory=lambda: make_rows([]))  # translations, with their source rows' ids
+    dictionary: Dictionary = field(default_factory=dict)

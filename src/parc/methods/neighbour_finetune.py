@@ -5,12 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from parc.methods.problem import Answer, Problem
-from parc.methods.prompting import prompter_of
 from parc.models.episodes import Episode, score_episodes
 
 
 def neighbour_finetune(problem: Problem, ks: Sequence[int]) -> list[Answer]:
-    prompter, pool = prompter_of(problem), problem.pool
+    prompter, pool = problem.prompting, problem.pool
     ranked = [[row for row in rows if row >= 0] for rows in problem.neighbours[:, : max(ks)].tolist()]
     retrieved = sorted({row for rows in ranked for row in rows})
     examples = dict(zip(retrieved, prompter.prompts(pool.texts, [(row, ()) for row in retrieved])[0], strict=True))

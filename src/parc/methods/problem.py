@@ -44,6 +44,11 @@ class Problem:
     bor: str = "sum"
     own: dict[int, set[int]] = field(default_factory=dict)  # the pool rows that a query may not use
 
+    @property
+    def prompting(self) -> "Prompter":
+        assert self.prompter is not None
+        return self.prompter
+
 
 class Answer(NamedTuple):
     probabilities: np.ndarray  # [queries, labels]
@@ -89,8 +94,10 @@ Predict = Callable[[Problem, Sequence[int]], list[Answer]]
 
 def in_blocks(predict: Predict, problem: Problem, ks: Sequence[int], prompts: int = 100_000) -> list[Answer]:
     """Answer so many queries at a time that about `prompts` prompts are in memory."""
+    if not problem.queries:
+        return [Answer.of(np.empty((0, len(problem.pool.classes)))) for _ in ks]
     size, blocks = max(1, prompts // max(1, *ks)), []
-    for start in range(0, max(1, len(problem.queries)), size):
+    for start in range(0, len(problem.queries), size):
         these = slice(start, start + size)
         own = {query - start: rows for query, rows in problem.own.items() if start <= query < start + size}
         blocks.append(

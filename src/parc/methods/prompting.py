@@ -7,16 +7,11 @@ from random import Random
 import numpy as np
 
 from parc.data.rows import stable_hash
+from parc.methods.neighbour_finetune import neighbour_finetune
 from parc.methods.problem import Answer, Predict, Problem
-from parc.prompts.prompter import Prompter
 
 # A problem and pool rows [queries, ranks], to the label that each row shows in its context.
 Labeller = Callable[[Problem, np.ndarray], np.ndarray]
-
-
-def prompter_of(problem: Problem) -> Prompter:
-    assert problem.prompter is not None
-    return problem.prompter
 
 
 def gold(problem: Problem, rows: np.ndarray) -> np.ndarray:
@@ -26,12 +21,12 @@ def gold(problem: Problem, rows: np.ndarray) -> np.ndarray:
 def self_predicted(problem: Problem, rows: np.ndarray) -> np.ndarray:
     """The model's own direct prediction, for those pool rows only that something retrieved."""
     retrieved = np.unique(rows[rows >= 0])
-    probabilities, _ = prompter_of(problem).direct([problem.pool.texts[row] for row in retrieved])
+    probabilities, _ = problem.prompting.direct([problem.pool.texts[row] for row in retrieved])
     return probabilities.argmax(1)[np.searchsorted(retrieved, rows)]
 
 
 def direct(problem: Problem, ks: Sequence[int]) -> list[Answer]:
-    return [Answer.of(*prompter_of(problem).direct(problem.queries)) for _ in ks]
+    return [Answer.of(*problem.prompting.direct(problem.queries)) for _ in ks]
 
 
 def bag(labeller: Labeller, problem: Problem, ks: Sequence[int], rows: np.ndarray | None = None) -> list[Answer]:
@@ -40,7 +35,7 @@ def bag(labeller: Labeller, problem: Problem, ks: Sequence[int], rows: np.ndarra
     labels, present = labeller(problem, rows), rows >= 0
     contexts = zip(np.nonzero(present)[0].tolist(), rows[present].tolist(), labels[present].tolist(), strict=True)
     requests = [(query, ((row, label),)) for query, row, label in contexts]
-    scores, cut = prompter_of(problem).score(problem.queries, requests, problem.pool.texts)
+    scores, cut = problem.prompting.score(problem.queries, requests, problem.pool.texts)
     each, shortened = np.zeros((*rows.shape, scores.shape[1])), np.zeros(rows.shape, bool)
     each[present] = np.eye(scores.shape[1])[scores.argmax(1)] if problem.bor == "vote" else scores
     shortened[present] = cut
@@ -59,7 +54,7 @@ def concatenated(labeller: Labeller, problem: Problem, ks: Sequence[int]) -> lis
         for both in zip(rows.tolist(), labels.tolist(), strict=True)
     ]
     requests = [(query, contexts[:k]) for k in ks for query, contexts in enumerate(ranked)]
-    scores, shortened = prompter_of(problem).score(problem.queries, requests, problem.pool.texts)
+    scores, shortened = problem.prompting.score(problem.queries, requests, problem.pool.texts)
     return [
         Answer.of(*at_k, labels[:, 0])
         for at_k in zip(np.split(scores, len(ks)), np.split(shortened, len(ks)), strict=True)
@@ -83,6 +78,7 @@ def random_contexts(problem: Problem, ks: Sequence[int]) -> list[Answer]:
 PROMPTING: dict[str, Predict] = {
     "direct": direct,
     "random": random_contexts,
+    "neighbour-finetune": neighbour_finetune,
     "parc-labeled": partial(bag, gold),
     "parc-unlabeled": partial(bag, self_predicted),
     "conc-labeled": partial(concatenated, gold),

@@ -10,23 +10,19 @@ from typing import NamedTuple
 import numpy as np
 from safetensors.numpy import load_file
 
+from parc.data.arrays import Arrays
 from parc.data.places import STATISTICS
 from parc.models.engine import Engine
+from parc.retrieval.search import unit
 
 LAYER = 8  # LaBSE's block whose mean state goes beside its embedding
 NO_TRUST, FULL_TRUST = 0.3, 0.65  # agreement between the encoders
-
-Arrays = dict[str, np.ndarray]
 
 
 class Points(NamedTuple):
     features: np.ndarray  # [n, D]: LaBSE's columns, then the paraphrase encoder's
     trust: np.ndarray  # [n, 1], from 0 to 1: in the paraphrase encoder's columns
     meaning: np.ndarray  # [n, d] of unit length, comparable with a description's embedding
-
-
-def unit(vectors: np.ndarray) -> np.ndarray:
-    return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(1e-12)
 
 
 def shipped() -> Arrays:

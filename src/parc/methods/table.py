@@ -5,10 +5,13 @@ from typing import NamedTuple
 
 from parc.errors import ParcError
 
-PROMPT = frozenset({"model", "pattern", "layout"})
-NEIGHBOURS = frozenset({"source", "retriever", "k"})
+PROMPT = frozenset({"model", "pattern", "layout", "weights"})
+NEIGHBOURS = frozenset({"source", "retriever", "k", "alignment"})
+TRAINING = frozenset({"examples", "freeze", "epochs", "batch", "rate", "seed"})
+TUNED = TRAINING | {"model", "source"}
 FITTED = frozenset({"source", "retriever"})
 JOINED = ("labse", "paraphrase")
+THROUGH_PATTERN = "pattern"  # in the place of a method, where the masked LM itself is fine-tuned
 POOLING = "pooling"  # the retriever that is the masked LM itself
 
 
@@ -25,6 +28,14 @@ class Cell(NamedTuple):
     source: str | None = None
     layout: str | None = None
     bor: str | None = None
+    alignment: str | None = None
+    weights: str | None = None
+    silver: str | None = None  # languages, with commas between
+    examples: int | None = None  # None for the whole pool
+    freeze: int | None = None
+    epochs: int | None = None
+    batch: int | None = None
+    rate: float | None = None
     seed: int | None = None
 
 
@@ -51,6 +62,11 @@ METHODS = {
     "conc-labeled": Method("score", PROMPT | NEIGHBOURS),
     "parc-unlabeled": Method("score", PROMPT | NEIGHBOURS | {"bor"}, labelled=False),
     "parc-labeled": Method("score", PROMPT | NEIGHBOURS | {"bor"}),
+    "finetune": Method("fit", TUNED),
+    "finetune-projected": Method("fit", TUNED | {"silver"}),
+    "finetune-self-trained": Method("fit", TUNED | {"silver"}),
+    "finetune-switched": Method("fit", TUNED | {"silver"}),
+    "feature-based": Method("fit", frozenset({"model", "source", "examples", "seed"})),
     "probe": Method("fit", FITTED, retriever="labse"),
     "auto-unlabeled": Method("fit", FITTED, labelled=False, retriever=None, pool_optional=True),
     "auto": Method("fit", FITTED, retriever=None),

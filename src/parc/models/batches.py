@@ -1,8 +1,11 @@
 """Length-sorted batches with no padding."""
 
 import logging
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 import torch
@@ -11,6 +14,9 @@ from torch import Tensor
 from parc.models.tokens import Tokens
 
 DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
+
+Run = Callable[[np.ndarray], Tensor]
+Results = Iterator[tuple[np.ndarray, np.ndarray]]
 
 log = logging.getLogger(__name__)
 
@@ -24,6 +30,7 @@ class Batch:
     segments: np.ndarray  # [T]
     owners: np.ndarray  # [T], each token's sequence
     lengths: np.ndarray  # [B]
+    inputs: Sequence[Tokens]
 
     @classmethod
     def of(cls, inputs: Sequence[Tokens]) -> "Batch":
@@ -32,7 +39,7 @@ class Batch:
         positions = np.arange(len(owners)) - (lengths.cumsum() - lengths)[owners]
         segments = positions >= (lengths - [tokens.second for tokens in inputs])[owners]
         ids = np.frombuffer(b"".join([tokens.ids for tokens in inputs]), np.int32)
-        return cls(ids.astype(np.int64), positions, segments.astype(np.int64), owners, lengths)
+        return cls(ids.astype(np.int64), positions, segments.astype(np.int64), owners, lengths, inputs)
 
 
 def send(values: np.ndarray, device: torch.device) -> Tensor:
@@ -47,13 +54,42 @@ def mean_pool(states: Tensor, batch: Batch) -> Tensor:
     return sums / send(batch.lengths, states.device)[:, None]
 
 
-def in_batches(
-    lengths: Sequence[int], run: Callable[[np.ndarray], Tensor], budget: int
-) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """Call `run` on the positions of about `budget` tokens at a time, longest first; yield positions and results.
+def cut_into_batches(lengths: np.ndarray, budget: int) -> list[slice]:
+    """Consecutive runs of about `budget` tokens."""
+    ends = np.flatnonzero(np.diff(lengths.cumsum() // budget)) + 1
+    return [slice(*bounds) for bounds in pairwise([0, *ends.tolist(), len(lengths)]) if len(lengths)]
 
-    A result is handed over only once the next batch is queued, so that a GPU never waits for the host.
-    """
+
+def in_batches(lengths: Sequence[int], run: Run, budget: int, on_cpu: bool = False) -> Results:
+    """Call `run` on the positions of about `budget` tokens at a time, longest first; yield positions and results."""
+    streams = torch.get_num_threads() if on_cpu else 1
+    if streams > 1 and sum(lengths) >= 2 * streams * budget:
+        return _side_by_side(lengths, run, budget // 2, streams)
+    return _one_by_one(lengths, run, budget)
+
+
+def _side_by_side(lengths: Sequence[int], run: Run, budget: int, streams: int) -> Results:
+    """A batch for each core, so that none waits for another after every small operation."""
+
+    def work(chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        with torch.inference_mode():
+            return chosen, run(chosen).numpy()
+
+    order, running = np.argsort(np.negative(lengths), kind="stable"), deque[Future]()
+    cores = ThreadPoolExecutor(streams, initializer=torch.set_num_threads, initargs=(1,))
+    try:
+        for these in cut_into_batches(np.asarray(lengths)[order], budget):
+            running.append(cores.submit(work, order[these]))
+            if len(running) > 4 * streams:
+                yield running.popleft().result()
+        yield from (batch.result() for batch in running)
+    finally:
+        cores.shutdown(cancel_futures=True)
+        torch.set_num_threads(streams)  # torch also takes the last call as the default of new threads
+
+
+def _one_by_one(lengths: Sequence[int], run: Run, budget: int) -> Results:
+    """A result is handed over only once the next batch is queued, so that a GPU never waits for the host."""
     order = np.argsort(np.negative(lengths), kind="stable")
     ends = np.concatenate([[0], np.asarray(lengths)[order].cumsum()])
     start, waiting = 0, None

@@ -26,10 +26,8 @@ def score_episodes(
     """Each query's log-probabilities over the labels, after one epoch on its examples from the pretrained weights."""
 
     def compute(missing: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        from parc.models.tuned import TunedMaskedLM
-
-        tuned = engine.once("tuned", model, lambda: TunedMaskedLM(engine.model(model), engine.hardware))
-        mask = engine.tokenizer(model).mask
+        tuned, mask = engine.episodic(model), engine.tokenizer(model).mask
+        assert mask is not None
         return ((np.array([at]), tuned.episode(episodes[row], words, mask)) for at, row in enumerate(missing))
 
     keys = keys_of(repr(episode).encode() for episode in episodes)

@@ -53,6 +53,16 @@ def family_of(model: Model) -> Family | None:
     return FAMILIES.get(config.get("model_type")) if ordinary else None
 
 
+def trainable_family(model: Model) -> Family:
+    weight_names(model)
+    if (family := family_of(model)) is None:
+        raise ParcError(
+            f"{model.location} cannot be fine-tuned. Use a BERT, RoBERTa, XLM-R or DistilBERT model in one "
+            "model.safetensors, such as mbert, xlmr or labse."
+        )
+    return family
+
+
 def weight_names(model: Model) -> set[str]:
     files = sorted(model.folder.rglob("*.safetensors"))
     if not files:

@@ -1,5 +1,6 @@
 """Which device and precision to use."""
 
+import ctypes
 import os
 import platform
 import shutil
@@ -14,6 +15,7 @@ from filelock import FileLock, Timeout
 from parc.errors import ParcError
 
 PRECISIONS = ("auto", "fp32", "bf16", "fp16")
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
 _claims: list[FileLock] = []  # held until the process ends
 
 
@@ -47,7 +49,7 @@ class Hardware:
 def detect(precision: str = "auto") -> Hardware:
     if precision not in PRECISIONS:
         raise ParcError(f"Unknown precision {precision!r}. Use one of: {', '.join(PRECISIONS)}.")
-    kind, best = _accelerator() or ("cpu", "bf16" if _cpu_has_bf16() else "fp32")
+    kind, best = _accelerator() or ("cpu", "bf16" if cpu_has_bf16() else "fp32")
     return Hardware(kind, best if precision == "auto" else precision)
 
 
@@ -67,6 +69,15 @@ def claim_gpu(count: int) -> int:
     return os.getpid() % count
 
 
+@cache
+def keep_freed_memory() -> None:
+    """glibc hands large blocks back at once, so that every layer would page its activations in anew."""
+    if platform.libc_ver()[0] == "glibc":
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(M_MMAP_THRESHOLD, 32 << 20)
+        mallopt(M_TRIM_THRESHOLD, 256 << 20)
+
+
 def has_gpu_driver() -> bool:
     """Known without the second that importing torch takes."""
     return bool(shutil.which("nvidia-smi")) or any(Path("/dev", name).exists() for name in ("nvidiactl", "kfd", "dxg"))
@@ -82,7 +93,7 @@ def _accelerator() -> tuple[str, str] | None:
     return ("mps", "fp32") if torch.backends.mps.is_available() else None
 
 
-def _cpu_has_bf16() -> bool:
+def cpu_has_bf16() -> bool:
     cap = os.environ.get("ONEDNN_MAX_CPU_ISA", "ALL").upper()
     allowed = cap in ("ALL", "DEFAULT") or any(word in cap for word in ("BF16", "FP16", "AMX", "AVX10"))
     return allowed and "avx512_bf16" in _cpu_fact("flags")

@@ -1,9 +1,11 @@
 """From a model's name to its files, and to an identity that changes when they do."""
 
+import json
 import os
 import sys
+from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
@@ -33,10 +35,25 @@ class Model:
     location: str
     revision: str  # the commit, or a digest of the folder's files
     local: bool
+    tuning: str = ""  # a digest of the changes
+    changes: Mapping[str, Any] = field(default_factory=dict, compare=False)  # fine-tuned weights, as arrays
+    weightless: bool = False  # only its tokenizer and settings are wanted
+
+    @property
+    def pretrained(self) -> str:
+        return self.revision if self.local else self.pinned_name
 
     @property
     def identity(self) -> str:
-        return self.revision if self.local else f"{self.location}@{self.revision}"
+        return f"{self.pretrained}+{self.tuning}" if self.tuning else self.pretrained
+
+    @property
+    def pinned_name(self) -> str:
+        """What finds the pretrained model again, from any folder."""
+        return self.location if self.local else f"{self.location}@{self.revision}"
+
+    def with_changes(self, arrays: Mapping[str, Any]) -> "Model":
+        return replace(self, tuning=arrays["digest"].tobytes().decode(), changes=arrays)
 
     @cached_property
     def folder(self) -> Path:
@@ -47,7 +64,7 @@ class Model:
         receipt = _repository(self.location) / f"parc-{self.revision}.txt"
         if receipt.exists() and all((folder / name).exists() for name in receipt.read_text("utf-8").splitlines()):
             return folder
-        return _download(self.location, self.revision, receipt)
+        return _download(self.location, self.revision, None if self.weightless else receipt)
 
     def settings(self, name: str = "config.json") -> Any:
         """One of the model's JSON files; empty if it has none."""
@@ -68,10 +85,12 @@ def _pinned(name: str) -> Model:
 
 
 def resolve(name: str) -> Model:
-    """Find an alias, a folder, or a hub name with an optional `@revision`. Downloads no weights."""
+    """Find an alias, a folder, a checkpoint of ours, or a hub name with an optional `@revision`. Downloads nothing."""
     if name in ALIASES:
         return _pinned(ALIASES[name])
     folder = Path(name).expanduser()
+    if folder.suffix == ".safetensors" and folder.is_file():
+        return _checkpoint(folder)
     if folder.is_dir():
         if not any((folder / file).exists() for file in ("config.json", "modules.json")):
             raise ParcError(f"The folder {name} holds no config.json, so it is not a saved model.")
@@ -80,6 +99,18 @@ def resolve(name: str) -> Model:
     if name.startswith((".", "/", "~")) or name.count("/") > 1:
         raise ParcError(f"The model folder {name} does not exist.")
     return _pinned(name)
+
+
+def _checkpoint(path: Path) -> Model:
+    from parc.data.arrays import read_arrays
+
+    arrays = read_arrays(path)
+    if "base" not in arrays:
+        raise ParcError(f"{path} is not a checkpoint that PARC fine-tuned. Give the model's folder.")
+    name, identity = json.loads(arrays["base"].tobytes())
+    if (base := resolve(name)).identity != identity:
+        raise ParcError(f"The model {name} has changed since {path} was trained from it. Restore it, or train again.")
+    return base.with_changes(arrays)
 
 
 def _repository(name: str) -> Path:
@@ -106,13 +137,14 @@ def _ask_revision(repository: str, revision: str) -> str:
         raise _unreachable(repository, error) from None
 
 
-def _download(repository: str, revision: str, receipt: Path) -> Path:
+def _download(repository: str, revision: str, receipt: Path | None) -> Path:
+    """With no receipt to write, the weights are left out."""
     from huggingface_hub import snapshot_download
     from huggingface_hub.utils import disable_progress_bars
 
     wanted: dict[str, Any] = {
         "revision": revision,
-        "allow_patterns": [f"*{suffix}" for suffix in SUFFIXES],
+        "allow_patterns": [f"*{suffix}" for suffix in SUFFIXES if receipt or suffix != ".safetensors"],
         "ignore_patterns": [f"{export}*" for export in EXPORTS],
     }
     try:
@@ -126,6 +158,7 @@ def _download(repository: str, revision: str, receipt: Path) -> Path:
         if any(folder.glob("*.safetensors")):  # offline, with a copy that another program fetched
             return folder
         raise _unreachable(repository, error) from None
-    with suppress(OSError):  # a shared model cache may be read-only
-        write_text(receipt, "\n".join(file.filename for file in files))
+    if receipt:
+        with suppress(OSError):  # a shared model cache may be read-only
+            write_text(receipt, "\n".join(file.filename for file in files))
     return folder

@@ -1,6 +1,8 @@
 """Label words' probabilities at a prompt's mask."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cached_property
 from itertools import groupby
 
 import numpy as np
@@ -8,7 +10,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from parc.models.batches import Batch, in_batches, send
+from parc.models.batches import Batch, Results, in_batches, send
 from parc.models.families import Family, family_of, require_head
 from parc.models.hardware import Hardware
 from parc.models.hub import Model
@@ -16,19 +18,23 @@ from parc.models.packed import PackedEncoder
 from parc.models.padded import autocast, load_pretrained, padded_inputs
 from parc.models.tokens import Tokens, ids_of
 
+NEAR_TIE = 0.06  # in log-probability: about three times the usual error of bf16
+
 # A batch, the M positions of its masks, and the V token ids wanted (None for all), to logits [M, V].
 Logits = Callable[[Batch, np.ndarray, np.ndarray | None], Tensor]
 
 
 class PackedMaskedLM:
-    def __init__(self, model: Model, family: Family, hardware: Hardware, train_from: int | None = None) -> None:
-        self.encoder = encoder = PackedEncoder(model, family, hardware, train_from)
+    def __init__(
+        self, model: Model, family: Family, hardware: Hardware, train_from: int | None = None, dropout: float = 0
+    ) -> None:
+        self.encoder = encoder = PackedEncoder(model, family, hardware, train_from, dropout)
         dense, norm, decoder, bias = family.head
         weights, tied = encoder.weights, model.settings().get("tie_word_embeddings", True)
-        self.dense = [encoder.place(weight, train_from is not None) for weight in weights.layer(dense)]
+        self.dense = encoder.layer(dense, trained=train_from is not None)
         self.norm = encoder.norm(norm, train_from is not None)
-        self.decoder = encoder.words if tied else encoder.place(weights[f"{decoder}.weight"])
-        self.bias = encoder.place(weights[f"{decoder}.bias" if f"{decoder}.bias" in weights else bias])
+        self.decoder = encoder.words if tied else encoder.place(f"{decoder}.weight")
+        self.bias = encoder.place(f"{decoder}.bias" if f"{decoder}.bias" in weights else bias)
 
     def __call__(self, batch: Batch, masks: np.ndarray, wanted: np.ndarray | None) -> Tensor:
         states = self.norm(F.gelu(F.linear(self.encoder(batch, masks), *self.dense)))  # [M, H]
@@ -82,11 +88,25 @@ class MaskedLM:
         self.logits: Logits = PackedMaskedLM(model, family, hardware) if family else PaddedMaskedLM(model, hardware)
         # transformers' forward holds the whole vocabulary at every position.
         self.budget = hardware.batch_tokens if family else min(hardware.batch_tokens // 2, 8192)
+        self.model, self.hardware, self.on_cpu = model, hardware, hardware.kind == "cpu"
 
     def score(
-        self, prompts: Sequence[Tokens], words: Sequence[Sequence[int]], mask: int
-    ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        self, prompts: Sequence[Tokens], words: Sequence[Sequence[int]], mask: int, careful: bool = False
+    ) -> Results:
+        """If `careful`, the prompts whose two best labels are within half precision's error are scored in fp32."""
+
         def run(chosen: np.ndarray) -> Tensor:
             return label_scores(self.logits, [prompts[at] for at in chosen], words, mask)
 
-        return in_batches([len(prompt.ids) for prompt in prompts], run, self.budget)
+        close: list[int] = []
+        for positions, scores in in_batches([len(prompt.ids) for prompt in prompts], run, self.budget, self.on_cpu):
+            second, best = np.sort(scores, 1)[:, -2:].T
+            tied = (best - second < NEAR_TIE) & careful & (self.hardware.precision != "fp32")
+            close += positions[tied].tolist()
+            yield positions[~tied], scores[~tied]
+        for positions, scores in self._exact.score([prompts[at] for at in close], words, mask) if close else ():
+            yield np.array(close)[positions], scores
+
+    @cached_property
+    def _exact(self) -> "MaskedLM":
+        return MaskedLM(self.model, replace(self.hardware, precision="fp32"))

@@ -28,7 +28,7 @@ class SentenceEncoder:
         family = family_of(model)
         self.encoder = PackedEncoder(model, family, hardware) if family else PaddedEncoder(model, hardware)
         self.tokenizer, self.recipe, self.budget = tokenizer, recipe, hardware.batch_tokens
-        self.limit = recipe.longest(tokenizer)
+        self.limit, self.on_cpu = recipe.longest(tokenizer), hardware.kind == "cpu"
         dense = load_file(recipe.dense, hardware.device) if recipe.dense else {}
         self.dense = [dense[name].float() for name in ("linear.weight", "linear.bias") if name in dense]
 
@@ -45,6 +45,9 @@ class SentenceEncoder:
             return torch.cat([self._vector(states, batch), middle], 1)
 
         return self._each(texts, run)
+
+    def layer_means(self, texts: Sequence[str]) -> Embedded:
+        return self._each(texts, lambda batch: torch.cat([mean_pool(x, batch) for x in self.encoder.layers(batch)], 1))
 
     def _embed(self, batch: Batch) -> Tensor:
         return self._vector(self.encoder(batch, self._pooled(batch)), batch)
@@ -65,6 +68,7 @@ class SentenceEncoder:
                 [len(tokens.ids) for tokens in inputs],
                 lambda chosen, inputs=inputs: run(Batch.of([inputs[at] for at in chosen])),  # type: ignore[misc]
                 self.budget,
+                self.on_cpu,
             ):
                 yield start + positions, vectors
 
@@ -90,6 +94,9 @@ class LibraryEncoder:
             chosen = order[start : start + 512]
             vectors = self.network.encode([texts[at] for at in chosen], convert_to_tensor=True, show_progress_bar=False)
             yield chosen, F.normalize(vectors.float()).cpu().numpy()
+
+    def layer_means(self, _: Sequence[str]) -> Embedded:
+        raise ParcError("This sentence encoder has modules whose layers PARC cannot read. Analyse another model.")
 
 
 def load_encoder(

@@ -18,6 +18,10 @@ class Tokens(NamedTuple):
     ids: array
     second: int = 0  # how many tokens at the end are in segment 1
 
+    @property
+    def content(self) -> bytes:
+        return self.ids.tobytes() + self.second.to_bytes(4)
+
 
 class Frame(NamedTuple):
     """The special tokens around one text or two."""
@@ -71,6 +75,15 @@ class Tokenizer:
     def framed(self, texts: Sequence[str], limit: int) -> list[Tokens]:
         start, _, end, _ = self.single
         return [Tokens(start + ids[: limit - len(start) - len(end)] + end) for ids in self.encode(texts)]
+
+    def framed_pairs(self, firsts: Sequence[str], seconds: Sequence[str], limit: int) -> list[Tokens]:
+        """Two segments. Where they do not fit, the longer is cut first."""
+        start, middle, end, segmented = self.pair
+        room, framed = limit - len(start) - len(middle) - len(end), []
+        for a, b in zip(self.encode(firsts), self.encode(seconds), strict=True):
+            b = b[: max(room // 2, room - len(a))]
+            framed.append(Tokens(start + a[: room - len(b)] + middle + b + end, segmented * (len(b) + len(end))))
+        return framed
 
     def _as_text(self, ids: list[int]) -> array:
         if not self._spelled.keys().isdisjoint(ids):

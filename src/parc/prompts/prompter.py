@@ -18,9 +18,17 @@ def texts_of(rows: pl.DataFrame) -> list[Text]:
 
 
 class Prompter:
-    def __init__(self, engine: Engine, model: str, template: str, words: Mapping[str, str], layout: str) -> None:
-        """`words` maps each label to its word, in the order of the probabilities."""
-        self.engine, self.model, self.shelf = engine, model, f"{layout} {template}"
+    def __init__(
+        self,
+        engine: Engine,
+        model: str,
+        template: str,
+        words: Mapping[str, str],
+        layout: str = "plain",
+        queries: str = "",
+    ) -> None:
+        """`words` maps each label to its word, in the order of the probabilities. `queries` names their set."""
+        self.engine, self.model, self.shelf, self.queries = engine, model, f"{layout} {template}", queries
         self.builder = PromptBuilder(engine.tokenizer(model), template, words, layout)
 
     def prompts(
@@ -49,7 +57,11 @@ class Prompter:
     ) -> tuple[np.ndarray, np.ndarray]:
         """Label probabilities [requests, labels], and which prompts were shortened."""
         prompts, shortened = self.prompts(queries, requests, pool)
-        scores = self.engine.score(self.model, prompts, self.builder.label_ids, self.shelf)
+        # Prompts with contexts are nearly all of the cache, and no other test set has them. Those without are few and
+        # short, are shared between languages, and are the ones whose labels often nearly tie.
+        direct = not any(contexts for _, contexts in requests)
+        shelf = self.shelf if direct else f"{self.shelf} {self.queries}"
+        scores = self.engine.score(self.model, prompts, self.builder.label_ids, shelf, careful=direct)
         return np.exp(scores).reshape(len(requests), len(self.builder.words)), shortened
 
     def direct(self, queries: Sequence[Text]) -> tuple[np.ndarray, np.ndarray]:

@@ -12,6 +12,7 @@ from parc.data.rows import read_table, usable
 from parc.report.results import Results
 
 MOST_CASES, MOST_A_LANGUAGE, NEIGHBOURS, CHARACTERS = 1200, 60, 3, 500
+PROMPT = ("model", "pattern", "layout", "weights", "examples", "freeze", "epochs", "batch", "rate")
 
 
 def cases(results: Results, rankings: Sequence[dict[str, Any]]) -> dict[str, Any]:
@@ -29,8 +30,8 @@ def cases(results: Results, rankings: Sequence[dict[str, Any]]) -> dict[str, Any
     return {
         "series": [
             {"id": one["series"], "task": one["task"], "k": one["k"], "line": results.name(one, without=["k"])}
-            | {"direct": one["method"] == "direct", "prompt": f"{one['model']} {one['pattern']} {one['layout']}"}
-            | {"ranking": _ranking(one["source"], one["model"] if one["retriever"] == "pooling" else one["retriever"])}
+            | {"direct": one["method"] == "direct", "prompt": " ".join(str(one[axis]) for axis in PROMPT)}
+            | {"ranking": _ranking(one, one["model"] if one["retriever"] == "pooling" else one["retriever"])}
             for one in results.series.to_dicts()
         ],
         "cases": [
@@ -43,8 +44,8 @@ def cases(results: Results, rankings: Sequence[dict[str, Any]]) -> dict[str, Any
     }
 
 
-def _ranking(source: str | None, encoder: str | None) -> str | None:
-    return f"{source} {encoder}" if encoder else None
+def _ranking(cell: dict[str, Any], encoder: str | None) -> str | None:
+    return f"{cell['source']} {encoder} {cell['alignment'] or 'none'}" if encoder else None
 
 
 def _texts(row: dict[str, Any]) -> list[str]:
@@ -61,7 +62,7 @@ def _neighbours(chosen: pl.DataFrame, rankings: Sequence[dict[str, Any]]) -> dic
         near = near.join(wanted, on="id", how="semi", maintain_order="left")
         rows = near["id", "similarity"].hstack(pool_at(ranking["pool"])[near["row"]]["text", "text_b", "label"])
         for (name,), group in rows.group_by("id"):
-            found[cell["task"], cell["language"], str(name)][_ranking(cell["source"], cell["retriever"])] = [
+            found[cell["task"], cell["language"], str(name)][_ranking(cell, cell["retriever"])] = [
                 {"texts": _texts(one), "label": one["label"], "similarity": round(one["similarity"], 2)}
                 for one in group.to_dicts()
             ]

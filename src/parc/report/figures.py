@@ -64,6 +64,12 @@ def heat(axes: Axes, values: np.ndarray, rows: Sequence[str], columns: Sequence[
             axes.text(column, row, f"{value:.0f}", ha="center", va="center", color=colour, fontsize=8)
 
 
+def trend(axes: Axes, x: pl.Series, y: pl.Series) -> None:
+    if x.n_unique() > 1:
+        ends = np.array([x.min(), x.max()])
+        axes.plot(ends, np.polyval(np.polyfit(x, y, 1), ends), color="grey", linewidth=1)
+
+
 def grid_of(cells: pl.DataFrame, down: str, across: str, value: str) -> tuple[np.ndarray, list[str], list[str]]:
     rows, columns = (cells[name].unique(maintain_order=True).to_list() for name in (down, across))
     found = {(row, column): number for row, column, number in cells[down, across, value].rows()}
@@ -143,11 +149,7 @@ def correlation_plots(points: pl.DataFrame) -> Iterator[Figure]:
         known = line.drop_nulls(factor)
         for (source,), group in known.group_by("source", maintain_order=True):
             axes.scatter(group[factor], group["accuracy"], s=16, alpha=0.8, label=source)
-        if known[factor].n_unique() > 1:
-            ends = np.array([known[factor].min(), known[factor].max()])
-            axes.plot(
-                ends, np.polyval(np.polyfit(known[factor], known["accuracy"], 1), ends), color="grey", linewidth=1
-            )
+        trend(axes, known[factor], known["accuracy"])
         axes.set(xlabel=name, ylabel="accuracy, %", title=line["line"][0])
     canvas.legend(*all_axes[0].get_legend_handles_labels(), title="source", loc="outside right center", frameon=False)
     yield Figure.of("correlations", "Accuracy for each pair of source and target, with least-squares lines.", canvas)

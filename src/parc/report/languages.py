@@ -1,6 +1,6 @@
 """Accuracy against language similarity and Wikipedia size."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import polars as pl
 
@@ -11,6 +11,7 @@ from parc.report.table import Entry, Number, Table
 
 FACTORS = {"sim": "similarity", "source_wikisize": "source WikiSize", "target_wikisize": "target WikiSize"}
 FEATURES = ["syntax", "phonology", "inventory", "family", "geography"]
+KINDS, COEFFICIENTS = ("spearman", "pearson"), ["Spearman", "p (Spearman)", "Pearson", "p (Pearson)"]
 PAPER_PAIRS = 50  # the scaling depends on the pairs, so other sets of them do not compare with the paper's
 
 
@@ -23,6 +24,13 @@ def points(results: Results, similarity: pl.DataFrame) -> pl.DataFrame:
     return cells.with_columns(line=pl.Series(names, dtype=pl.String))
 
 
+def coefficients(test: dict[str, float], published: Sequence[float | None] = (None, None)) -> list[Entry]:
+    entries: list[Entry] = [int(test["n"])]
+    for kind, theirs in zip(KINDS, published, strict=True):
+        entries += [Number(test[kind], theirs, 2), Number.p(test[f"{kind}_p"])]
+    return entries
+
+
 def language_tables(similarity: pl.DataFrame, found: pl.DataFrame) -> Iterator[Table]:
     paper = published_analyses() if len(similarity) == PAPER_PAIRS else {}
     rows: list[list[Entry]] = []
@@ -30,14 +38,10 @@ def language_tables(similarity: pl.DataFrame, found: pl.DataFrame) -> Iterator[T
         method = group["method"][0] if group["published"].count() else None
         for factor, name in FACTORS.items():
             if test := correlations(group, factor, "accuracy"):
-                rows.append([str(line), name, int(test["n"])])
-                for kind in ("spearman", "pearson"):
-                    rows[-1] += [
-                        Number(test[kind], paper.get(f"{kind} {method} {factor}"), 2),
-                        Number.p(test[f"{kind}_p"]),
-                    ]
+                published = [paper.get(f"{kind} {method} {factor}") for kind in KINDS]
+                rows.append([str(line), name, *coefficients(test, published)])
     if rows:
-        header = ["method", "accuracy against", "pairs", "Spearman", "p (Spearman)", "Pearson", "p (Pearson)"]
+        header = ["method", "accuracy against", "pairs", *COEFFICIENTS]
         note = "Over pairs of source and target language. WikiSize is log2 of a Wikipedia's size in MB."
         yield Table("correlations", "What accuracy goes with", note, header, rows)
     rows = [

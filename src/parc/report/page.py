@@ -11,9 +11,11 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from parc.data.files import atomic, write_text
 from parc.report import accuracy, figures, quality
+from parc.report.encoders import encoder_parts
 from parc.report.figures import Figure
 from parc.report.languages import language_tables, points
 from parc.report.results import Results
+from parc.report.seeds import over_seeds
 from parc.report.table import Number, Table
 
 
@@ -23,15 +25,24 @@ class Section:
     parts: list[Table | Figure]
 
 
-def sections(results: Results, validation: pl.DataFrame | None, similarity: pl.DataFrame | None) -> list[Section]:
+def sections(
+    results: Results, validation: pl.DataFrame | None, similarity: pl.DataFrame | None, encoders: pl.DataFrame | None
+) -> list[Section]:
     found: dict[str, list[Iterable[Table | Figure]]] = {
-        "Accuracy": [accuracy.overview(results), accuracy.by_language(results), accuracy.unlabelled(results)],
+        "Accuracy": [
+            accuracy.overview(results),
+            accuracy.by_language(results),
+            over_seeds(results),
+            accuracy.unlabelled(results),
+        ],
         "Figures": [figures.against_k(results), figures.heat_maps(results), figures.confusions(results)],
         "Differences": [accuracy.details(results), accuracy.paired_tests(results)],
     }
     if similarity is not None:
         pairs = points(results, similarity)
         found["Languages"] = [figures.correlation_plots(pairs), language_tables(similarity, pairs)]
+    if encoders is not None:
+        found["Encoders"] = [encoder_parts(results, encoders)]
     if validation is not None:
         found["Translations"] = [quality.machine_against_human(results), quality.translation_checks(validation)]
     found["Inputs"] = [quality.inputs(results)]

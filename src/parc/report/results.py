@@ -14,10 +14,18 @@ from parc.data.places import RESOURCES
 
 SERIES = [axis for axis in CELL if axis not in ("language", "seed")]
 SETTINGS = [axis for axis in SERIES if axis not in ("task", "method")]
-PUBLISHED = ["task", "method", "model", "retriever", "pattern", "k", "source"]
+PUBLISHED = ["task", "method", "model", "retriever", "pattern", "k", "source", "weights"]
 PAPER_LANGUAGES = {"af", "jv", "mn", "my", "sw", "ta", "te", "tl", "ur", "uz"}
 USUAL = 0.7  # a setting that this share of a task's series have is left out of their names
-WORDING = {"k": "k={}", "source": "{} pool", "layout": "{} layout", "bor": "BoR by {}"}
+WORDING = {"k": "k={}", "source": "{} pool", "layout": "{} layout", "bor": "BoR by {}", "silver": "with {}"}
+WORDING |= {
+    "examples": "{} examples",
+    "freeze": "freeze {}",
+    "epochs": "{} epochs",
+    "batch": "batch {}",
+    "rate": "rate {}",
+}
+PLAIN = {"alignment": "none", "weights": "pretrained"}  # what goes without saying
 
 
 class Results:
@@ -33,7 +41,8 @@ class Results:
     def name(self, series: dict[str, Any], without: Sequence[str] = ()) -> str:
         usual = self.usual[series["task"]]
         own = {axis: series[axis] for axis in SETTINGS if axis not in without and series[axis] != usual.get(axis)}
-        return ", ".join([series["method"], *describe(own)])
+        whole = ["whole pool"] * (own.get("examples", 0) is None and series["freeze"] is not None)
+        return ", ".join([series["method"], *describe(own), *whole])
 
     def languages(self, task: str) -> list[str]:
         return self.rows.filter(task=task)["language"].unique(maintain_order=True).to_list()
@@ -61,7 +70,8 @@ class Results:
     def cells(self) -> pl.DataFrame:
         """Metrics for each series and language, over its seeds, with the paper's accuracy where it has one."""
         cells = metrics(self.rows, ["series", "language"]).join(self.series, on="series", maintain_order="left")
-        return cells.join(published(), on=[*PUBLISHED, "language"], how="left", nulls_equal=True, maintain_order="left")
+        on = [*PUBLISHED, "alignment", "language"]
+        return cells.join(published(), on=on, how="left", nulls_equal=True, maintain_order="left")
 
     @cached_property
     def means(self) -> pl.DataFrame:
@@ -78,7 +88,7 @@ class Results:
         return (
             self.series.join(mean_accuracy(self.target_rows, ["series"]), on="series")
             .join(others, on="series")
-            .join(stated, on=PUBLISHED, how="left", nulls_equal=True)
+            .join(stated, on=[*PUBLISHED, "alignment"], how="left", nulls_equal=True)
             .with_columns(published=pl.coalesce(pl.when("the_ten").then(paper), "of_cells"))
             .sort("series")
         )
@@ -93,14 +103,15 @@ class Results:
 
 
 def describe(settings: dict[str, Any]) -> list[str]:
-    shown = {axis: value for axis, value in settings.items() if value is not None}
+    shown = {axis: value for axis, value in settings.items() if value not in (None, PLAIN.get(axis))}
     return [WORDING.get(axis, "{}").format(str(value).rstrip("/").rpartition("/")[2]) for axis, value in shown.items()]
 
 
 def published() -> pl.DataFrame:
     types = {**{axis: CELL[axis] for axis in PUBLISHED}, "published": pl.Float64()}
     table = pl.read_csv(RESOURCES / "published.tsv", separator="\t", schema_overrides=types, glob=False)
-    return table.select(*PUBLISHED, "language", pl.col("published") / 100)
+    unaligned = pl.when(pl.col("retriever").is_not_null()).then(pl.lit("none")).alias("alignment")
+    return table.select(*PUBLISHED, unaligned, "language", pl.col("published") / 100)
 
 
 def published_analyses() -> dict[str, float]:
@@ -110,7 +121,7 @@ def published_analyses() -> dict[str, float]:
 def _usual(series: pl.DataFrame) -> dict[str, Any]:
     usual = {}
     for axis in SETTINGS:
-        counts = Counter(series[axis].drop_nulls())
+        counts = Counter(series[axis] if axis == "examples" else series[axis].drop_nulls())  # none is the whole pool
         if counts and counts.most_common(1)[0][1] >= USUAL * counts.total():
             usual[axis] = counts.most_common(1)[0][0]
-    return usual
+    return usual | {axis: value for axis, value in PLAIN.items() if value in series[axis].to_list()}

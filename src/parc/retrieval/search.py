@@ -6,11 +6,16 @@ a similarity depends on its two vectors alone, and not on shard sizes or threads
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
+from parc.models.hardware import cpu_has_bf16
+
 QUERY_BLOCK, POOL_BLOCK, PAIR_BLOCK = 1024, 8192, 256
 MARGIN = 1e-4
+LONG_SEARCH = 2e11  # multiplications in fp32, after which bf16 repays the second that importing torch takes
+CROWDED = 0.01  # the share of pairs past which scoring each by itself is slower than an fp32 product
 NO_ROW = np.uint64(0)  # below every real entry
 
 
@@ -22,15 +27,28 @@ class Neighbours:
     similarities: np.ndarray
 
 
+def unit(vectors: np.ndarray) -> np.ndarray:
+    return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(1e-12)
+
+
 def top_k(queries: np.ndarray, pool: Iterable[np.ndarray], k: int) -> Neighbours:
     best = np.full((len(queries), k), NO_ROW)  # ascending
-    offset = 0
+    groups = [slice(start, start + QUERY_BLOCK) for start in range(0, len(queries), QUERY_BLOCK)]
+    offset, sieves = 0, list[Any]()
     for shard in pool:
         for first in range(0, len(shard), POOL_BLOCK):
             block = shard[first : first + POOL_BLOCK]
-            for start in range(0, len(queries), QUERY_BLOCK):
-                these = slice(start, start + QUERY_BLOCK)
-                asking, found = _shortlist(queries[these] @ block.T, _similarities(best[these, 0]), k, MARGIN)
+            if not sieves and offset >= k and offset * queries.size >= LONG_SEARCH and cpu_has_bf16():
+                from parc.models.sieve import Sieve
+
+                sieves = [Sieve(queries[these]) for these in groups]
+            halved = sieves[0].halve(block) if sieves else None
+            for group, these in enumerate(groups):
+                floors = _similarities(best[these, 0])
+                pairs = None if halved is None else sieves[group](halved, floors)
+                if pairs is None or len(pairs[0]) > CROWDED * len(floors) * len(block):
+                    pairs = _shortlist(queries[these] @ block.T, floors, k, MARGIN)
+                asking, found = pairs
                 entries = _pack(_rescore(queries[these], block, asking, found), found + offset)
                 best[these] = _merge(best[these], asking, entries)
             offset += len(block)

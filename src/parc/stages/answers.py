@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from parc.analysis.metrics import CELL
-from parc.data.rows import over_all_rows, read_table, usable
+from parc.data.rows import over_all_rows, read_queries, read_table, usable
 from parc.methods.problem import Answer, Pool, Predict, Problem, in_blocks
 from parc.retrieval.leaks import own_rows
 from parc.stages.job import Work
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 
 def answer_all(work: Work, methods: Mapping[str, Predict], prompter: "Prompter | None" = None) -> pl.DataFrame:
-    rows, classes = read_table(work["queries"]), work["classes"]
+    rows, classes = read_queries(work["queries"]), work["classes"]
     queries = usable(rows)
     pool_at = cache(lambda path: Pool(usable(read_table(path)) if path else queries.clear(), classes))
     tables = []
@@ -45,6 +45,6 @@ def predictions(
 
 def _neighbours(path: str) -> np.ndarray:
     query, rank, row = read_table(path, ["query", "rank", "row"]).to_numpy().T
-    neighbours = np.full((query.max() + 1, rank.max()), -1)
+    neighbours = np.full((query.max(initial=-1) + 1, rank.max(initial=0)), -1)
     neighbours[query, rank - 1] = row
     return neighbours

@@ -2,16 +2,16 @@
 
 import polars as pl
 
-from parc.data.rows import joined, read_table, usable, write_table
+from parc.data.rows import joined, read_shard, usable, write_table
 from parc.stages.engine import engine_of
 from parc.stages.job import Work
 
 
 def embed(work: Work) -> None:
-    rows = usable(read_table(work["rows"])).slice(work["start"], work["length"])
+    rows = usable(read_shard(**work["rows"]))
     shard, texts = rows.select("id"), joined(rows).to_list()
     with engine_of(work) as engine:
         if texts:
             shard = shard.with_columns(embedding=pl.Series(engine.embed(work["model"], texts)))
-            engine.unknown_rate(work["model"], texts, work["rows"])
+            engine.unknown_rate(work["model"], texts, work["rows"]["rows"])
     write_table(shard, work.output)

@@ -14,7 +14,7 @@ log = logging.getLogger(__name__)
 @contextmanager
 def engine_of(work: Work) -> Iterator[Engine]:
     runtime = work["runtime"]
-    engine = Engine(Path(runtime["cache"]) if runtime["cache"] else None, runtime["precision"])
+    engine = (work.engine or Engine)(Path(runtime["cache"]) if runtime["cache"] else None, runtime["precision"])
     yield engine
     work.record.update(
         counts=engine.counts,

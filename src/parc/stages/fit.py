@@ -1,22 +1,21 @@
-"""Learn from a task's pools, and predict all its languages: probe, auto and auto-unlabeled."""
+"""Learn from a task's pool once, for all its languages."""
 
 import logging
-from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import polars as pl
-from tqdm import tqdm
 
-from parc.data.rows import joined, make_rows, read_table, usable, write_table
+from parc.data.arrays import write_arrays
+from parc.data.lexicon import read_dictionary
+from parc.data.rows import make_rows, read_table, usable
 from parc.errors import ParcError
 from parc.methods import fitted
+from parc.methods.finetune import fit_through_pattern, regime_for
 from parc.methods.lesson import Lesson
 from parc.methods.problem import Pool
-from parc.methods.space import Arrays
-from parc.methods.table import JOINED
-from parc.models.engine import Engine
+from parc.prompts.prompter import Prompter
 from parc.retrieval.leaks import own_rows
-from parc.stages.answers import predictions
 from parc.stages.engine import engine_of
 from parc.stages.job import Work
 
@@ -24,26 +23,41 @@ log = logging.getLogger(__name__)
 
 
 def fit(work: Work) -> None:
+    lesson, tests = lesson_of(work["lesson"]), [usable(read_table(path)) for path in work["tests"]]
+    pool = _without(tests, lesson.pool.rows, work["lesson"].get("pool"))
+    if pool.is_empty() and not lesson.pool.rows.is_empty():
+        raise ParcError(
+            f"Every row of {work['lesson']['pool']} is also a test row. Give the task a pool of other rows."
+        )
+    left_out = lesson.pool.rows.join(pool, on="id", how="anti")
+    silver = [_without(tests, usable(read_table(path)), path) for path in work.settings.get("silver", [])]
+    dictionary: dict[str, list[str]] = {}
+    for file in work.settings.get("dictionaries", []):
+        for word, translations in read_dictionary(**file).items():
+            dictionary.setdefault(word, []).extend(translations)
+    lesson = replace(
+        lesson,
+        pool=Pool(pool, lesson.pool.classes),
+        silver=pl.concat([lesson.silver, *silver]).join(left_out, on="id", how="anti", maintain_order="left"),
+        dictionary=dictionary,
+    )
     with engine_of(work) as engine:
-        write_table(pl.concat(table for run in work["runs"] for table in _tables(work, engine, run)), work.output)
+        if "prompt" in work.settings:
+            learnt = fit_through_pattern(Prompter(engine, **work["prompt"]), lesson)
+        else:
+            learnt = fitted.fit(work["lesson"]["method"], engine, lesson)
+    write_arrays(learnt, work.output)
 
 
-def _tables(work: Work, engine: Engine, run: dict[str, Any]) -> Iterator[pl.DataFrame]:
-    method, pool = run["cell"]["method"], usable(read_table(run["pool"])) if "pool" in run else make_rows([])
-    descriptions = [work["descriptions"][label] for label in work["classes"]]
-    fits: dict[frozenset[int], tuple[Lesson, Arrays]] = {}  # by the pool rows left out, which are usually none
-    for language, path in tqdm(run["tests"].items(), method, delay=30, mininterval=15, leave=False):
-        rows = read_table(path)
-        if (queries := usable(rows)).is_empty():
-            raise ParcError(f"{path} has no row with text. Use a larger sample.")
-        if own := own_rows(queries, pool):
-            log.warning("%s: %d rows are also in the pool, which is used without them.", path, len(own))
-        if (left_out := frozenset().union(*own.values())) not in fits:
-            kept = pool.filter(~pl.int_range(pl.len()).is_in(list(left_out)))
-            lesson = Lesson(Pool(kept, work["classes"]), descriptions, run["encoder"], work["pair"])
-            fits[left_out] = lesson, fitted.fit(method, engine, lesson)
-        encoder, texts = run["encoder"] or JOINED[0], joined(queries).to_list()
-        answer = fitted.predict(method, engine, *fits[left_out], queries)
-        answer = answer._replace(shortened=engine.too_long(encoder, texts))
-        table = predictions(run["cell"] | {"language": language}, rows, answer, work["classes"], own)
-        yield table.with_columns(unknown_rate=pl.lit(engine.unknown_rate(encoder, texts, path)))
+def lesson_of(settings: dict[str, Any]) -> Lesson:
+    pool = Pool(usable(read_table(settings["pool"])) if "pool" in settings else make_rows([]), settings["classes"])
+    descriptions = [settings["descriptions"].get(label, label) for label in pool.classes]
+    regime = regime_for(settings["method"], **settings["regime"])
+    return Lesson(pool, descriptions, settings["encoder"], settings["pair"], settings["model"], regime)
+
+
+def _without(tests: list[pl.DataFrame], pool: pl.DataFrame, name: str | None) -> pl.DataFrame:
+    leaked = list({row for test in tests for rows in own_rows(test, pool).values() for row in rows})
+    if leaked:
+        log.warning("%s: %d rows are also test rows, and are not learnt from.", name, len(leaked))
+    return pool.filter(~pl.int_range(pl.len()).is_in(leaked))

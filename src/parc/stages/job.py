@@ -3,15 +3,18 @@
 import json
 import logging
 import os
+import resource
 import sys
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from parc.data.files import read_json, write_text
-from parc.errors import reported
+from parc.data.seals import is_damaged, seal, unseal
+from parc.errors import ParcError, reported
 
 
 @dataclass(frozen=True)
@@ -19,6 +22,7 @@ class Work:
     settings: dict[str, Any]
     output: Path
     record: dict[str, Any] = field(default_factory=dict)  # goes to the job's log, and on to the report
+    engine: Callable[..., Any] | None = None  # to make in the place of an Engine
 
     def __getitem__(self, key: str) -> Any:
         return self.settings[key]
@@ -30,7 +34,8 @@ class Notices(logging.Handler):
         self.kept = kept
 
     def emit(self, record: logging.LogRecord) -> None:
-        self.kept.append(record.getMessage())
+        if not getattr(record, "passing", False):
+            self.kept.append(record.getMessage())
 
 
 def run(stage: Callable[[Work], None]) -> None:
@@ -44,12 +49,27 @@ def run(stage: Callable[[Work], None]) -> None:
     logger.handlers = [logging.StreamHandler(), Notices(work.record["notices"])]
     with reported():
         try:
+            _check_inputs(job["inputs"])
+            unseal(work.output)
             stage(work)
+            if job["sealed"]:
+                seal(work.output)
         except Exception as error:
             work.record["error"] = str(error)
             raise
         finally:
-            write_text(log_file, json.dumps(work.record | {"seconds": round(time.monotonic() - started, 3)}, indent=1))
+            peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> (20 if sys.platform == "darwin" else 10)
+            work.record.update(seconds=round(time.monotonic() - started, 3), megabytes=peak)
+            with suppress(OSError):  # on a full disk, the error to show is the stage's own
+                write_text(log_file, json.dumps(work.record, indent=1))
+    sys.stdout.flush()
+    os._exit(0)  # all is written, and taking torch apart would cost a further third of a second
+
+
+def _check_inputs(paths: list[str]) -> None:
+    for path in filter(is_damaged, map(Path, paths)):
+        path.unlink()
+        raise ParcError(f"{path} was damaged, and has been deleted. Run again to rebuild it.")
 
 
 def _limit_threads() -> None:

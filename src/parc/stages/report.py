@@ -12,21 +12,21 @@ from parc.report.provenance import provenance, read_logs
 from parc.report.results import Results
 from parc.stages.job import Work
 
-NAMES = dict.fromkeys(["task", "language", "source", "target"], pl.String)
+TYPES = {**dict.fromkeys(["task", "language", "source", "target", "model"], pl.String), "layer": pl.Int64}
 
 
 def report(work: Work) -> None:
     results = Results(read_table(Path(work["aggregate"]).with_name("predictions.parquet"), PREDICTIONS.names()))
-    validation, similarity = (
-        pl.read_csv(work[name], separator="\t", schema_overrides=NAMES, infer_schema_length=None)
+    validation, similarity, encoders = (
+        pl.read_csv(work[name], separator="\t", schema_overrides=TYPES, infer_schema_length=None)
         if name in work.settings
         else None
-        for name in ("validation", "similarity")
+        for name in ("validation", "similarity", "encoders")
     )
     logs = read_logs(work["logs"])
     write_report(
         work.output,
-        sections(results, validation, similarity),
+        sections(results, validation, similarity, encoders),
         name=work["name"],
         answers=answers(results),
         notices=list(dict.fromkeys([*work["notices"], *(notice for log in logs for notice in log["notices"])])),

@@ -5,8 +5,7 @@ Pool rows are self-predicted here too: the model is loaded already, and the cach
 
 import polars as pl
 
-from parc.data.rows import joined, read_table, write_table
-from parc.methods.neighbour_finetune import neighbour_finetune
+from parc.data.rows import joined, read_shard, write_table
 from parc.methods.prompting import PROMPTING
 from parc.prompts.prompter import Prompter
 from parc.stages.answers import answer_all
@@ -17,7 +16,7 @@ from parc.stages.job import Work
 def score(work: Work) -> None:
     with engine_of(work) as engine:
         prompter = Prompter(engine, **work["prompt"])
-        table = answer_all(work, PROMPTING | {"neighbour-finetune": neighbour_finetune}, prompter)
-        texts = joined(read_table(work["queries"])).drop_nulls().to_list()
-        unknown = engine.unknown_rate(prompter.model, texts, work["queries"])
+        table = answer_all(work, PROMPTING, prompter)
+        texts = joined(read_shard(**work["queries"])).drop_nulls().to_list()
+        unknown = engine.unknown_rate(prompter.model, texts, work["queries"]["rows"])
     write_table(table.with_columns(unknown_rate=pl.lit(unknown)), work.output)

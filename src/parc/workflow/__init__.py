@@ -1,5 +1,6 @@
 """What the Snakefile imports. It loads no torch, and plans an experiment only when a target asks for it."""
 
+import os
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -9,13 +10,17 @@ from typing import Any
 
 from parc.config.load import load_config
 from parc.data.files import read_json
+from parc.data.places import SHIPPED
+from parc.data.seals import is_damaged
 from parc.errors import ParcError, reported
 from parc.models.hardware import has_gpu_driver
-from parc.workflow.jobs import Job, file_of, log_of, output_of, written_inputs
+from parc.workflow.jobs import RESULTS, Job, file_of, log_of, output_of, written_inputs
 from parc.workflow.plan import Plan
 from parc.workflow.sets import TaskSets
 
-ONE_AN_EXPERIMENT = ("aggregate", "validation", "similarity", "report")
+SNAKEFILE = str(SHIPPED / "Snakefile")  # for Snakemake's `module`
+ONE_AN_EXPERIMENT = ("aggregate", "validation", "similarity", "encoders", "report")
+FETCH = "models"  # the name of the one fetch job
 
 
 class Experiments:
@@ -53,19 +58,24 @@ class Experiments:
                 print(f"notice: {notice}", file=sys.stderr)
         return self.plans[name]
 
-    def inputs(self, stage: str) -> Callable[[Any], list[str]]:
-        """The input function of a stage's rule: the job file, then the outputs of the jobs before it."""
+    def inputs(self, stage: str) -> Callable[[Any], dict[str, Any]]:
+        """The input function of a stage's rule: the job file, and the outputs of the jobs before it."""
 
-        def inputs(wildcards: Any) -> list[str]:
-            name = wildcards.name
-            if self.planning and (stage in ONE_AN_EXPERIMENT or stage == "predict"):
-                self._write(self._target(stage, name))
+        def inputs(wildcards: Any) -> dict[str, Any]:
+            name = getattr(wildcards, "name", FETCH)
+            if self.planning and stage in (*ONE_AN_EXPERIMENT, "predict", "fetch"):
+                self._write(self._fetch() if stage == "fetch" else self._target(stage, name))
+            file = file_of(stage, name)
             if job := self.jobs.get(output_of(stage, name)):
-                return [file_of(stage, name), *(need.output for need in job.needs)]
-            planned = Path(file_of(stage, name)).exists()
-            return [file_of(stage, name), *(written_inputs(stage, name) if planned else [])]
+                return {"job": file, "before": [need.output for need in job.needs]}
+            return {"job": file, "before": written_inputs(stage, name) if Path(file).exists() else []}
 
         return inputs
+
+    def all_jobs(self) -> list[Job]:
+        """Those of the experiments in `run`, each after all that it needs."""
+        seen: set[str] = set()
+        return [job for name in self.config.run for job in self.plan(name).results["report"].with_all_before(seen)]
 
     @staticmethod
     def output(stage: str) -> str:
@@ -73,17 +83,13 @@ class Experiments:
 
     @staticmethod
     def log(stage: str) -> str:
-        return log_of(stage, "{name}")
+        return log_of(stage, FETCH if stage == "fetch" else "{name}")
 
     @staticmethod
-    def gpus(stage: str) -> Callable[[Any], int]:
-        """For the stages that run a model only under some settings."""
-
-        def gpus(wildcards: Any) -> int:
-            settings = read_json(Path(file_of(stage, wildcards.name)))["settings"]
-            return int(bool(settings.get("retriever") or settings.get("translator", {}).get("model")))
-
-        return gpus
+    def runs_model(stage: str, wildcards: Any) -> bool:
+        """For the stages that do so only under some settings."""
+        settings = read_json(Path(file_of(stage, wildcards.name)))["settings"]
+        return bool(settings.get("retriever") or settings.get("translator", {}).get("model"))
 
     @staticmethod
     def model_threads(cores: int | None, gpus: int) -> int:
@@ -99,13 +105,13 @@ class Experiments:
 
         engine, checked = Engine(None, "fp32"), set()
         for job in self.jobs.values():
-            if job.stage == "score" and str(prompt := job.settings["prompt"]) not in checked:
+            if job.stage == "score" and str(prompt := job.settings["prompt"] | {"queries": None}) not in checked:
                 checked.add(str(prompt))
                 cell = job.settings["runs"][0]["cell"]
                 with self._explained(f"tasks.{cell['task']}, pattern {cell['pattern']}: "):
-                    require_head(engine.model(prompt["model"]))
+                    require_head(engine.model(cell["model"]))
                     PromptBuilder(
-                        engine.tokenizer(prompt["model"]), prompt["template"], prompt["words"], prompt["layout"]
+                        engine.tokenizer(cell["model"]), prompt["template"], prompt["words"], prompt["layout"]
                     )
 
     def _target(self, stage: str, name: str) -> Job:
@@ -119,12 +125,28 @@ class Experiments:
                 raise ParcError(f"the experiment {name!r} does not ask for {stage}. Add `{stage}: true` to its grid.")
             return plan.results[stage]
 
+    def _fetch(self) -> Job:
+        """The job that comes after all that needs the network."""
+        jobs, translator = self.all_jobs(), self.config.translator
+        online = ["prepare", *["translate"] * bool(translator and translator.service)]
+        # A hub model's identity has its name before an @. A folder's is a digest, and it is here already.
+        models = {model.partition("+")[0] for job in jobs for model in job.versions.get("models", []) if "@" in model}
+        if translator and translator.model and any(job.stage == "translate" for job in jobs):
+            models.add(translator.model)
+        settings = {"models": sorted(models), "data": [job for job in jobs if job.stage in online]}
+        return Job.named("fetch", FETCH, settings)
+
     def _write(self, target: Job) -> None:
         self.before_writing()
         with reported():
+            if Path(RESULTS).exists() and not os.access(RESULTS, os.W_OK):
+                raise ParcError(f"{RESULTS}: this folder cannot be written. Allow that, or run in another folder.")
             for job in target.with_all_before(self._written):
                 job.write()
                 self.jobs[job.output] = job
+                if job.sealed and is_damaged(Path(job.output), thorough=False):
+                    print(f"notice: {job.output} is damaged, and will be rebuilt when it is needed.", file=sys.stderr)
+                    Path(job.output).unlink()
 
     @contextmanager
     def _explained(self, place: str = "") -> Iterator[None]:

@@ -5,8 +5,9 @@ from itertools import product
 
 from parc.config.load import suggest
 from parc.config.schema import Grid
+from parc.data.languages import canonical_code
 from parc.errors import ParcError
-from parc.methods.table import METHODS, POOLING, Cell
+from parc.methods.table import METHODS, POOLING, TUNED, Cell
 from parc.workflow.sets import TaskSets
 
 
@@ -23,21 +24,28 @@ def cells_of(grid: Grid, sets: TaskSets, notices: dict[str, None]) -> Iterator[C
         if pattern not in sets.patterns:
             raise ParcError(f"the task {sets.name!r} has no pattern {pattern!r}.{suggest(pattern, sets.patterns)}")
     scored = [name for language in languages_of(grid, sets) for name in _scored_as(grid, sets, language)]
-    for name in grid.methods:
+    for name, weights in product(grid.methods, grid.weights):
         method = METHODS[name]
+        tuned = weights == "finetuned" and "weights" in method.axes
+        has = method.axes | TUNED if tuned else method.axes
         values: dict[str, list] = {
+            **{
+                axis: getattr(grid, axis)
+                for axis in ("layout", "bor", "alignment", "examples", "freeze", "epochs", "batch", "rate")
+            },
             "model": grid.models,
             "retriever": list(map(method.retriever_for, grid.retrievers or [])) or [method.retriever],
             "pattern": grid.patterns or list(sets.patterns),
             "k": sorted(grid.k),
-            "layout": grid.layout,
             "seed": grid.seeds,
-            "bor": grid.bor,
+            "weights": [weights],
         }
-        if "source" in method.axes:
+        if "source" in has:
             without = method.pool_optional and not sources_of(grid, sets)
-            values["source"] = [None] if without else _sources(grid, sets, name, notices)
-        axes = [axis for axis in Cell._fields if axis in method.axes]
+            values["source"] = [None] if without else _sources(grid, sets, name, method.labelled or tuned, notices)
+        if "silver" in has:
+            values["silver"] = [_silver(grid, sets, name)]
+        axes = [axis for axis in Cell._fields if axis in has]
         for language, *chosen in product(scored, *(values[axis] for axis in axes)):
             cell = Cell(sets.name, language, name, **dict(zip(axes, chosen, strict=True)))
             if cell.retriever == POOLING and cell.model is None:
@@ -59,7 +67,7 @@ def _scored_as(grid: Grid, sets: TaskSets, language: str) -> list[str]:
     return [f"{language}-machine" if sets.key("test", f"{language}-machine") else language, f"{language}-human"]
 
 
-def _sources(grid: Grid, sets: TaskSets, method: str, notices: dict[str, None]) -> list[str]:
+def _sources(grid: Grid, sets: TaskSets, method: str, labelled: bool, notices: dict[str, None]) -> list[str]:
     wanted = sources_of(grid, sets)
     present = [source for source in wanted if sets.has_pool(source)]
     if not present:
@@ -68,6 +76,19 @@ def _sources(grid: Grid, sets: TaskSets, method: str, notices: dict[str, None]) 
     for source in wanted:
         if source not in present:
             notices[f"The task {sets.name} has no {source} pool here, so the cells that need it are skipped."] = None
-        elif METHODS[method].labelled:
+        elif labelled:
             sets.require_labels(source)
     return present
+
+
+def _silver(grid: Grid, sets: TaskSets, method: str) -> str:
+    switched = method == "finetune-switched"
+    sources = set(map(canonical_code, sources_of(grid, sets)))
+    wanted = grid.silver or [one for one in languages_of(grid, sets) if canonical_code(one) not in sources]
+    present = [one for one in wanted if (sets.key("dictionary", one) if switched else sets.has_pool(one))]
+    if not present or grid.silver and present != wanted:
+        what = "a dictionary" if switched else "a translated pool"
+        remedy = "`dictionaries`" if switched else "`pool`, or set `pools: true` in the `translator`"
+        lacking = " or ".join(one for one in wanted if one not in present) or "another language"
+        raise ParcError(f"the method {method} needs {what} in {lacking}. Add it under the task's {remedy}.")
+    return ",".join(sorted(set(present)))

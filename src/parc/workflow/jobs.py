@@ -7,32 +7,38 @@ the rule and is rewritten only when its content changes, which catches what Snak
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
 from parc.data.files import digest, digest_files, read_json, write_text
 from parc.data.places import PACKAGE, SHIPPED
+from parc.models.hub import resolve
 
 FORMAT = 1
 RESULTS = "results"
+CACHE = f"{RESULTS}/cache"
 OUTPUTS = {
     "prepare": "rows/{}.parquet",
     "translate": "translated/{}.parquet",
     "validate": "validated/{}.json",
     "gate": "passed/{}.json",
     "embed": "embeddings/{}.parquet",
+    "align": "alignments/{}.safetensors",
     "retrieve": "neighbours/{}.parquet",
     "count": "counts/{}.parquet",
     "score": "scores/{}.parquet",
-    "fit": "fits/{}.parquet",
+    "fit": "fits/{}.safetensors",
+    "label": "labelled/{}.parquet",
     "predict": "experiments/{}.parquet",
     "aggregate": "experiments/{}/metrics.tsv",
     "validation": "experiments/{}/validation.tsv",
     "similarity": "experiments/{}/similarity.tsv",
+    "encoders": "experiments/{}/encoders.tsv",
     "report": "experiments/{}/report.html",
+    "fetch": "fetched/{}",  # never written, so that the models are looked for each time
 }
 
 
@@ -72,17 +78,45 @@ class Job:
                 yield from need.with_all_before(seen)
             yield self
 
+    @property
+    def sealed(self) -> bool:
+        """Whether damage to its output is looked for. What is under experiments/ is the user's to change."""
+        return not OUTPUTS[self.stage].startswith(("experiments/", "fetched/"))
+
+    @property
+    def is_written(self) -> bool:
+        path = Path(file_of(self.stage, self.name))
+        return path.exists() and path.read_bytes() == self._text.encode()
+
+    @property
+    def is_done(self) -> bool:
+        output, file = Path(self.output), Path(file_of(self.stage, self.name))
+        return self.is_written and output.exists() and output.stat().st_mtime >= file.stat().st_mtime
+
     def write(self) -> None:
+        if not self.is_written:
+            write_text(Path(file_of(self.stage, self.name)), self._text)
+
+    @cached_property
+    def _text(self) -> str:
         content = {
             "format": FORMAT,
             "output": self.output,
             "inputs": [need.output for need in self.needs],
+            "sealed": self.sealed,
             "settings": self.settings,
             "versions": self.versions | {"code": code_digest(self.stage)},
         }
-        path, text = Path(file_of(self.stage, self.name)), json.dumps(content, sort_keys=True, indent=1)
-        if not path.exists() or path.read_bytes() != text.encode():
-            write_text(path, text)
+        return json.dumps(content, sort_keys=True, indent=1)
+
+
+def distinct(jobs: Iterable[Job]) -> list[Job]:
+    return list({job.output: job for job in jobs}.values())
+
+
+@cache
+def identity(model: str) -> str:
+    return resolve(model).identity
 
 
 def output_of(stage: str, name: str) -> str:

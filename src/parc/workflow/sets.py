@@ -12,9 +12,9 @@ from parc.data.catalog import PublicSet, catalog
 from parc.data.files import digest, digest_files, read_json, write_text
 from parc.data.text import by_label, label_key
 from parc.errors import ParcError
-from parc.models.hub import resolve
+from parc.methods.table import Cell
 from parc.prompts.pattern import default_pattern, takes_pairs
-from parc.workflow.jobs import RESULTS, Job, code_digest
+from parc.workflow.jobs import CACHE, RESULTS, Job, code_digest, identity
 
 ENGLISH = "en"
 
@@ -26,6 +26,19 @@ class RowSet:
     translated: bool = False  # row by row, from the English set
     by_us: bool = False
     has_ids: bool = True  # whether its ids are those of the English rows
+    labelled: bool = True
+
+
+@dataclass(frozen=True)
+class Shard:
+    rows: Job
+    number: int
+    start: int
+    length: int | None  # None for the last
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return {"rows": self.rows, "start": self.start, "length": self.length}
 
 
 class TaskSets:
@@ -42,6 +55,9 @@ class TaskSets:
             split: {language: part for (its, language), part in public.items() if its == split} | files
             for split, files in own.items()
         }
+        self.origins["bitext"] = dict(self.task.bitext) if isinstance(self.task.bitext, dict) else {}
+        self.origins["dictionary"] = dict(self.task.dictionaries)
+        self.runtime = {"precision": config.precision, "cache": CACHE if config.cache else None}
         self._sets: dict[tuple[str, str, int | None], RowSet] = {}
         self._facts: dict[str, dict[str, Any]] = {}
 
@@ -111,7 +127,32 @@ class TaskSets:
             self._sets[split, language, sample] = made
         return self._sets[split, language, sample]
 
-    def validation(self, split: str, language: str, sample: int | None, runtime: dict[str, Any]) -> Job:
+    def shards(self, split: str, language: str, sample: int | None = None) -> list[Shard]:
+        rows, size = self.get(split, language, sample), self.config.shard_size
+        starts = range(0, max(1, rows.rows), size)
+        return [Shard(rows.job, at, start, size if start != starts[-1] else None) for at, start in enumerate(starts)]
+
+    def prompt(self, cell: Cell) -> dict[str, Any]:
+        assert cell.pattern
+        template = self.patterns[cell.pattern].template
+        return {"model": cell.model, "layout": cell.layout, "template": template, "words": self.words(cell.pattern)}
+
+    def bitext(self, language: str) -> Job:
+        file = self._file("bitext", language)
+        facts = self.facts(file, None, True)
+        settings = {"file": file.model_dump() | {"path": facts["path"]}, "labels": None, "pair": True}
+        settings |= {"pool": True, "tidy": True}
+        return Job.shared("prepare", [self.name, f"bitext-{language}"], settings, content=facts["content"])
+
+    def dictionary(self, language: str) -> dict[str, Any]:
+        from parc.data.lexicon import read_dictionary
+
+        file = self._file("dictionary", language)
+        settings = {"path": str(Path(file.path).expanduser()), "encoding": file.encoding, "sheet": file.sheet}
+        read_dictionary(**settings)  # type: ignore[arg-type]  # a bad one stops the run before any job starts
+        return settings
+
+    def validation(self, split: str, language: str, sample: int | None) -> Job:
         key, english = self.key(split, language), self.key(split, ENGLISH)
         rows = self._prepared(split, key, None, language, as_is=True) if key else self.get(split, language, sample)
         settings: dict[str, Any] = {"task": self.name, "language": language, "split": split, "rows": rows.job}
@@ -126,8 +167,8 @@ class TaskSets:
                 "human": self.get(split, human).job,
                 "machine": self.get(split, machine).job if machine else rows.job,
             }
-            settings |= {"retriever": self.config.validation_retriever, "runtime": runtime}
-            versions["models"] = [resolve(self.config.validation_retriever).identity]
+            settings |= {"retriever": self.config.validation_retriever, "runtime": self.runtime}
+            versions["models"] = [identity(self.config.validation_retriever)]
         return Job.shared("validate", [self.name, f"{split}-{language}"], settings, **versions)
 
     def facts(self, file: DataFile, labels: list[str] | None, pair: bool | None, **needs: bool) -> dict[str, Any]:
@@ -143,6 +184,11 @@ class TaskSets:
                 write_text(memo, inspect(file.model_dump() | {"path": str(path)}, labels, pair, **needs))
             self._facts[question] = read_json(memo) | {"content": content, "path": str(path)}
         return self._facts[question]
+
+    def _file(self, kind: str, language: str) -> DataFile:
+        file = self.origins[kind][self.key(kind, language) or language]
+        assert isinstance(file, DataFile)
+        return file
 
     def _by_label(self, given: dict[str, str], key: str) -> dict[str, str]:
         for label in given:
@@ -169,10 +215,10 @@ class TaskSets:
         if isinstance(origin, DataFile):
             facts = self.facts(origin, self.classes, self.pair, own_ids=split == "test")
             settings |= {"file": origin.model_dump() | {"path": facts["path"]}, "pair": self.pair}
-            rows, content = facts["rows"], facts["content"]
+            rows, content, labelled = facts["rows"], facts["content"], bool(facts["labels"])
             translated = self.task.parallel and languages.canonical_code(key) != ENGLISH
         else:
-            rows, content, translated = origin.rows, None, origin.translated
+            rows, content, translated, labelled = origin.rows, None, origin.translated, True
             settings |= {"reader": origin.reader, "checksums": list(origin.files.items())}
             if self.config.mirror:
                 paths = [self._mirrored(name) for name in origin.files]
@@ -182,7 +228,7 @@ class TaskSets:
         if sample:  # languages draw their samples apart, so that a mean over them rests on more rows
             settings |= {"sample": sample, "salt": languages.canonical_code(drawn_for)}
         job = Job.shared("prepare", [self.name, f"{split}-{key}"], settings, content=content)
-        return RowSet(job, min(rows, sample or rows), translated, has_ids=isinstance(origin, DataFile))
+        return RowSet(job, min(rows, sample or rows), translated, False, isinstance(origin, DataFile), labelled)
 
     def _translated(self, split: str, language: str, sample: int | None) -> RowSet:
         translator, english = self.config.translator, self.key(split, ENGLISH)

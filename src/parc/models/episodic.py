@@ -17,7 +17,7 @@ from parc.models.tokens import Tokens
 from parc.models.training import adamw, train_on
 
 
-class TunedMaskedLM:
+class EpisodicMaskedLM:
     def __init__(self, model: Model, hardware: Hardware) -> None:
         require_head(model)
         self.logits: PackedMaskedLM | PaddedMaskedLM

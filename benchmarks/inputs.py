@@ -1,0 +1,51 @@
+"""Rows of the public data sets, and folders to run the workflow in."""
+
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from parc.data.catalog import catalog
+from parc.data.files import read_json
+from parc.data.places import SHIPPED
+from parc.data.public import read_public
+from parc.data.rows import sample
+
+MIRROR = os.environ.get("PARC_BENCHMARK_MIRROR")
+TEN = ["af", "jv", "mn", "my", "sw", "ta", "te", "tl", "ur", "uz"]
+PARC = [sys.executable, "-m", "parc"]
+
+
+def rows(dataset: str, split: str, languages: Sequence[str], count: int) -> pl.DataFrame:
+    """`count` rows in all, drawn evenly from the languages."""
+    sets = {one: read_public(catalog(dataset)[split, one], Path(MIRROR) if MIRROR else None) for one in languages}
+    return pl.concat(sample(found, count // len(sets), f"timing {language}") for language, found in sets.items())
+
+
+@contextmanager
+def scratch() -> Iterator[Path]:
+    with tempfile.TemporaryDirectory() as folder:
+        yield Path(folder)
+
+
+def snakemake(*targets: str, gpus: int = 1, **config: object) -> list[str]:
+    settings = [f"{key}={value}" for key, value in ({"mirror": MIRROR} | config).items() if value]
+    start = [sys.executable, "-m", "snakemake", *targets, "-s", str(SHIPPED / "Snakefile")]
+    return [*start, "--cores", "8", "--resources", f"gpu={gpus}", *(["--config", *settings] if settings else [])]
+
+
+def job_logs(folder: Path) -> list[dict[str, Any]]:
+    return [read_json(path) for path in folder.glob("results/logs/**/*.json")]
+
+
+def save_tiny_models(folder: Path) -> None:
+    """The tests' random models, as `model` and `retriever`."""
+    code = "import pathlib, sys, tiny; at = pathlib.Path(sys.argv[1])"
+    code += "; tiny.save_model(at / 'model'); tiny.save_retriever(at / 'retriever')"
+    subprocess.run([sys.executable, "-c", code, folder], cwd=SHIPPED / "tests", check=True, capture_output=True)

@@ -1,0 +1,7 @@
+"""Run one encoders job. Arguments: its job file, and its log."""
+
+from parc.stages.encoders import encoders
+from parc.stages.job import run
+
+if __name__ == "__main__":
+    run(encoders)

@@ -1,0 +1,35 @@
+"""Code-switching: put some of a batch's words into other languages, by a dictionary."""
+
+from collections.abc import Mapping, Sequence
+from itertools import count, islice
+from random import Random
+
+import numpy as np
+import polars as pl
+import regex
+
+CHANCE, MOST = 0.3, 0.15  # of a known word; of all a batch's words
+WORD = regex.compile(r"(\w+(?:['’-]\w+)*)")
+
+Dictionary = Mapping[str, Sequence[str]]  # from a word, case-folded, to its translations
+
+
+def switch(texts: Sequence[str], dictionary: Dictionary, random: Random) -> list[str]:
+    parts = [WORD.split(text) for text in texts]
+    words = [(pieces, at) for pieces in parts for at in range(1, len(pieces), 2)]
+    drawn = [(pieces, at) for pieces, at in words if pieces[at].casefold() in dictionary and random.random() < CHANCE]
+    for pieces, at in random.sample(drawn, min(len(drawn), int(MOST * len(words)))):
+        pieces[at] = random.choice(dictionary[pieces[at].casefold()])
+    return ["".join(pieces) for pieces in parts]
+
+
+def switched(
+    rows: pl.DataFrame, epochs: list[list[np.ndarray]], dictionary: Dictionary, seed: int
+) -> tuple[pl.DataFrame, list[list[np.ndarray]]]:
+    """A copy of each row for each epoch, drawn afresh, and the batches as positions among the copies."""
+    random, copies, places = Random(seed), [], count()
+    fields = ["text", "text_b"] if rows["text_b"].count() else ["text"]
+    for batch in (rows[batch] for epoch in epochs for batch in epoch):
+        texts = iter(switch([text for field in fields for text in batch[field]], dictionary, random))
+        copies.append(batch.with_columns(pl.Series(field, list(islice(texts, len(batch)))) for field in fields))
+    return pl.concat(copies), [[np.fromiter(places, int, len(batch)) for batch in epoch] for epoch in epochs]

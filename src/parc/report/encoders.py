@@ -1,0 +1,106 @@
+"""The analyses of encoders, as tables and figures."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+import polars as pl
+
+from parc.analysis.statistics import correlations
+from parc.data.languages import canonical_code, find
+from parc.report.figures import DASHES, Figure, panels, trend
+from parc.report.languages import COEFFICIENTS, coefficients
+from parc.report.results import Results
+from parc.report.table import Entry, Number, Table
+
+FACTORS = {
+    "type_overlap": "type overlap, %",
+    "token_overlap": "token overlap, %",
+    "unknown_rate": "unknown tokens, %",
+    "subwords_per_word": "subwords a word",
+    "wikisize": "WikiSize",
+}
+LAYERED = {
+    "Language ID": {"language_id": "language ID"},
+    "Linear CKA": {"cka": "CKA", "cka_shuffled": "CKA, shuffled"},
+    "Translation retrieval": {
+        "retrieval": "as it is",
+        "retrieval_centred": "centred",
+        "retrieval_procrustes": "Procrustes",
+    },
+}
+
+
+def encoder_parts(results: Results, measures: pl.DataFrame) -> Iterator[Table | Figure]:
+    shares = pl.col("measure") != "subwords_per_word"
+    measures = measures.with_columns(value=pl.col("value") * pl.when(shares).then(100).otherwise(1))
+    for number, ((task, model), found) in enumerate(measures.group_by("task", "model", maintain_order=True), 1):
+        title = f"{task}, {Path(str(model)).name}"
+        name = re.sub(r"[^\w+-]+", "-", f"{title}-{number}")
+        yield from _vocabulary(results, found.filter(pl.col("layer").is_null()), name, title)
+        yield from _layers(found.drop_nulls("layer"), name, title)
+
+
+def _vocabulary(results: Results, found: pl.DataFrame, name: str, title: str) -> Iterator[Table | Figure]:
+    task, model = found["task", "model"].row(0)
+    uses = (pl.col("model") == model) | pl.col("model").is_null() & (pl.col("retriever") == model)
+    best = results.means.filter(uses, task=task).sort("accuracy", descending=True, maintain_order=True).head(1)
+    cells = results.cells.join(best, on="series", how="semi").select("language", pl.col("accuracy") * 100)
+    table = found.pivot("measure", index="language", values="value").join(
+        cells, on="language", how="left", maintain_order="left"
+    )
+    sizes = [listed.wikisize if (listed := find(language)) else None for language in table["language"]]
+    table = table.with_columns(wikisize=pl.Series(sizes, dtype=pl.Int64))
+    factors = {factor: wording for factor, wording in FACTORS.items() if factor in table.columns}
+    method = f" Accuracy is that of {best['name'][0]}." if len(best) else ""
+    rows: list[list[Entry]] = [
+        [language, *(one if isinstance(one, int) else Number(one) for one in rest)]
+        for language, *rest in table.select("language", *factors, "accuracy").rows()
+    ]
+    note = "Overlap is the share of the test set's subwords that the pool has too, bar the unknown token. A word is "
+    note += f"what stands between spaces. WikiSize is log2 of the Wikipedia's size in MB, where it is known.{method}"
+    yield Table(f"{name}-subwords", f"{title}: subwords", note, ["language", *factors.values(), "accuracy, %"], rows)
+
+    source = canonical_code(best["source"][0] or "en") if len(best) else None
+    table = table.filter(pl.Series([canonical_code(one) != source for one in table["language"]])).drop_nulls("accuracy")
+    tests = {wording: test for factor, wording in factors.items() if (test := correlations(table, factor, "accuracy"))}
+    if not tests:
+        return
+    rows = [[wording, *coefficients(test)] for wording, test in tests.items()]
+    header = ["accuracy against", "languages", *COEFFICIENTS]
+    note = f"Over the languages other than the pool's.{method}"
+    yield Table(f"{name}-correlations", f"{title}: what accuracy goes with", note, header, rows)
+    canvas, all_axes = panels(len(factors), 3.3, 2.7)
+    for axes, (factor, wording) in zip(all_axes, factors.items(), strict=True):
+        known = table.drop_nulls(factor)
+        axes.scatter(known[factor], known["accuracy"], s=14)
+        for language, *place in known["language", factor, "accuracy"].rows() if len(known) <= 40 else ():
+            axes.annotate(canonical_code(language), tuple(place), (2, 2), textcoords="offset points", fontsize=7)
+        trend(axes, known[factor], known["accuracy"])
+        axes.set(xlabel=wording, ylabel="accuracy, %")
+    yield Figure.of(f"{name}-subwords", f"{title}: each language's accuracy, with least-squares lines.{method}", canvas)
+
+
+def _layers(found: pl.DataFrame, name: str, title: str) -> Iterator[Table | Figure]:
+    if found.is_empty():
+        return
+    means = found.pivot("measure", index="layer", values="value", aggregate_function="mean").sort("layer")
+    groups = {group: lines for group, lines in LAYERED.items() if lines.keys() <= set(means.columns)}
+    columns = {measure: wording for lines in groups.values() for measure, wording in lines.items()}
+    header = [f"retrieval, {wording}" if "retrieval" in measure else wording for measure, wording in columns.items()]
+    note = (
+        "From each layer's mean state, on a scale of 0 to 100; layer 0 is the embeddings. Language ID is a linear "
+        "classifier's accuracy on held-out sentences. The rest compare each language with English, and are averaged: "
+        "CKA for true and for shuffled pairs, and how often a sentence's nearest is its translation, on pairs that "
+        "neither the centres nor the rotation were fitted to."
+    )
+    rows = [[layer, *map(Number, rest)] for layer, *rest in means.select("layer", *columns).rows()]
+    yield Table(f"{name}-layers", f"{title}: layers", note, ["layer", *header], rows)
+    canvas, all_axes = panels(len(groups), 3.3, 2.7)
+    for axes, (group, lines) in zip(all_axes, groups.items(), strict=True):
+        for dash, (measure, wording) in zip(DASHES, lines.items(), strict=False):
+            axes.plot(means["layer"], means[measure], linestyle=dash, marker="o", markersize=3, label=wording)
+        axes.set(title=group, xlabel="layer", ylabel="%", ylim=(0, 103), xticks=means["layer"][:: 1 + len(means) // 8])
+        if len(lines) > 1:
+            axes.legend(frameon=False)
+    yield Figure.of(f"{name}-layers", f"{title}: the table above, by layer.", canvas)
