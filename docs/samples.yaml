@@ -13,6 +13,7 @@ experiments:
   descriptions: {sample: 500}
   pairs: {sample: 400}
   finetuned: {sample: 200, examples: 800, epochs: 2}
-  transfer: {sample: 100}
+  transfer: {sample: 100, examples: 350}
+  encoders: {examples: 350}
   alignment: {sample: 500}
-  single-texts: {sample: 200}
+  single-texts: {sample: 200, examples: 2000}

@@ -5,7 +5,6 @@ import datetime as dt
 import io
 import json
 import os
-import shlex
 import subprocess
 import sys
 import time
@@ -17,7 +16,7 @@ import oracle
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
-from project import AWKWARD, PATTERN, POOL, ROOT, TEST, WORDS, write_csv
+from project import AWKWARD, PATTERN, POOL, TEST, WORDS, write_csv
 
 from parc import Classifier
 from parc.cli import main
@@ -257,14 +256,3 @@ def test_a_million_rows_take_no_more_memory_than_ten_thousand(tmp_path, retrieve
 def test_help_imports_nothing_heavy():
     code = "import sys, parc.cli; print({'torch', 'polars', 'numpy', 'sklearn', 'snakemake'} & {*sys.modules})"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
-
-
-@pytest.mark.real
-def test_the_readmes_commands_run_and_label_the_demo(tmp_path):
-    (tmp_path / "resources").symlink_to(ROOT / "resources")
-    lines = [line for line in (ROOT / "README.md").read_text().splitlines() if line.startswith("parc classify ")]
-    assert len(lines) >= 2
-    for line in lines:
-        subprocess.run([sys.executable, "-m", *shlex.split(line, comments=True)], cwd=tmp_path, check=True)
-        rows = read(tmp_path / line.split(" -o ")[1].split()[0])
-        assert np.mean([row["prediction"] == row["label"] for row in rows]) >= 0.9

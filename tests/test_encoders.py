@@ -105,10 +105,10 @@ def test_the_workflow_analyses_encoders_and_retrieves_through_a_bitext(project, 
 @pytest.mark.parametrize(
     "unknown, trust, closeness, verdict, retriever",
     [
-        ({}, 0.9, Closeness(0.5, 0.5), "should work", "labse"),
+        ({}, 0.9, Closeness(0.5, 0.5), "should work", "paraphrase"),
         ({}, 0.1, None, "may work", "labse"),
         ({"labse": 0.5}, 0.1, None, "may work", "paraphrase"),
-        ({}, 0.9, Closeness(0.2, 0.5), "doubtful", "labse"),
+        ({}, 0.2, Closeness(0.2, 0.5), "doubtful", "labse"),
         ({"labse": 0.5, "paraphrase": 0.5}, 0.9, None, "unlikely", "labse"),
     ],
 )

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -53,6 +54,11 @@ def test_a_model_is_announced_fetched_once_and_cached_by_revision(tmp_path, retr
         server.requests.clear()
         assert embed(f"our/model@{FIRST}", server, tmp_path).stdout == "0\n" and not server.requests
         assert embed(f"our/model@{SECOND}", server, tmp_path).stdout == "1\n"
+        weights = next(tmp_path.glob(f"hub/*/snapshots/{SECOND}/model.safetensors"))
+        whole = weights.read_bytes()
+        weights.write_bytes(whole[:-4] + b"oops")
+        shutil.rmtree(tmp_path / "embeddings")
+        assert "is damaged" in embed(f"our/model@{SECOND}", server, tmp_path).stderr and weights.read_bytes() == whole
         missing = embed("our/typo", server, tmp_path).stderr
     assert "error: Cannot get the model 'our/typo'" in missing and "Traceback" not in missing
 

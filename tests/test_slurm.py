@@ -109,7 +109,7 @@ def test_the_generic_profile_submits_with_each_rules_needs(project, monkeypatch)
     project.where = ["--profile", str(ROOT / "profiles/generic"), "--seconds-between-status-checks", "1"]
     project.run("--retries", "0")
     asked = (project.folder / "asked").read_text()
-    assert asked.count("ncpus=4:mem=4000mb:ngpus=1 -l walltime=1800") == 2 and asked.count("ngpus=0") == 1
+    assert asked.count("ncpus=4:mem=8000mb:ngpus=1 -l walltime=1800") == 2 and asked.count("ngpus=0") == 1
     assert project.table()["n"][0] == len(TEST["sw"])
 
 

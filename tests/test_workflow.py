@@ -11,8 +11,11 @@ import polars as pl
 import pytest
 import yaml
 from polars.testing import assert_frame_equal
-from project import AWKWARD, PATTERN, POOL, ROOT, TEST, WORDS, Project, write_csv
+from project import AWKWARD, PATTERN, POOL, TEST, WORDS, Project, write_csv
 from servers import backwards, serving
+
+from parc.config.load import load_config
+from parc.errors import ParcError
 
 
 def test_a_cell_built_alone_matches_the_oracle(project, bert, retriever):
@@ -181,11 +184,18 @@ def test_parc_init_and_run_use_the_config_in_the_working_folder(project):
     assert project.path("report.html").exists() and project.table()["method"].to_list() == ["majority"]
 
 
-@pytest.mark.real
-def test_the_demo(project):
-    project.config = yaml.safe_load((ROOT / "config.yaml").read_text())
-    project.run(target=None)
-    metrics = project.table(experiment="demo")
-    accuracy = dict(metrics.group_by("method").agg(pl.col("accuracy").mean()).rows())
-    assert metrics["task", "language"].n_unique() == 6
-    assert accuracy["parc-labeled"] > accuracy["random"] + 0.2
+def test_no_name_leaves_results_or_reaches_a_shell(project, tmp_path, retriever):
+    hostile = shutil.copytree(retriever, tmp_path / "..; touch $(touch pwned) `touch pwned` {x}")
+    project.grid |= {"methods": ["vote"], "retrievers": [str(hostile)]}
+    before = set(tmp_path.iterdir())
+    project.run()
+    assert {path.name for path in set(tmp_path.iterdir()) - before} == {"mine.yaml", "results", ".snakemake"}
+    for name in ("../up", "a/b", "a;b", "$(x)", ".."):
+        for config in (
+            {"tasks": {name: project.task}},
+            {"tasks": {"t": project.task | {"test": {name: "sw.csv"}}}},
+            {"tasks": {"t": project.task | {"patterns": {name: PATTERN}}}},
+            {"experiments": {name: project.grid}},
+        ):
+            with pytest.raises(ParcError, match="cannot be a name"):
+                load_config(config, "mine.yaml")

@@ -68,7 +68,7 @@ def advice(unknown: dict[str, float], trust: float, closeness: Closeness | None)
         verdict = "It should work: both encoders understand these rows alike."
     else:
         verdict = "It may work, on one encoder alone. Look the language up in docs/languages.md, or label 50 rows."
-    retriever = "paraphrase" if "labse" in unread and "paraphrase" not in unread else "labse"
+    retriever = "paraphrase" if known or "labse" in unread and "paraphrase" not in unread else "labse"
     lines = [verdict, f"Use the retriever {retriever}, or the default method, auto, which weighs the two for each row."]
     agreement = f"its agreement with labse is {trust:.2f}, on a scale of 0 to 1"
     lines += [f"paraphrase {'knows' if known else 'does not seem to know'} this language: {agreement}."]

@@ -33,7 +33,7 @@ class Frozen:
         """Compute all beforehand, in full batches, or read what another run has left on the shelf."""
         ordered = sorted({tokens.content: tokens for tokens in inputs}.values(), key=lambda one: (len(one.ids), one))
         with progress("frozen layers", len(ordered)) as bar:
-            for group in _cut(ordered, max(budget, FILE_TOKENS)):
+            for group in _cut(ordered, FILE_TOKENS):
                 if self.size >= MOST_BYTES:
                     return
                 name = hashlib.sha256(b"".join(tokens.content for tokens in group)).hexdigest()[:32]

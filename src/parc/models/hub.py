@@ -1,17 +1,15 @@
 """From a model's name to its files, and to an identity that changes when they do."""
 
 import json
-import os
-import sys
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
-from parc.data.files import digest_files, read_json, write_text
+from parc.data.files import digest_files, read_json
 from parc.errors import ParcError
+from parc.models.downloads import SUFFIXES, commit_of, snapshot
 
 SENTENCE = "sentence-transformers/"
 ALIASES = {
@@ -23,9 +21,6 @@ ALIASES = {
     "minilm": SENTENCE + "paraphrase-multilingual-MiniLM-L12-v2@e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
 }
 ALIASES["xlm-r"] = ALIASES["xlmr"]
-# Neither pickles (.bin, .pt) nor code are ever fetched.
-SUFFIXES = (".json", ".safetensors", ".txt", ".model", ".spm")
-EXPORTS = ("onnx/", "openvino/", "coreml/")
 
 
 @dataclass(frozen=True)
@@ -60,11 +55,7 @@ class Model:
         """Where the files are, after downloading them if need be."""
         if self.local:
             return Path(self.location)
-        folder = _repository(self.location) / "snapshots" / self.revision
-        receipt = _repository(self.location) / f"parc-{self.revision}.txt"
-        if receipt.exists() and all((folder / name).exists() for name in receipt.read_text("utf-8").splitlines()):
-            return folder
-        return _download(self.location, self.revision, None if self.weightless else receipt)
+        return snapshot(self.location, self.revision, self.weightless)
 
     def settings(self, name: str = "config.json") -> Any:
         """One of the model's JSON files; empty if it has none."""
@@ -79,8 +70,7 @@ class Model:
 def _pinned(name: str) -> Model:
     repository, _, revision = name.partition("@")
     if len(revision) != 40:
-        known = _repository(repository) / "refs" / (revision or "main")
-        revision = known.read_text("utf-8").strip() if known.exists() else _ask_revision(repository, revision or "main")
+        revision = commit_of(repository, revision or "main")
     return Model(repository, revision, local=False)
 
 
@@ -111,54 +101,3 @@ def _checkpoint(path: Path) -> Model:
     if (base := resolve(name)).identity != identity:
         raise ParcError(f"The model {name} has changed since {path} was trained from it. Restore it, or train again.")
     return base.with_changes(arrays)
-
-
-def _repository(name: str) -> Path:
-    # The hub client's own layout, read directly because importing the client costs more than a cached job.
-    home = os.environ.get("HF_HOME") or Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache") / "huggingface"
-    return (
-        Path(os.environ.get("HF_HUB_CACHE") or Path(home) / "hub").expanduser() / f"models--{name.replace('/', '--')}"
-    )
-
-
-def _unreachable(name: str, error: Exception) -> ParcError:
-    return ParcError(
-        f"Cannot get the model {name!r} ({type(error).__name__}). Check the name and the network, or give a folder "
-        f"or one of: {', '.join(ALIASES)}."
-    )
-
-
-def _ask_revision(repository: str, revision: str) -> str:
-    from huggingface_hub import hf_hub_download
-
-    try:
-        return Path(hf_hub_download(repository, "config.json", revision=revision)).parent.name
-    except Exception as error:  # the client's errors share no base class
-        raise _unreachable(repository, error) from None
-
-
-def _download(repository: str, revision: str, receipt: Path | None) -> Path:
-    """With no receipt to write, the weights are left out."""
-    from huggingface_hub import snapshot_download
-    from huggingface_hub.utils import disable_progress_bars
-
-    wanted: dict[str, Any] = {
-        "revision": revision,
-        "allow_patterns": [f"*{suffix}" for suffix in SUFFIXES if receipt or suffix != ".safetensors"],
-        "ignore_patterns": [f"{export}*" for export in EXPORTS],
-    }
-    try:
-        with disable_progress_bars():
-            files = snapshot_download(repository, dry_run=True, **wanted)
-        if size := sum(file.file_size or 0 for file in files if file.will_download):
-            print(f"Downloading {repository} from huggingface.co: {size / 1e6:,.0f} MB, once.", file=sys.stderr)
-        folder = Path(snapshot_download(repository, **wanted))
-    except Exception as error:
-        folder = _repository(repository) / "snapshots" / revision
-        if any(folder.glob("*.safetensors")):  # offline, with a copy that another program fetched
-            return folder
-        raise _unreachable(repository, error) from None
-    if receipt:
-        with suppress(OSError):  # a shared model cache may be read-only
-            write_text(receipt, "\n".join(file.filename for file in files))
-    return folder

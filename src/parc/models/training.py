@@ -34,9 +34,7 @@ def train_on(batches: Iterable[Item], loss: Callable[[Item], Tensor], optimizer:
     parameters: Sequence[Tensor] = [tensor for group in optimizer.param_groups for tensor in group["params"]]
     for batch in batches:
         loss(batch).backward()
-        # The fused step divides by this as it reads the gradients, which saves clipping's own pass over them.
-        norm = torch.nn.utils.get_total_norm([one.grad for one in parameters if one.grad is not None])
-        optimizer.grad_scale = ((norm + 1e-6) / CLIP).clamp(min=1)  # type: ignore[attr-defined]
+        torch.nn.utils.clip_grad_norm_(parameters, CLIP, foreach=True)
         optimizer.step()
         optimizer.zero_grad()
 

@@ -1,5 +1,6 @@
 """Run one job from its job file, and leave a record of it."""
 
+import gc
 import json
 import logging
 import os
@@ -42,6 +43,7 @@ def run(stage: Callable[[Work], None]) -> None:
     """The arguments are the job file and the log."""
     job_file, log_file = map(Path, sys.argv[1:3])
     _limit_threads()
+    gc.set_threshold(200_000)  # importing torch and building prompts make many objects, and hardly any cycles
     started, job = time.monotonic(), read_json(job_file)
     work = Work(job["settings"], Path(job["output"]), {"stage": stage.__name__, "notices": []})
     logger = logging.getLogger("parc")
