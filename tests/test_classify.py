@@ -256,3 +256,12 @@ def test_a_million_rows_take_no_more_memory_than_ten_thousand(tmp_path, retrieve
 def test_help_imports_nothing_heavy():
     code = "import sys, parc.cli; print({'torch', 'polars', 'numpy', 'sklearn', 'snakemake'} & {*sys.modules})"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_a_missing_column_is_explained_by_the_header_under_a_title(parc, tmp_path):
+    book = openpyxl.Workbook()
+    for row in (["Feedback, Q4"], [], ["Comment", "Topic"], *POOL):
+        book.active.append(row)
+    book.save(tmp_path / "pool.xlsx")
+    printed = parc("in.csv --pool pool.xlsx", fails=True)
+    assert "(found: Comment, Topic)" in printed and "--pool-text-column" in printed

@@ -115,7 +115,7 @@ def test_the_estimate_counts_what_a_run_then_computes(project):
     project.grid |= {"k": [5], "methods": ["parc-labeled", "neighbour-finetune", "probe"]}
     printed = estimate()
     assert printed.startswith(f"{2 * ROWS} prompts") and f"{ROWS} episodes" in printed and " texts" not in printed
-    assert "seconds in all" in printed and "1 fit, 1 label" in printed
+    assert " s in all" in printed and "1 fit, 1 label" in printed
 
 
 def test_a_job_reads_no_other_languages_prompts(project):

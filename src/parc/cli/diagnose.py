@@ -54,7 +54,7 @@ def diagnose(file: File, pool: File | None, models: list[str]) -> None:
             table.add_row(name, f"{close.rows:.2f}", f"{close.pool:.2f}")
         console.print(f"\nMean cosine with the nearest of {len(pool_texts)} pool rows:\n", table, sep="\n")
     unknown = {name: found["unknown_rate"] for name, found in coverage.items()}
-    console.print("", *advice(unknown, trust, closeness.get("labse")), sep="\n")
+    console.print("", *advice(unknown, trust, closeness.get("labse")), sep="\n", soft_wrap=True)
 
 
 def advice(unknown: dict[str, float], trust: float, closeness: Closeness | None) -> list[str]:
@@ -67,7 +67,7 @@ def advice(unknown: dict[str, float], trust: float, closeness: Closeness | None)
     elif known and "labse" not in unread:
         verdict = "It should work: both encoders understand these rows alike."
     else:
-        verdict = "It may work, on one encoder alone. Look the language up in docs/languages.md, or label 50 rows."
+        verdict = "It may work, on one encoder alone. Label 50 rows, and classify will measure it."
     retriever = "paraphrase" if known or "labse" in unread and "paraphrase" not in unread else "labse"
     lines = [verdict, f"Use the retriever {retriever}, or the default method, auto, which weighs the two for each row."]
     agreement = f"its agreement with labse is {trust:.2f}, on a scale of 0 to 1"

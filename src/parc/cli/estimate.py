@@ -49,4 +49,4 @@ def _duration(seconds: float) -> str:
     size, unit = next(
         one for one in ((86_400, "days"), (3600, "hours"), (60, "minutes"), (0, "")) if seconds >= 2 * one[0]
     )
-    return f"{seconds / size:.1f} {unit}" if size else f"{seconds:.0f} seconds"
+    return f"{seconds / size:.1f} {unit}" if size else f"{seconds:.0f} s"

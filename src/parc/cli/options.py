@@ -100,7 +100,8 @@ def pool_file(file: File, own_column: str | None) -> File:
         try:
             open_table(Path(file.path), file.text_column, file.encoding, file.sheet).require(file.text_column, "")
         except NoColumn:
-            return replace(file, text_column=own_column or "text")
+            file = replace(file, text_column=own_column or "text")
+            open_table(Path(file.path), file.text_column, file.encoding, file.sheet)
     return file
 
 

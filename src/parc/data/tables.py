@@ -280,8 +280,8 @@ def _workbook(path: Path, name: str, column: str, sheet: str | None) -> Table:
     tops = {title: [cells for _, cells in islice(records(title), HEADER_LINES)] for title in chosen}
     found = [title for title, top in tops.items() if any(_names(cells, column) for cells in top)]
     if not found:
-        first = next((cells for cells in tops[chosen[0]] if any(cells)), [])
-        raise _no_column(name, column, "text-column", [str(cell) for cell in first if cell is not None])
+        filled = ([str(cell) for cell in cells if cell is not None] for cells in tops[chosen[0]])
+        raise _no_column(name, column, "text-column", max(filled, key=len, default=[]))  # a title has fewer cells
     if len(found) > 1:
         raise ParcError(
             f"{name} has a column {column!r} on several sheets ({', '.join(found)}). "
