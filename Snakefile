@@ -41,6 +41,11 @@ MODEL_THREADS = experiments.model_threads(
 
 onstart:
     experiments.check_models()
+    # Under a rate limit, each finished job leaves a timer that wakes the scheduler every second, until that fills a
+    # core. The default limit is one that no run of ours could reach.
+    limiter = workflow.scheduler.job_rate_limiter
+    if limiter and limiter.max_jobs / limiter.timespan >= 100:
+        workflow.scheduler.job_rate_limiter = None
 
 
 rule all:

@@ -12,8 +12,8 @@ experiments:
   auto: {sample: 500}
   descriptions: {sample: 500}
   pairs: {sample: 400}
-  finetuned: {sample: 200, examples: 800, epochs: 2}
-  transfer: {sample: 100, examples: 350}
+  finetuned: {sample: 100, examples: 800, epochs: 2}
+  transfer: {sample: 70, examples: 350, silver: [mn, sw]}
   encoders: {examples: 350}
   alignment: {sample: 500}
   single-texts: {sample: 200, examples: 2000}

@@ -29,6 +29,7 @@ if any(word.endswith(("embed.py", "score.py", "fit.py")) for word in sys.orig_ar
 """
 # Root may write anywhere, unless it gives that up.
 UNPRIVILEGED = [] if os.geteuid() else ["setpriv", "--bounding-set=-dac_override,-fowner"]
+needs_limits = pytest.mark.skipif(not shutil.which("prlimit"), reason="needs util-linux, to stand in for a full disk")
 
 
 def assert_same(found, expected):
@@ -109,6 +110,7 @@ def test_a_job_reads_its_inputs_through_even_if_nothing_touched_them(tmp_path):
     assert is_damaged(path) and not is_damaged(path, thorough=False)
 
 
+@needs_limits
 def test_a_full_disk_and_read_only_folders_stop_a_run_cleanly_or_not_at_all(project):
     write_csv(project.folder / "pool.csv", [(f"{text} {at}", label) for at in range(120) for text, label in POOL])
     project.run()
@@ -134,6 +136,7 @@ def test_a_full_disk_and_read_only_folders_stop_a_run_cleanly_or_not_at_all(proj
     assert_same(project.predictions(), expected)
 
 
+@needs_limits
 @pytest.mark.parametrize("kind", ["csv", "parquet", "xlsx"])
 def test_classify_on_a_full_disk_keeps_the_old_output(tmp_path, kind):
     write_csv(tmp_path / "pool.csv", POOL)
