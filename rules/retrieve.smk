@@ -29,7 +29,7 @@ rule retrieve:
         experiments.log("retrieve"),
     conda:
         ENVIRONMENT
-    threads: 2
+    threads: min(2, MODEL_THREADS)  # so that it can run beside a model's job
     params:
         python=PYTHON,
         script=SCRIPTS / "retrieve.py",

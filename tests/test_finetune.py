@@ -1,5 +1,6 @@
 """The trainer against plain transformers, and the methods that use it."""
 
+import gc
 import json
 import random
 from dataclasses import replace
@@ -198,6 +199,13 @@ def test_code_switching_takes_three_in_ten_known_words_up_to_its_cap(known, shar
     switched = switch(texts, dictionary, random.Random(0))
     assert "".join(switched).count("x") / 10_000 == pytest.approx(share, abs=0.005)
     assert [text.replace("x", "W") for text in switched] == texts
+
+
+def test_only_the_latest_classifier_stays_in_memory(bert):
+    engine, lessons = Engine(None, "fp32"), [lesson(bert, replace(QUICK, seed=seed)) for seed in range(3)]
+    for taught, learnt in [(taught, finetune.fit(engine, taught)) for taught in lessons]:
+        finetune.predict(engine, taught, learnt, taught.pool.rows)
+    assert sum(type(one) is Network for one in gc.get_objects()) == 1
 
 
 def test_the_classifier_fine_tunes_whatever_the_pools_order_and_saves(bert, tmp_path):

@@ -1,5 +1,6 @@
 """Models behind the cache: each is loaded only when an answer is missing, and at most once."""
 
+import gc
 import logging
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -183,5 +184,7 @@ class Engine:
 
     def latest(self, kind: str, name: object, make: Callable[[], Any]) -> Any:
         """Like `once`, but the one before it is let go."""
-        self._kept = {key: kept for key, kept in self._kept.items() if key[0] != kind or key[1] == name}
+        if (kind, name) not in self._kept:
+            self._kept = {key: kept for key, kept in self._kept.items() if key[0] != kind}
+            gc.collect()  # a network refers to itself, and is too large to wait for
         return self.once(kind, name, make)

@@ -81,11 +81,13 @@ class Learning:
 
 def _silver(sets: TaskSets, lesson: Cell, language: str) -> Job:
     rows = sets.get("pool", language)
-    if lesson.method == "finetune-projected" and not (rows.labelled or rows.translated):
-        raise ParcError(
-            f"the {language} pool of {sets.name!r} has no labels. If its rows translate the source pool's, with the "
-            "same ids, add `parallel: true` to the task."
-        )
+    if lesson.method == "finetune-projected" and not rows.translated:  # then an id says nothing of a label
+        if not rows.labelled:
+            raise ParcError(
+                f"the {language} pool of {sets.name!r} has no labels. If its rows translate the source pool's, with "
+                "the same ids, add `parallel: true` to the task."
+            )
+        sets.require_labels(language)
     return rows.job
 
 
