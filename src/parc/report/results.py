@@ -120,7 +120,7 @@ def published_analyses() -> dict[str, float]:
 
 def _usual(series: pl.DataFrame) -> dict[str, Any]:
     usual = {}
-    for axis in SETTINGS:
+    for axis in (axis for axis in SETTINGS if axis != "silver"):  # said of a whole table, that one would mislead
         counts = Counter(series[axis] if axis == "examples" else series[axis].drop_nulls())  # none is the whole pool
         if counts and counts.most_common(1)[0][1] >= USUAL * counts.total():
             usual[axis] = counts.most_common(1)[0][0]
