@@ -31,10 +31,10 @@ def fit(engine: Engine, lesson: Lesson) -> Arrays:
     tuning = _tuning(engine, lesson) if len(pool.rows) >= FEWEST_TUNED else None
     rows, held_out = finetune.split(tuning) if tuning else (pool.rows, pool.rows.clear())
     learnt |= finetune.fit(engine, tuning) if tuning else {}
-    learnt |= pool_vectors(_views(engine, lesson, learnt, pool.rows)[1])
-    views, labels = _views(engine, lesson, learnt, rows)[0], Pool(rows, pool.classes).labels
-    heads = [logistic(view, labels, len(pool.classes)) for view in views]
-    learnt |= {name: np.stack([head[name] for head in heads]) for name in heads[0]}
+    views, both = _views(engine, lesson, learnt, pool.rows)
+    taught = rows.join(pool.rows.with_row_index("at"), on="id", maintain_order="left")["at"].to_numpy()
+    heads = [logistic(view[taught], pool.labels[taught], len(pool.classes)) for view in views]
+    learnt |= pool_vectors(both) | {name: np.stack([head[name] for head in heads]) for name in heads[0]}
     if tuning:
         evidence, truth = _evidence(engine, lesson, learnt, held_out)[0], Pool(held_out, pool.classes).labels
 

@@ -1,7 +1,7 @@
 """An encoder with a head, and its training to classify."""
 
 import logging
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from itertools import islice
 
 import numpy as np
@@ -10,7 +10,7 @@ from torch import Tensor
 from torch.nn.functional import cross_entropy
 
 from parc.data.arrays import Arrays, Shelf
-from parc.models.batches import Batch, in_batches, send
+from parc.models.batches import Batch, Results, in_batches, send
 from parc.models.course import Course
 from parc.models.families import trainable_family
 from parc.models.frozen import Frozen
@@ -54,7 +54,7 @@ class Network:
             self.head.load_state_dict({name: self.encoder.weights[f"head.{name}"] for name in self.head.state_dict()})
         self.logits = lambda inputs: self.head(Batch.of(inputs))
 
-    def scores(self, inputs: Sequence[Tokens]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    def scores(self, inputs: Sequence[Tokens]) -> Results:
         """Positions, and their log-probabilities."""
 
         def run(chosen: np.ndarray) -> Tensor:

@@ -52,7 +52,7 @@ class TrainedLinear:
 
 @dataclass(frozen=True)
 class Dropout:
-    """Acts only where gradients are kept. Its mask is made of random bytes, in a tenth of F.dropout's time on a CPU."""
+    """Acts only where gradients are kept. Its mask is random bytes, eight to a draw, as a CPU draws slowly."""
 
     layer: Layer
     rate: float

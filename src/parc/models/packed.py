@@ -64,9 +64,8 @@ class PackedEncoder:
             for number in range(config[family.layers_key])
         ]
         query, key, value = (self.layer(f"{family.block}.{len(self.blocks) - 1}.{part}") for part in family.parts[:3])
-        fixed = (
-            train_from is None and self.device.type == "cpu"
-        )  # it takes a call for each query, which a GPU would mind
+        # It takes a call for each query, which a GPU would mind.
+        fixed = train_from is None and self.device.type == "cpu"
         self.last_attention = FewQueries(query, key[0], value, self.heads) if fixed else None
 
     def embed(self, batch: Batch) -> Tensor:

@@ -1,6 +1,6 @@
 """Sentence embeddings of unit length."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import torch
@@ -9,7 +9,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from parc.errors import ParcError
-from parc.models.batches import DTYPES, Batch, in_batches, mean_pool
+from parc.models.batches import DTYPES, Batch, Results, in_batches, mean_pool
 from parc.models.families import family_of, weight_names
 from parc.models.hardware import Hardware
 from parc.models.hub import Model
@@ -19,8 +19,6 @@ from parc.models.recipe import Recipe, recipe_of
 from parc.models.tokens import Tokenizer
 
 BLOCK = 8192  # texts tokenised at a time
-
-Embedded = Iterator[tuple[np.ndarray, np.ndarray]]
 
 
 class SentenceEncoder:
@@ -32,10 +30,10 @@ class SentenceEncoder:
         dense = load_file(recipe.dense, hardware.device) if recipe.dense else {}
         self.dense = [dense[name].float() for name in ("linear.weight", "linear.bias") if name in dense]
 
-    def __call__(self, texts: Sequence[str]) -> Embedded:
+    def __call__(self, texts: Sequence[str]) -> Results:
         return self._each(texts, self._embed)
 
-    def with_layer(self, texts: Sequence[str], layer: int) -> Embedded:
+    def with_layer(self, texts: Sequence[str], layer: int) -> Results:
         """Each embedding, and after it the mean of the states after one block, at unit length too."""
 
         def run(batch: Batch) -> Tensor:
@@ -46,7 +44,7 @@ class SentenceEncoder:
 
         return self._each(texts, run)
 
-    def layer_means(self, texts: Sequence[str]) -> Embedded:
+    def layer_means(self, texts: Sequence[str]) -> Results:
         return self._each(texts, lambda batch: torch.cat([mean_pool(x, batch) for x in self.encoder.layers(batch)], 1))
 
     def _embed(self, batch: Batch) -> Tensor:
@@ -61,7 +59,7 @@ class SentenceEncoder:
         x = F.linear(x, *self.dense) if self.dense else x
         return F.normalize(x.tanh() if self.recipe.activation == "Tanh" else x)
 
-    def _each(self, texts: Sequence[str], run: Callable[[Batch], Tensor]) -> Embedded:
+    def _each(self, texts: Sequence[str], run: Callable[[Batch], Tensor]) -> Results:
         for start in range(0, len(texts), BLOCK):
             inputs = self.tokenizer.framed(texts[start : start + BLOCK], self.limit)
             for positions, vectors in in_batches(
@@ -88,14 +86,14 @@ class LibraryEncoder:
             raise ParcError(f"Cannot load {model.location}: {str(error).splitlines()[0]}") from None
         self.network.tokenizer.split_special_tokens = True
 
-    def __call__(self, texts: Sequence[str]) -> Embedded:
+    def __call__(self, texts: Sequence[str]) -> Results:
         order = np.argsort([-len(text) for text in texts], kind="stable")
         for start in range(0, len(order), 512):
             chosen = order[start : start + 512]
             vectors = self.network.encode([texts[at] for at in chosen], convert_to_tensor=True, show_progress_bar=False)
             yield chosen, F.normalize(vectors.float()).cpu().numpy()
 
-    def layer_means(self, _: Sequence[str]) -> Embedded:
+    def layer_means(self, _: Sequence[str]) -> Results:
         raise ParcError("This sentence encoder has modules whose layers PARC cannot read. Analyse another model.")
 
 

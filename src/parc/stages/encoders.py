@@ -39,13 +39,12 @@ def encoders(work: Work) -> None:
 def _study(engine: Engine, study: dict[str, Any]) -> Iterator[Found]:
     model, probed = study["model"], []
     encode, unknown = engine.tokenizer(model).encode, engine.tokenizer(model).unknown
-    seen = (
-        [{token for ids in encode(_texts(study["pool"])["text"].to_list()) for token in ids}] if study["pool"] else []
-    )
+    pool = _texts(study["pool"])["text"].to_list() if study["pool"] else []
+    seen = list({token for ids in encode(pool) for token in ids})
     for language, sets in study["languages"].items():
         rows = _texts(sets["test"])
         texts = rows["text"].to_list()
-        shared = overlap(encode(texts), map(list, seen), unknown) if seen else {}
+        shared = overlap(encode(texts), [seen], unknown) if study["pool"] else {}
         yield language, None, engine.coverage(model, texts) | shared
         if texts := texts[:MOST_ROWS]:
             states = engine.layer_means(model, texts)

@@ -65,7 +65,7 @@ def run(stage: Callable[[Work], None]) -> None:
             with suppress(OSError):  # on a full disk, the error to show is the stage's own
                 write_text(log_file, json.dumps(work.record, indent=1))
     sys.stdout.flush()
-    os._exit(0)  # all is written, and taking torch apart would cost a further third of a second
+    os._exit(0)  # all is written, and taking torch apart would only cost time
 
 
 def _check_inputs(paths: list[str]) -> None:
