@@ -148,6 +148,10 @@ class Config(Section):
     mirror: str | None = None
     """A folder with local copies of the public data sets."""
     precision: Literal["auto", "fp32", "bf16", "fp16"] = "auto"
+    device: Literal["auto", "cpu", "cuda", "mps"] = "auto"
+    """Where the models run. auto takes a GPU that works, and otherwise the CPU."""
+    prefixes: dict[Word, str] = {}
+    """What goes before every text that a retriever embeds, by the retriever's name. E5 models need "query: "."""
     sample: Count | None = None
     """Cut every experiment down to this many rows a test set."""
     cache: bool = True
