@@ -1,7 +1,6 @@
 """Run one align job. Arguments: its job file, and its log."""
 
-from parc.stages.align import align
 from parc.stages.job import run
 
 if __name__ == "__main__":
-    run(align)
+    run("parc.stages.align", "align")

@@ -1,7 +1,6 @@
 """Run one count job. Arguments: its job file, and its log."""
 
-from parc.stages.count import count
 from parc.stages.job import run
 
 if __name__ == "__main__":
-    run(count)
+    run("parc.stages.count", "count")

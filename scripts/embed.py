@@ -1,7 +1,6 @@
 """Run one embed job. Arguments: its job file, and its log."""
 
-from parc.stages.embed import embed
 from parc.stages.job import run
 
 if __name__ == "__main__":
-    run(embed)
+    run("parc.stages.embed", "embed")

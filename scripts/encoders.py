@@ -1,7 +1,6 @@
 """Run one encoders job. Arguments: its job file, and its log."""
 
-from parc.stages.encoders import encoders
 from parc.stages.job import run
 
 if __name__ == "__main__":
-    run(encoders)
+    run("parc.stages.encoders", "encoders")

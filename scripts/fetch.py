@@ -1,7 +1,6 @@
 """Run one fetch job. Arguments: its job file, and its log."""
 
-from parc.stages.fetch import fetch
 from parc.stages.job import run
 
 if __name__ == "__main__":
-    run(fetch)
+    run("parc.stages.fetch", "fetch")

@@ -1,7 +1,6 @@
 """Run one fit job. Arguments: its job file, and its log."""
 
-from parc.stages.fit import fit
 from parc.stages.job import run
 
 if __name__ == "__main__":
-    run(fit)
+    run("parc.stages.fit", "fit")

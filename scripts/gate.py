@@ -1,7 +1,6 @@
 """Run one gate job. Arguments: its job file, and its log."""
 
 from parc.stages.job import run
-from parc.stages.validate import gate
 
 if __name__ == "__main__":
-    run(gate)
+    run("parc.stages.validate", "gate")

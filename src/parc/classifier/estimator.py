@@ -1,7 +1,7 @@
 """`parc.Classifier`, in scikit-learn's conventions."""
 
 import logging
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self
@@ -12,14 +12,15 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from parc.classifier.containers import labels_of, rows_of
 from parc.classifier.labeller import NUMBERS, Labeller, Settings, default_method
 from parc.classifier.saving import load_labeller, save_labeller
-from parc.data.own import spellings, with_labels
+from parc.data.labels import warn_of_misspelt_labels, with_labels
 from parc.data.places import user_cache
-from parc.data.rows import joined, make_rows, usable
-from parc.data.tables import as_text
-from parc.data.text import MAX_CHARACTERS, MAX_POOL, label_key, tidy
+from parc.data.rows import as_typed, joined, usable
+from parc.data.text import MAX_POOL, label_key, tidy
 from parc.errors import ParcError
+from parc.formats.table import as_text
 from parc.models.engine import Engine
 from parc.models.regime import Regime
 
@@ -35,6 +36,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
     or a mapping from each to its description. `method` is then `auto-unlabeled`, and otherwise `auto`.
     `model`, `k`, `pattern` and `verbalizer` (a mapping from label to word) are for the PARC methods.
     `model`, `freeze`, `epochs` and `seed` are for `finetune`.
+    `prefix` goes before every text that the `retriever` embeds. `device` is auto, cpu, cuda or mps.
     `cache` is a folder, True for the user's cache folder, or False.
     """
 
@@ -51,7 +53,9 @@ class Classifier(ClassifierMixin, BaseEstimator):
         freeze: int = Regime.freeze,
         epochs: int = Regime.epochs,
         seed: int = Regime.seed,
+        prefix: str | None = None,
         precision: str = "auto",
+        device: str = "auto",
         cache: bool | str | PathLike[str] = True,
     ) -> None:
         self.method = method
@@ -64,42 +68,48 @@ class Classifier(ClassifierMixin, BaseEstimator):
         self.freeze = freeze
         self.epochs = epochs
         self.seed = seed
+        self.prefix = prefix
         self.precision = precision
+        self.device = device
         self.cache = cache
 
-    def fit(self, X: Any = None, y: Any = None, bitext: Any = None) -> Self:
+    def fit(self, X: Any = None, y: Any = None, *, bitext: Any = None) -> Self:
         """`bitext` is for vote and the PARC methods: pairs of a text in your language and the same in the pool's."""
-        pairs, two = (None, True) if bitext is None else _rows(bitext)
-        if not two:
-            raise ParcError("`bitext` must have two texts a row: one in your language, and one in the pool's.")
-        given = [] if y is None else _cells(y, "y")[:, 0].tolist()
-        pool, pair = _rows([] if X is None else X, None if y is None else list(map(as_text, given)))
-        if len(pool) > MAX_POOL:
-            raise ParcError(f"X has {len(pool):,} rows, and the limit is {MAX_POOL:,}. Use a sample of it.")
         if isinstance(self.labels, str) or y is None and self.labels is None:
             raise ParcError("Give `y`, or else a list of the labels: Classifier(labels=['sports', 'health']).")
-        values = given if self.labels is None else list(self.labels)
-        by_name = {name: value for value in values if (name := tidy(as_text(value)))}
-        names = spellings(usable(pool)["label"].drop_nulls()) if self.labels is None else list(by_name)
-        names.sort(
-            key=lambda name: (isinstance(by_name[name], str), name if isinstance(by_name[name], str) else by_name[name])
+        given = None if y is None else labels_of(y)
+        pool, pair = rows_of([] if X is None else X, given)
+        if len(pool) > MAX_POOL:
+            raise ParcError(f"X has {len(pool):,} rows, and the limit is {MAX_POOL:,}. Use a sample of it.")
+        listed = None if self.labels is None else _by_name(labels_of(list(self.labels)))
+        pool = with_labels(usable(pool), None if listed is None else list(listed), "y").drop("line")
+        warn_of_misspelt_labels(pool["label"], "y")
+        originals = _by_name(given or [])
+        values = listed or {name: originals.get(name, name) for name in pool["label"].drop_nulls().unique()}
+        names = sorted(
+            values, key=lambda name: (True, name) if isinstance(values[name], str) else (False, values[name])
         )
-        pool = with_labels(pool.with_row_index("line", 1), names, "y").drop("line")
+        descriptions = self.labels if isinstance(self.labels, Mapping) else {}
         settings = Settings(
-            self.method or default_method(pool),
-            names,
-            pair or not len(pool) and "{text_b}" in (self.pattern or ""),
-            str(self.model),
-            None if self.retriever is None else str(self.retriever),
-            self.k,
-            self.pattern,
-            _by_name(self.verbalizer),
-            _by_name(self.labels if isinstance(self.labels, Mapping) else None),
-            self.freeze,
-            self.epochs,
-            self.seed,
+            method=self.method or default_method(pool),
+            classes=names,
+            pair=pair or pool.is_empty() and "{text_b}" in (self.pattern or ""),
+            model=str(self.model),
+            retriever=None if self.retriever is None else str(self.retriever),
+            k=self.k,
+            pattern=self.pattern,
+            words={as_text(label) or "": word for label, word in (self.verbalizer or {}).items()},
+            descriptions={as_text(label) or "": text for label, text in descriptions.items()},
+            freeze=self.freeze,
+            epochs=self.epochs,
+            seed=self.seed,
+            prefix=self.prefix,
         )
-        return self._adopt(Labeller(settings, self._engine(), pool, bitext=pairs), [by_name[name] for name in names])
+        for name in settings.unused():
+            if getattr(self, name) != getattr(Classifier(), name):
+                log.warning("The method %s has no use for `%s`.", settings.method, name)
+        labeller = Labeller(settings, self._engine(), pool, bitext=_bitext(bitext))
+        return self._adopt(labeller, [values[name] for name in names])
 
     def predict(self, X: Any) -> np.ndarray:
         """One of `classes_` for each row, or None for a row with no text."""
@@ -120,7 +130,12 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Accuracy. A row with no text counts as wrong."""
-        pairs = zip(self._label(X)["prediction"], _cells(y, "y")[:, 0], strict=True)
+        check_is_fitted(self)
+        labels = labels_of(y)
+        rows, pair = rows_of(X, labels)
+        pairs = zip(self._label_rows(rows, pair)["prediction"], labels, strict=True)
+        if seen := self.labeller_.in_pool(rows).sum():
+            log.warning("%d of these %d rows were learnt from, so the score is too high for new text.", seen, len(rows))
         right = [ours is not None and label_key(ours) == label_key(as_text(theirs) or "") for ours, theirs in pairs]
         return float(np.average(right, weights=sample_weight))
 
@@ -130,13 +145,17 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
     @classmethod
     def load(
-        cls, folder: str | PathLike[str], precision: str = "auto", cache: bool | str | PathLike[str] = True
+        cls,
+        folder: str | PathLike[str],
+        precision: str = "auto",
+        cache: bool | str | PathLike[str] = True,
+        device: str = "auto",
     ) -> Self:
-        loaded = cls(precision=precision, cache=cache)
+        loaded = cls(precision=precision, cache=cache, device=device)
         labeller, values = load_labeller(Path(folder), loaded._engine())
         saved = labeller.settings
         loaded.set_params(
-            **{name: getattr(saved, name) for name in ("method", "model", "retriever", "pattern", *NUMBERS)}
+            **{name: getattr(saved, name) for name in ("method", "model", "retriever", "pattern", "prefix", *NUMBERS)}
         )
         described = dict(zip(values, saved.each(saved.descriptions).values(), strict=True))
         loaded.set_params(verbalizer=saved.words or None, labels=None if saved.needs.labelled else described)
@@ -153,11 +172,13 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
     def _engine(self) -> Engine:
         folder = (user_cache() if self.cache else None) if isinstance(self.cache, bool) else Path(self.cache)
-        return Engine(folder, self.precision, FEWEST_CACHED)
+        return Engine(folder, self.precision, FEWEST_CACHED, self.device)
 
     def _label(self, X: Any) -> pl.DataFrame:
         check_is_fitted(self)
-        rows, pair = _rows(X)
+        return self._label_rows(*rows_of(X))
+
+    def _label_rows(self, rows: pl.DataFrame, pair: bool) -> pl.DataFrame:
         if len(rows) and pair != self.labeller_.settings.pair and len(self.labeller_.pool.rows):
             raise ParcError(
                 f"The classifier was fitted on {'single texts' if pair else 'pairs'}, and X must be the same."
@@ -165,31 +186,18 @@ class Classifier(ClassifierMixin, BaseEstimator):
         if empty := rows["text"].null_count():
             log.warning("%d of %d rows have no text, and get no prediction.", empty, len(rows))
         self.labeller_.warn_of_unknown_tokens(joined(rows).drop_nulls().to_list(), "X")
-        return rows.select("text", *["text_b"] * pair).hstack(self.labeller_.label(rows))
+        texts = ["text", "text_b"] if pair else ["text"]
+        return as_typed(rows).select(texts).hstack(self.labeller_.label(rows))
 
 
-def _by_name(mapping: Mapping[Any, str] | None) -> dict[str, str]:
-    return {as_text(label) or "": value for label, value in (mapping or {}).items()}
+def _by_name(values: list[Any]) -> dict[str, Any]:
+    return {name: value for value in values if (name := tidy(as_text(value)))}
 
 
-def _cells(values: Any, name: str) -> np.ndarray:
-    """Any list, array, series or frame, as objects [rows, columns]."""
-    if isinstance(values, pl.Series | pl.DataFrame):
-        values = values.to_list() if isinstance(values, pl.Series) else values.rows()
-    elif hasattr(values, "isna"):  # pandas has several kinds of missing value
-        values = values.astype(object).where(values.notna(), None)
-    cells = np.array(list(values) if isinstance(values, Iterator) else values, dtype=object)
-    if cells.ndim not in (1, 2) or cells.ndim == 2 and cells.shape[1] not in ((1, 2) if name == "X" else (1,)):
-        raise ParcError(
-            f"{name} must have one entry a row (in X, a text or a pair of them). Put a single text in a list."
-        )
-    return cells[:, None] if cells.ndim == 1 else cells
-
-
-def _rows(X: Any, labels: list[str | None] | None = None) -> tuple[pl.DataFrame, bool]:
-    first, *second = ([as_text(cell) for cell in column] for column in _cells(X, "X").T)
-    if labels is not None and len(labels) != len(first):
-        raise ParcError(f"X has {len(first)} rows and y has {len(labels)}. Give one label a row.")
-    if any(len(text or "") > MAX_CHARACTERS for column in (first, *second) for text in column):
-        raise ParcError(f"A text is over the limit of {MAX_CHARACTERS:,} characters. Split it.")
-    return make_rows(first, text_b=second[0] if second else None, label=labels), bool(second)
+def _bitext(pairs: Any) -> pl.DataFrame | None:
+    if pairs is None:
+        return None
+    rows, pair = rows_of(pairs, name="bitext")
+    if not pair:
+        raise ParcError("`bitext` must have two texts a row: one in your language, and one in the pool's.")
+    return rows

@@ -9,8 +9,8 @@ import numpy as np
 import polars as pl
 
 from parc.data.arrays import Arrays
-from parc.data.rows import as_pool, joined, over_all_rows, usable
-from parc.data.text import MAX_EPOCHS, MAX_K, MAX_LABELS, by_label, label_key
+from parc.data.rows import as_pool, as_typed, joined, over_all_rows, usable
+from parc.data.text import MAX_EPOCHS, MAX_K, MAX_LABELS, by_label, label_key, name_key
 from parc.errors import ParcError
 from parc.methods import fitted
 from parc.methods.bitext import alignment_from
@@ -48,13 +48,14 @@ class Settings:
     freeze: int = Regime.freeze
     epochs: int = Regime.epochs
     seed: int = Regime.seed
+    prefix: str | None = None  # before every text that the retriever embeds
 
     def __post_init__(self) -> None:
         if "silver" in method_named(self.method).axes:
             raise ParcError(
                 f"{self.method} runs in the workflow only. Here, add translations to the pool for finetune."
             )
-        if not 2 <= len({label_key(label) for label in self.classes}) == len(self.classes) <= MAX_LABELS:
+        if not 2 <= len({name_key(label) for label in self.classes}) == len(self.classes) <= MAX_LABELS:
             shown = ", ".join(self.classes[:10]) or "none"
             raise ParcError(f"There must be 2 to {MAX_LABELS:,} different labels; found: {shown}.")
         for name, (least, most) in NUMBERS.items():
@@ -74,7 +75,7 @@ class Settings:
 
     @property
     def encoder(self) -> str | None:
-        retriever = self.needs.retriever_for(self.retriever) if "retriever" in self.needs.axes else None
+        retriever = (self.retriever or self.needs.retriever) if "retriever" in self.needs.axes else None
         return self.model if retriever == POOLING else retriever
 
     @property
@@ -82,6 +83,17 @@ class Settings:
         """Every model that the method reads with, the chief one first."""
         encoders = [self.encoder] if self.encoder else list(JOINED) if "retriever" in self.needs.axes else []
         return [self.model] * ("model" in self.needs.axes) + encoders
+
+    def unused(self) -> list[str]:
+        """The user's choices that make no difference to this method, by their names there."""
+        axes = {name: name for name in ("model", "retriever", "k", "pattern", "freeze", "epochs", "seed")}
+        axes["verbalizer"] = "pattern"
+        unused = [name for name, axis in axes.items() if axis not in self.needs.axes]
+        if self.retriever == POOLING and self.encoder and "model" in unused:
+            unused.remove("model")
+        if self.encoder is None:
+            unused.append("prefix")
+        return unused
 
     def each(self, given: dict[str, str]) -> dict[str, str]:
         return by_label(given, self.classes)
@@ -104,6 +116,8 @@ class Labeller:
         if bitext is not None and "alignment" not in settings.needs.axes:
             raise ParcError(f"The method {settings.method} has no use for a bitext. Use vote or a PARC method.")
         self.settings, self.engine = settings, engine
+        if settings.prefix and settings.encoder:
+            engine.prefixes = {settings.encoder: settings.prefix}
         self.pool = Pool(as_pool(pool), settings.classes)
         descriptions = list(settings.each(settings.descriptions).values())
         regime = regime_for(settings.method, freeze=settings.freeze, epochs=settings.epochs, seed=settings.seed)
@@ -124,9 +138,17 @@ class Labeller:
             found = self.pool.rows[answer.nearest if answer.nearest is not None else []]
             similarity = pl.Series(answer.similarity, dtype=pl.Float32)
             table = table.with_columns(
-                nearest_text=joined(found), nearest_label=found["label"], nearest_similarity=similarity
+                nearest_text=joined(as_typed(found)), nearest_label=found["label"], nearest_similarity=similarity
             )
         return over_all_rows(table, rows)
+
+    def in_pool(self, rows: pl.DataFrame) -> pl.Series:
+        """Which of the rows the method has learnt from."""
+        return pl.Series([text in self._pool_texts for text in joined(rows)], dtype=pl.Boolean)
+
+    @cached_property
+    def _pool_texts(self) -> set[str]:
+        return set(joined(self.pool.rows)) if "source" in self.settings.needs.axes else set()
 
     def warn_of_unknown_tokens(self, texts: Sequence[str], source: str) -> None:
         for model in self.settings.models[:1] if self.settings.encoder is None else self.settings.models:
@@ -146,6 +168,11 @@ class Labeller:
             raise ParcError(
                 f"The method {settings.method} needs a label for every pool row. Add them, or use auto-unlabeled."
             )
+        if "source" not in needs.axes and not rows.is_empty():
+            log.warning("The method %s takes nothing from the pool but its labels' names.", settings.method)
+        described = any(label_key(label) != label_key(text) for label, text in settings.descriptions.items())
+        if described and settings.method != "auto-unlabeled":
+            log.warning("The method %s has no use for the labels' descriptions; auto-unlabeled has.", settings.method)
         if "k" in needs.axes and settings.k > len(rows):
             log.warning("k = %d is larger than the pool, so all its %d rows are used.", settings.k, len(rows))
         for model in settings.models:

@@ -1,14 +1,17 @@
 """The `parc` command. Each subcommand imports what it needs when it runs, so that --help is quick."""
 
 import logging
+import os
 import sys
+from collections import Counter
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
+from typer.core import TyperCommand
 
-from parc.errors import reported
+from parc.errors import exit_on_signals, reported
 
 app = typer.Typer(
     help="Classify text in low-resource languages with no labelled data in those languages.",
@@ -18,9 +21,23 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 Text = str | None
+Texts = list[str] | None
+
+log = logging.getLogger(__name__)
 
 
-@app.command(no_args_is_help=True)
+class Command(TyperCommand):
+    """Says so when a repeated option replaces its earlier value."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        *_, given = self.make_parser(ctx).parse_args(list(args))
+        for option, count in Counter(given).items():
+            if count > 1 and not option.multiple:
+                log.warning("%s is given %d times, and only the last is used.", max(option.opts, key=len), count)
+        return super().parse_args(ctx, args)
+
+
+@app.command(cls=Command, no_args_is_help=True)
 def classify(
     input: Annotated[
         str, Argument(help="CSV, TSV, JSON Lines, Parquet, xlsx, or text with a row a line; - for stdin.")
@@ -29,10 +46,10 @@ def classify(
         str, Option("--output", "-o", metavar="FILE", help="Its suffix sets the format; - for stdout.")
     ] = "-",
     pool: Annotated[
-        Text, Option(metavar="FILE", help="Examples in a high-resource language, with labels or not.")
+        Texts, Option(metavar="FILE", help="Examples in a high-resource language, with labels or not; repeatable.")
     ] = None,
     labels: Annotated[
-        Text, Option(metavar="A,B|FILE", help="The labels, or a file of labels and descriptions.")
+        Texts, Option(metavar="A,B|FILE", help="The labels, or a file of labels and descriptions.")
     ] = None,
     text_column: Annotated[str, Option(metavar="NAME", help="The column with the text.")] = "text",
     text_b_column: Annotated[Text, Option(metavar="NAME", help="The second text of a pair.")] = None,
@@ -45,6 +62,7 @@ def classify(
         Text, Option(metavar="M", help="For PARC and finetune: mbert, xlmr, labse, a hub name or a folder.")
     ] = None,
     retriever: Annotated[Text, Option(metavar="R", help="labse, paraphrase, minilm, a hub name or a folder.")] = None,
+    prefix: Annotated[Text, Option(metavar="TEXT", help="Goes before each text that the retriever embeds.")] = None,
     k: Annotated[
         int | None, Option("-k", "--k", metavar="N", help="Neighbours for PARC and vote; 3 by default.")
     ] = None,
@@ -54,9 +72,10 @@ def classify(
     epochs: Annotated[int | None, Option(metavar="N", help="For finetune; 3 by default.")] = None,
     seed: Annotated[int | None, Option(metavar="N", help="For finetune and random; 0 by default.")] = None,
     bitext: Annotated[
-        Text, Option(metavar="FILE", help="For PARC and vote: `text` in your language, `text_b` in the pool's.")
+        Texts, Option(metavar="FILE", help="For PARC and vote: `text` in your language, `text_b` in the pool's.")
     ] = None,
     precision: Annotated[str, Option(metavar="P", help="auto, fp32, bf16 or fp16.")] = "auto",
+    device: Annotated[str, Option(metavar="D", help="auto, cpu, cuda or mps.")] = "auto",
     probabilities: Annotated[bool, Option("--probabilities", help="Add a column for each label.")] = False,
     threshold: Annotated[float, Option(min=0, max=1, metavar="T", help="Leave less confident rows undecided.")] = 0,
     encoding: Annotated[Text, Option(metavar="E", help="INPUT's encoding, if it is not UTF-8.")] = None,
@@ -64,6 +83,7 @@ def classify(
     pool_text_column: Annotated[Text, Option(metavar="NAME", help="If the pool's differs from INPUT's.")] = None,
     pool_encoding: Annotated[Text, Option(metavar="E", help="The pool's encoding.")] = None,
     pool_sheet: Annotated[Text, Option(metavar="S", help="The pool's sheet.")] = None,
+    labels_sheet: Annotated[Text, Option(metavar="S", help="The sheet of the --labels file.")] = None,
     format: Annotated[Text, Option(metavar="F", help="The output's format: csv, tsv, jsonl, parquet or xlsx.")] = None,
     save: Annotated[Path | None, Option(metavar="DIR", help="Keep the fitted classifier.")] = None,
     load: Annotated[Path | None, Option(metavar="DIR", help="Use a saved classifier, with no pool or labels.")] = None,
@@ -77,10 +97,10 @@ def classify(
     classify_file(Options(**given))
 
 
-@app.command(no_args_is_help=True)
+@app.command(cls=Command, no_args_is_help=True)
 def diagnose(
     input: Annotated[str, Argument(help="Some of your rows, in any format that classify reads.")],
-    pool: Annotated[Text, Option(metavar="FILE", help="The examples that you would learn from.")] = None,
+    pool: Annotated[Texts, Option(metavar="FILE", help="The examples that you would learn from.")] = None,
     text_column: Annotated[str, Option(metavar="NAME", help="The column with the text.")] = "text",
     model: Annotated[list[str] | None, Option(metavar="M", help="A further model's tokenizer; repeat it.")] = None,
     encoding: Annotated[Text, Option(metavar="E", help="INPUT's encoding, if it is not UTF-8.")] = None,
@@ -88,16 +108,15 @@ def diagnose(
     pool_text_column: Annotated[Text, Option(metavar="NAME", help="If the pool's differs from INPUT's.")] = None,
     pool_encoding: Annotated[Text, Option(metavar="E", help="The pool's encoding.")] = None,
     pool_sheet: Annotated[Text, Option(metavar="S", help="The pool's sheet.")] = None,
+    device: Annotated[str, Option(metavar="D", help="auto, cpu, cuda or mps.")] = "auto",
 ) -> None:
     """Will this work in my language? Tokenizer coverage, closeness to the pool, and which retriever to use."""
     from parc.cli.diagnose import diagnose as show
-    from parc.cli.options import pool_file
-    from parc.data.own import File
+    from parc.cli.files import INPUT_OPTIONS, PoolFiles
+    from parc.formats.file import TableFile
 
-    examples = (
-        pool_file(File(pool, text_column, None, None, pool_encoding, pool_sheet), pool_text_column) if pool else None
-    )
-    show(File(input, text_column, encoding=encoding, sheet=sheet), examples, model or [])
+    file = TableFile(Path(input), text_column, encoding=encoding, sheet=sheet, options=INPUT_OPTIONS)
+    show(file, PoolFiles(pool or [], file, pool_text_column, pool_encoding, pool_sheet), model or [], device)
 
 
 @app.command()
@@ -141,10 +160,21 @@ def cache(
     show_caches(prune, older_than)
 
 
+class Formatter(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return f"warning: {record.getMessage()}" if record.levelno >= logging.WARNING else record.getMessage()
+
+
 def main() -> None:
+    exit_on_signals()
+    for stream in ("stdout", "stderr"):
+        if getattr(sys, stream) is None:  # it was closed
+            setattr(sys, stream, Path(os.devnull).open("w"))  # noqa: SIM115
+    handler = logging.StreamHandler()
+    handler.setFormatter(Formatter())
     logger = logging.getLogger("parc")
     logger.setLevel(logging.INFO)
-    logger.addHandler(logging.StreamHandler())
+    logger.handlers = [handler]
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]  # labels, on an ASCII terminal
     with reported():
         app(args=spread_verbalizer(sys.argv[1:]))

@@ -1,35 +1,32 @@
-"""`parc classify`: stream a file through a labeller, into a file that appears whole or not at all."""
+"""`parc classify`: stream a file through a labeller."""
 
 import logging
-import os
-import shutil
-import sys
-import tempfile
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
-from pathlib import Path
+from typing import Any
 
 import polars as pl
 import pyarrow as pa
 
-from parc.classifier.labeller import Labeller
+from parc.classifier.labeller import Labeller, Settings
 from parc.classifier.saving import check_free, load_labeller, save_labeller
 from parc.cli.evaluation import Evaluation
+from parc.cli.files import readable
 from parc.cli.options import Options, bitext_of, settings_of
-from parc.data.files import atomic
-from parc.data.own import Columns, File, with_labels
+from parc.cli.output import Output
+from parc.data.labels import with_labels
+from parc.data.own import RowReader
 from parc.data.places import user_cache
 from parc.data.progress import progress
 from parc.data.rows import joined
-from parc.data.tables import FORMATS, Chunk, Table, open_table
-from parc.data.text import label_key
-from parc.data.writers import WRITERS, Column, arrow_type, check_fits_workbook, kinds_of
 from parc.errors import ParcError
+from parc.formats.reading import open_table
+from parc.formats.table import Chunk, Table
+from parc.formats.writing import Column, arrow_type, types_of
 from parc.models.engine import Engine
 
-NEAREST = ("nearest_text", "nearest_label", "nearest_similarity")
+LABEL_COLUMNS = ("prediction", "nearest_label")
 EVIDENCE_CHARACTERS = 1000
 SAMPLE = 200  # texts kept for the check of unknown tokens
 
@@ -40,168 +37,143 @@ log = logging.getLogger(__name__)
 class Input:
     """The file to label. It is read twice: once to check it, and once to label it."""
 
-    path: Path
-    options: Options
+    reader: RowReader
+    classes: list[str]
     rows: int = 0
     longest: int = 0
-    kinds: dict[int, set[type]] = field(default_factory=dict)
+    types: dict[int, set[type]] = field(default_factory=lambda: defaultdict(set))
     sample: list[str] = field(default_factory=list)
 
-    @property
-    def name(self) -> str:
-        return "standard input" if self.options.input == "-" else self.options.input
+    @classmethod
+    def checked(cls, table: Table, options: Options, settings: Settings) -> "Input":
+        if options.text_b_column and not settings.pair:
+            raise ParcError("--text-b-column is for pairs, and this classifier was fitted on single texts.")
+        if not settings.pair and table.find("text_b") is not None:
+            log.warning("The classifier was fitted on single texts, so the column text_b is not read.")
+        gold = None if options.ignore_gold else table.find(options.label_column or "label")
+        if options.label_column and gold is None and not (options.pool or options.ignore_gold):
+            log.warning("%s has no column %r, so nothing is scored.", table.file.name, options.label_column)
+        reader = RowReader.of(replace(table, file=replace(table.file, label_column=None)), settings.pair)
+        source = cls(replace(reader, label=gold, id=None), settings.classes)
+        for number, (chunk, rows) in enumerate(source.read(), 1):
+            source._note(number, chunk, rows)
+        return source
 
-    def open(self, pair: bool | None = None) -> Columns:
-        options = self.options
-        table = open_table(self.path, options.text_column, options.encoding, options.sheet, self.name)
-        gold = options.label_column if options.label_column and table.find(options.label_column) is not None else None
-        columns = Columns.of(table, File(self.name, options.text_column, options.text_b_column, gold), pair)
-        unwanted = options.ignore_gold or options.label_column and not gold
-        return replace(columns, label=None) if unwanted else columns
-
-    def read(self, classes: list[str], pair: bool) -> Iterator[tuple[Chunk, pl.DataFrame]]:
-        columns = self.open(pair)
-        for chunk in columns.table.chunks:
-            rows = columns.rows(chunk)
-            try:
-                rows = with_labels(rows, classes, self.name)
-            except ParcError as error:
-                raise ParcError(f"{error} If that column is not gold labels, use --ignore-gold.") from None
+    def read(self) -> Iterator[tuple[Chunk, pl.DataFrame]]:
+        for chunk in self.reader.table.chunks():
+            rows = self.reader.rows(chunk)
+            if self.reader.label is not None:
+                try:
+                    rows = with_labels(rows, self.classes, self.reader.table.file.name)
+                except ParcError as error:
+                    raise ParcError(f"{error} If that column is not gold labels, use --ignore-gold.") from None
             yield chunk, rows
 
-    def check(self, classes: list[str], pair: bool) -> None:
-        for number, (chunk, rows) in enumerate(self.read(classes, pair), 1):
-            self.rows += len(rows)
-            self.longest = max(self.longest, rows.select(pl.col("text").str.len_chars().max()).item() or 0)
-            texts = joined(rows).drop_nulls()
-            self.sample += texts.gather_every(1 + len(texts) * number // SAMPLE).to_list()[: SAMPLE // number]
+    def columns(self) -> list[Column]:
+        table = self.reader.table
+        types = table.schema.types if table.schema else [arrow_type(self.types[at]) for at in range(len(table.header))]
+        verbatim = table.format in ("csv", "tsv")
+        return [Column(name, kind, verbatim) for name, kind in zip(table.header, types, strict=True)]
+
+    def _note(self, number: int, chunk: Chunk, rows: pl.DataFrame) -> None:
+        self.rows += len(rows)
+        self.longest = max(self.longest, rows.select(pl.col("text").str.len_chars().max()).item() or 0)
+        texts = joined(rows).drop_nulls()
+        self.sample += texts.gather_every(1 + len(texts) * number // SAMPLE).to_list()[: SAMPLE // number]
+        if self.reader.table.format in ("json", "jsonl", "xlsx"):
             for at, values in enumerate(chunk.columns):
-                self.kinds.setdefault(at, set()).update(kinds_of(values) if isinstance(values, list) else ())
+                self.types[at] |= types_of(values)
 
 
 def classify_file(options: Options) -> None:
-    engine = Engine(user_cache() if options.cache else None, options.precision)
-    with ExitStack() as stack:
-        source = Input(stack.enter_context(readable(options.input)), options)
-        first = source.open()
-        kind = _output_format(options, first.table)
+    engine = Engine(user_cache() if options.cache else None, options.precision, device=options.device)
+    with readable(options.input_file) as file:
+        table = open_table(file)
+        output = Output(options, table)
+        labeller = None
         if options.save:
             check_free(options.save)
-        labeller = load_labeller(options.load, engine)[0] if options.load else None
-        settings, pool = (
-            (labeller.settings, labeller.pool.rows) if labeller else settings_of(options, first.text_b is not None)
+        if options.load:
+            labeller, values = load_labeller(options.load, engine)
+            settings = labeller.settings
+        else:
+            settings, pool, values = settings_of(options, table.find(options.text_b_column or "text_b") is not None)
+        source = Input.checked(table, options, settings)
+        if output.format == "xlsx":
+            from parc.formats.workbook_new import check_fits_workbook
+
+            check_fits_workbook(source.rows, len(table.header) + 2, source.longest)
+        with output.opened() as destination:
+            labeller = labeller or Labeller(settings, engine, pool, bitext=bitext_of(options))
+            if options.save:
+                save_labeller(labeller, options.save, values)
+            labeller.warn_of_unknown_tokens(source.sample, file.name)
+            run = Labelling(labeller, options, values if output.has_types else settings.classes)
+            ours = [Column(output.name_for(name), kind) for name, kind in run.columns().items()]
+            output.write(destination, source.columns(), ours, run.chunks(source))
+    if ours[0].name != "prediction":
+        log.warning(
+            "%s has a column 'prediction', which is kept as it is. The new ones are in %r.", file.name, ours[0].name
         )
-        if options.text_b_column and not settings.pair:
-            raise ParcError("--text-b-column is for pairs, and this classifier was fitted on single texts.")
-        source.check(settings.classes, settings.pair)
-        if kind == "xlsx":
-            check_fits_workbook(source.rows, source.longest)
-        destination = stack.enter_context(_writable(options))
-        labeller = labeller or Labeller(settings, engine, pool, bitext=bitext_of(options))
-        if options.save:
-            save_labeller(labeller, options.save)
-        labeller.warn_of_unknown_tokens(source.sample, source.name)
-        added, tally, evaluation = _added(labeller, options), Counter[str](), Evaluation(settings.classes)
-        chunks = _labelled(source, labeller, added, tally, evaluation)
-        WRITERS[kind](destination, _columns(source, first.table, added), chunks)
-    _summarise(source, labeller, tally)
-    evaluation.show(to_stderr=options.output == "-")
+    run.summarise(source.rows)
 
 
-def _added(labeller: Labeller, options: Options) -> list[str]:
-    nearest = [name for name in NEAREST if name != "nearest_label" or labeller.pool.rows["label"].count()]
-    probabilities = [f"p_{label}" for label in labeller.settings.classes] if options.probabilities else []
-    return ["prediction", "confidence", *probabilities, *(nearest if labeller.has_nearest else [])]
+class Labelling:
+    """One pass over the input, and what there is to say of it afterwards."""
 
+    def __init__(self, labeller: Labeller, options: Options, values: list[Any]) -> None:
+        """`values` are the classes as the output has them."""
+        self.labeller = labeller
+        self.options = options
+        self.values = dict(zip(labeller.settings.classes, values, strict=True))
+        self.tally = Counter[str]()
+        self.evaluation = Evaluation(labeller.settings.classes)
 
-def _columns(source: Input, table: Table, added: list[str]) -> list[Column]:
-    columns = [
-        Column(
-            name,
-            table.types.types[at] if table.types else arrow_type(source.kinds.get(at, set())),
-            table.format in ("csv", "tsv"),
-        )
-        for at, name in enumerate(table.header)
-    ]
-    for ours in added:
-        name = ours
-        while label_key(name) in {label_key(column.name) for column in columns}:
-            name = f"parc_{name}"
-        columns.append(Column(name, pa.string() if ours in ("prediction", *NEAREST[:2]) else pa.float64()))
-    return columns
+    def columns(self) -> dict[str, pa.DataType]:
+        label_type = arrow_type(types_of(self.values.values()))
+        columns = {"prediction": label_type, "confidence": pa.float64()}
+        if self.options.probabilities:
+            columns |= {f"p_{label}": pa.float64() for label in self.values}
+        if self.labeller.has_nearest:
+            columns["nearest_text"] = pa.string()
+            if self.labeller.pool.rows["label"].count():
+                columns["nearest_label"] = label_type
+            columns["nearest_similarity"] = pa.float64()
+        return columns
 
+    def chunks(self, source: Input) -> Iterator[Chunk]:
+        names = list(self.columns())
+        decided = pl.col("confidence") >= self.options.threshold
+        with progress("rows", source.rows) as bar:
+            for chunk, rows in source.read():
+                found = self.labeller.label(rows)
+                if rows["label"].count():
+                    self.evaluation.add(rows["label"], found.with_columns(decided=decided), self.labeller.in_pool(rows))
+                self.tally["empty"] += rows["text"].null_count()
+                self.tally["shortened"] += int(found["shortened"].sum())
+                self.tally["undecided"] += len(found.filter(~decided))
+                shown = found.select(names).with_columns(
+                    pl.when(decided).then("prediction"),
+                    pl.col(pl.Float32).cast(pl.Float64).round(6),
+                    pl.col("^nearest_text$").str.head(EVIDENCE_CHARACTERS),
+                )
+                yield Chunk(chunk.numbers, [*chunk.columns, *map(self._cells, shown)])
+                bar.update(len(rows))
 
-def _labelled(
-    source: Input, labeller: Labeller, added: list[str], tally: Counter[str], evaluation: Evaluation
-) -> Iterator[Chunk]:
-    with progress("rows", source.rows) as bar:
-        for chunk, rows in source.read(labeller.settings.classes, labeller.settings.pair):
-            found = labeller.label(rows)
-            decided = pl.col("confidence") >= source.options.threshold
-            evaluation.add(rows["label"], found.with_columns(decided=decided))
-            tally.update(empty=rows["text"].null_count(), shortened=int(found["shortened"].sum()))
-            tally.update(undecided=len(found.filter(~decided)))
-            shown = found.select(added).with_columns(
-                pl.when(decided).then("prediction"),
-                pl.col(pl.Float32).cast(pl.Float64).round(6),
-                pl.col("^nearest_text$").str.head(EVIDENCE_CHARACTERS),
-            )
-            yield Chunk(chunk.numbers, [*chunk.columns, *(column.to_list() for column in shown)])
-            bar.update(len(rows))
+    def summarise(self, rows: int) -> None:
+        notes = {
+            "empty": "have no text, and are kept with no prediction",
+            "shortened": "were shortened to fit the model",
+            "undecided": f"are under the threshold of {self.options.threshold:g}, and are left undecided",
+        }
+        for name, note in notes.items():
+            if self.tally[name]:
+                log.warning("%s of %s rows %s.", f"{self.tally[name]:,}", f"{rows:,}", note)
+        to_stdout = self.options.output == "-"
+        place = "" if to_stdout else f" into {self.options.output}"
+        log.info("Labelled %s rows with %s%s.", f"{rows:,}", self.labeller.settings.method, place)
+        self.evaluation.show(to_stderr=to_stdout)
 
-
-def _summarise(source: Input, labeller: Labeller, tally: Counter[str]) -> None:
-    notes = {
-        "empty": "have no text, and are kept with no prediction",
-        "shortened": "were shortened to fit the model",
-        "undecided": f"are under the threshold of {source.options.threshold:g}, and are left undecided",
-    }
-    for name, note in notes.items():
-        if tally[name]:
-            log.warning("warning: %s of %s rows %s.", f"{tally[name]:,}", f"{source.rows:,}", note)
-    place = "" if source.options.output == "-" else f" into {source.options.output}"
-    log.info("Labelled %s rows with %s%s.", f"{source.rows:,}", labeller.settings.method, place)
-
-
-def _output_format(options: Options, table: Table) -> str:
-    suffix = Path(options.output).suffix.lower()
-    kind = options.format or (
-        FORMATS.get(suffix, suffix) if suffix else table.format if table.format in ("tsv", "jsonl") else "csv"
-    )
-    if (kind := "tsv" if kind == "txt" else kind) not in WRITERS or suffix == ".xlsm":
-        raise ParcError(f"Cannot write {options.format or suffix} files. Use one of: {', '.join(WRITERS)}.")
-    return kind
-
-
-@contextmanager
-def readable(name: str) -> Iterator[Path]:
-    """A pipe can be read only once, so it is copied to a file."""
-    if name != "-" and not Path(name).is_fifo():
-        yield Path(name)
-        return
-    with tempfile.NamedTemporaryFile() as copy:
-        with sys.stdin.buffer if name == "-" else Path(name).open("rb") as pipe:
-            shutil.copyfileobj(pipe, copy)
-        copy.flush()
-        yield Path(copy.name)
-
-
-@contextmanager
-def _writable(options: Options) -> Iterator[Path]:
-    path = Path(options.output)
-    for role in ("input", "pool", "labels", "bitext") if options.output != "-" and path.exists() else ():
-        theirs = getattr(options, role)
-        if theirs and os.access(theirs, os.F_OK) and path.samefile(theirs):
-            raise ParcError(f"The output would overwrite the {role}, {theirs}. Choose another name for -o.")
-    if path.is_dir():
-        raise ParcError(f"The output {path} is a folder. Give -o a file's name.")
-    if options.output != "-" and (path.is_file() or not path.exists()):
-        with atomic(path.resolve()) as temporary:
-            temporary.touch()  # a folder that cannot be written fails now, before the work
-            yield temporary
-        return
-    with tempfile.NamedTemporaryFile() as held:
-        yield Path(held.name)
-        with nullcontext(sys.stdout.buffer) if options.output == "-" else path.open("wb") as stream:
-            shutil.copyfileobj(held, stream)
-            stream.flush()
+    def _cells(self, column: pl.Series) -> list[Any]:
+        cells = column.to_list()
+        return list(map(self.values.get, cells)) if column.name in LABEL_COLUMNS else cells

@@ -1,7 +1,7 @@
 """`parc diagnose`: will this work in my language?"""
 
 from dataclasses import dataclass, replace
-from pathlib import Path
+from collections.abc import Iterable
 
 import numpy as np
 import polars as pl
@@ -10,12 +10,12 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from parc.cli.classify import readable
-from parc.data.own import Columns, File
+from parc.cli.files import PoolFiles, readable
+from parc.data.own import RowReader
 from parc.data.places import user_cache
 from parc.data.rows import joined, stable_hash, usable
-from parc.data.tables import open_table
 from parc.errors import ParcError
+from parc.formats.file import TableFile
 from parc.methods.space import points, shipped
 from parc.methods.table import JOINED
 from parc.models.engine import UNKNOWN_WARNING, Engine
@@ -34,9 +34,13 @@ class Closeness:
     pool: float  # and of a pool row with its nearest other one
 
 
-def diagnose(file: File, pool: File | None, models: list[str]) -> None:
-    texts, pool_texts = _drawn(file, ROWS), _drawn(pool, POOL_ROWS) if pool else []
-    engine, console = Engine(user_cache()), Console(highlight=False, markup=False, width=min(Console().width, 110))
+def diagnose(file: TableFile, pools: PoolFiles, models: list[str], device: str) -> None:
+    with readable(file) as copy:
+        texts = _drawn([RowReader.open(copy)], ROWS)
+    with pools.opened() as readers:
+        pool_texts = _drawn(readers, POOL_ROWS)
+    engine = Engine(user_cache(), device=device)
+    console = Console(highlight=False, markup=False, width=min(Console().width, 110))
     names = list(dict.fromkeys([*MODELS, *models]))
     for name in set(names) - set(JOINED):  # only their tokenizers are downloaded
         engine.once("model", name, lambda name=name: replace(resolve(name), weightless=True))  # type: ignore[misc]
@@ -81,18 +85,19 @@ def _closeness(engine: Engine, encoder: str, texts: list[str], pool_texts: list[
     return Closeness(float(np.mean(near)), float(np.mean(own)))
 
 
-def _drawn(file: File, count: int) -> list[str]:
+def _drawn(readers: Iterable[RowReader], count: int) -> list[str]:
     drawn: set[str] = set()
-    with readable(file.path) as path:
-        table = open_table(Path(path), file.text_column, file.encoding, file.sheet, file.path)
-        columns = Columns.of(table, file)
-        for chunk in table.chunks:
-            texts: pl.Series = joined(usable(columns.rows(chunk))).str.head(CHARACTERS)
+    for reader in readers:
+        has_text = False
+        for chunk in reader.table.chunks():
+            texts: pl.Series = joined(usable(reader.rows(chunk))).str.head(CHARACTERS)
+            has_text = has_text or len(texts) > 0
             drawn = set(sorted(drawn.union(texts), key=stable_hash)[:count])
             if chunk.numbers[-1] >= SCANNED:
                 break
-    if not drawn:
-        raise ParcError(f"{file.path} has no rows with text in the column {file.text_column!r}.")
+        if not has_text:
+            file = reader.table.file
+            raise ParcError(f"{file.name} has no rows with text in the column {file.text_column!r}.")
     return sorted(drawn)
 
 

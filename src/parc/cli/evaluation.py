@@ -16,16 +16,21 @@ class Evaluation:
     def __init__(self, classes: list[str]) -> None:
         self.classes = classes
         self.counts: pl.DataFrame | None = None
+        self.left_out = 0
 
-    def add(self, gold: pl.Series, found: pl.DataFrame) -> None:
-        if len(more := tally(found.with_columns(label=gold), KEYS)):
+    def add(self, gold: pl.Series, found: pl.DataFrame, in_pool: pl.Series) -> None:
+        """A row that the classifier learnt from says nothing of how it does on new ones."""
+        self.left_out += int((in_pool & gold.is_not_null()).sum())
+        if len(more := tally(found.with_columns(label=gold).filter(~in_pool), KEYS)):
             both = more if self.counts is None else pl.concat([self.counts, more])
             self.counts = both.group_by(*KEYS, "label", "prediction", BAND).sum()
 
     def show(self, to_stderr: bool) -> None:
+        console = Console(stderr=to_stderr, highlight=False, markup=False, width=max(Console().width, 160))
+        if self.left_out:
+            console.print(f"{self.left_out:,} labelled rows are also in the pool, and are not scored.")
         if self.counts is None:
             return
-        console = Console(stderr=to_stderr, highlight=False, markup=False, width=max(Console().width, 160))
         found = scores(self.counts.with_columns(decided=True), KEYS).row(0, named=True)
         console.print(
             f"Accuracy {found['accuracy']:.1%} (95% interval {found['ci_low']:.1%} to {found['ci_high']:.1%}) and "

@@ -1,25 +1,28 @@
-"""From the options of `parc classify` to a fitted labeller."""
+"""From the options of `parc classify` to a labeller's settings and its pool."""
 
 import logging
-import re
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
 from parc.classifier.labeller import Settings, default_method
-from parc.data.own import File, read_rows
+from parc.cli.files import INPUT_OPTIONS, PoolFiles, readable
+from parc.data.labels import as_integers, warn_of_misspelt_labels, with_labels
+from parc.data.lexicon import read_codebook
+from parc.data.own import RowReader
 from parc.data.rows import make_rows
-from parc.data.tables import FORMATS, NoColumn, open_table
-from parc.data.text import tidy
+from parc.data.text import label_key, tidy
 from parc.errors import ParcError
+from parc.formats.file import TableFile
+from parc.formats.reading import COMPRESSED, FORMATS, OTHER_FORMATS
 from parc.methods.table import method_named
 
-CHOICES = ("model", "retriever", "k", "pattern", "freeze", "epochs", "seed")  # each is an axis of some methods
+CHOICES = ("model", "retriever", "k", "pattern", "freeze", "epochs", "seed", "prefix")
 FITTING = ("pool", "labels", "method", "verbalizer", "bitext", *CHOICES)
-AXES = {name: name for name in CHOICES} | {"verbalizer": "pattern"}
+FITTING += ("pool_text_column", "pool_encoding", "pool_sheet", "labels_sheet")
+LONGEST_PATH = 255
 
 log = logging.getLogger(__name__)
 
@@ -28,8 +31,8 @@ log = logging.getLogger(__name__)
 class Options:
     input: str
     output: str
-    pool: str | None
-    labels: str | None
+    pool: list[str] | None
+    labels: list[str] | None
     text_column: str
     text_b_column: str | None
     label_column: str | None
@@ -37,14 +40,16 @@ class Options:
     method: str | None
     model: str | None
     retriever: str | None
+    prefix: str | None
     k: int | None
     pattern: str | None
     verbalizer: list[str] | None
     freeze: int | None
     epochs: int | None
     seed: int | None
-    bitext: str | None
+    bitext: list[str] | None
     precision: str
+    device: str
     probabilities: bool
     threshold: float
     encoding: str | None
@@ -52,38 +57,61 @@ class Options:
     pool_text_column: str | None
     pool_encoding: str | None
     pool_sheet: str | None
+    labels_sheet: str | None
     format: str | None
     save: Path | None
     load: Path | None
     cache: bool
 
     def __post_init__(self) -> None:
-        given = [name for name in FITTING if getattr(self, name) not in (None, [])]
+        given = [name.replace("_", "-") for name in FITTING if self.has(name)]
         if self.load and given:
             raise ParcError(f"A saved classifier has its own settings, so --load does not go with --{given[0]}.")
         if not (self.load or self.pool or self.labels):
             raise ParcError("Give labelled examples with --pool FILE, or the labels' names with --labels a,b,c.")
 
+    def has(self, name: str) -> bool:
+        return getattr(self, name) not in (None, [])
 
-def settings_of(options: Options, input_has_pairs: bool) -> tuple[Settings, pl.DataFrame]:
-    descriptions = _labels(options.labels) if options.labels else {}
-    pool = _pool(options, sorted(descriptions) or None) if options.pool else make_rows([])
-    classes = sorted(descriptions or pool["label"].drop_nulls().unique())
-    if not classes:
-        raise ParcError(f"{options.pool} has no column 'label'. Name it with --label-column, or give --labels a,b,c.")
-    method = options.method or default_method(pool)
-    for name, axis in AXES.items():
-        unused = axis not in method_named(method).axes and not (name == "model" and options.retriever == "pooling")
-        if unused and getattr(options, name) not in (None, []):
-            log.warning("The method %s has no use for --%s. Choose another with --method.", method, name)
-    pair = pool["text_b"].count() > 0 if options.pool else input_has_pairs
-    chosen = {name: value for name in CHOICES if (value := getattr(options, name)) is not None}
-    words = dict(map(_word, options.verbalizer or []))
-    return Settings(method, classes, pair, words=words, descriptions=descriptions, **chosen), pool
+    @property
+    def input_file(self) -> TableFile:
+        columns = self.text_column, self.text_b_column, self.label_column
+        return TableFile(Path(self.input), *columns, self.encoding, self.sheet, INPUT_OPTIONS)
+
+    @property
+    def pool_files(self) -> PoolFiles:
+        return PoolFiles(self.pool or [], self.input_file, self.pool_text_column, self.pool_encoding, self.pool_sheet)
+
+
+def settings_of(options: Options, input_has_pairs: bool) -> tuple[Settings, pl.DataFrame, list[Any]]:
+    """The settings, the pool, and the classes as a typed format should have them."""
+    descriptions = _descriptions(options)
+    with options.pool_files.opened() as readers:
+        pool = _pool(readers, sorted(descriptions) or None, options.method)
+        classes = sorted(descriptions or pool["label"].drop_nulls().unique())
+        if not classes:
+            name = readers[0].table.file.name
+            raise ParcError(f"{name} has no column 'label'. Name it with --label-column, or give --labels a,b,c.")
+        values = _typed_classes(classes, readers)
+    settings = Settings(
+        method=options.method or default_method(pool),
+        classes=classes,
+        pair=pool["text_b"].count() > 0 if options.pool else input_has_pairs,
+        words=dict(map(_word, options.verbalizer or [])),
+        descriptions=descriptions,
+        **{name: getattr(options, name) for name in CHOICES if options.has(name)},
+    )
+    for name in filter(options.has, settings.unused()):
+        log.warning("The method %s has no use for --%s. Choose another with --method.", settings.method, name)
+    return settings, pool, values
 
 
 def bitext_of(options: Options) -> pl.DataFrame | None:
-    return read_rows(File(options.bitext), None, pair=True, own_ids=False) if options.bitext else None
+    parts = []
+    for path in options.bitext or []:
+        with readable(TableFile(Path(path), options={})) as file:
+            parts.append(RowReader.open(file, pair=True).read_all(None, own_ids=False))
+    return pl.concat(parts) if parts else None
 
 
 def _word(entry: str) -> tuple[str, str]:
@@ -93,60 +121,66 @@ def _word(entry: str) -> tuple[str, str]:
     return label, word
 
 
-def pool_file(file: File, own_column: str | None) -> File:
-    """`file` names the input's text column, which may be meant for the input alone."""
-    file = replace(file, text_column=own_column or file.text_column)
-    with _about_the_pool():
-        try:
-            open_table(Path(file.path), file.text_column, file.encoding, file.sheet).require(file.text_column, "")
-        except NoColumn:
-            file = replace(file, text_column=own_column or "text")
-            open_table(Path(file.path), file.text_column, file.encoding, file.sheet)
-    return file
-
-
-@contextmanager
-def _about_the_pool() -> Iterator[None]:
-    try:
-        yield
-    except ParcError as error:
-        raise ParcError(re.sub("--(text-column|encoding|sheet)", r"--pool-\1", str(error))) from None
-
-
-def _pool(options: Options, labels: list[str] | None) -> pl.DataFrame:
-    assert options.pool is not None
-    columns = options.text_column, options.text_b_column, options.label_column
-    file = pool_file(File(options.pool, *columns, options.pool_encoding, options.pool_sheet), options.pool_text_column)
-    with _about_the_pool():
-        pool = read_rows(file, labels, own_ids=False)
-        if pool["label"].count() and method_named(options.method or "auto").labelled and pool["label"].null_count():
-            read_rows(file, labels, labelled=True, own_ids=False)  # names the first row with no label, if it has text
-    if empty := pool["text"].null_count():
-        log.warning("%s: %d of %d rows have no text, and are left out of the pool.", file.path, empty, len(pool))
+def _pool(readers: list[RowReader], classes: list[str] | None, method: str | None) -> pl.DataFrame:
+    if not readers:
+        return make_rows([])
+    names = " and ".join(reader.table.file.name for reader in readers)
+    parts = [reader.read_all(classes, own_ids=False) for reader in readers]
+    if len({part["text_b"].count() > 0 for part in parts}) > 1:
+        raise ParcError(f"Of the pools {names}, only some hold pairs of texts. Give pools of one kind.")
+    needs_labels = method_named(method or "auto").labelled and any(part["label"].count() for part in parts)
+    for reader, part in zip(readers, parts, strict=True):
+        if needs_labels and part["label"].null_count():
+            RowReader.of(reader.table, labelled=True).read_all(classes, labelled=True, own_ids=False)  # names the row
+        if empty := part["text"].null_count():
+            name = reader.table.file.name
+            log.warning("%s: %d of %d rows have no text, and are left out of the pool.", name, empty, len(part))
+    pool = pl.concat(parts)
+    if len(parts) > 1:
+        numbered = pool.with_row_index("line", 1).with_columns(id=pl.col("line").cast(pl.String))
+        pool = with_labels(numbered, classes, f"{names} together").drop("line")
+    warn_of_misspelt_labels(pool["label"], names)
     return pool
 
 
-def _labels(given: str) -> dict[str, str]:
-    """Each label and its description, from a list with commas or from a file."""
-    path = Path(given)
-    if (
-        "," in given
-        and not (len(given) < 255 and path.is_file())
-        or not (path.suffix.lower() in FORMATS or path.is_file())
-    ):
-        entries = [(name, "") for name in given.split(",")]
-    else:
-        table = open_table(path, "label")
-        name, description = table.require("label", "labels"), table.find("description")
-        entries = []
-        for chunk in table.chunks:
-            names = [text or "" for text in chunk.texts(name)]
-            if table.format == "txt":  # label: description
-                entries += [re.split(r":\s|\t|$", line, maxsplit=1) for line in names]  # type: ignore[misc]
-            else:
-                texts = chunk.texts(description) if description is not None else [None] * len(names)
-                entries += [(label, text or "") for label, text in zip(names, texts, strict=True)]
-    labels = {label: tidy(text) or label for name, text in entries if (label := tidy(name))}
-    if len(labels) < 2:
+def _typed_classes(classes: list[str], readers: list[RowReader]) -> list[Any]:
+    """Whole numbers are integers, unless a format with types has them as strings."""
+    integers = as_integers(classes)
+    if integers is None and classes != ["False", "True"]:
+        return classes
+    types: set[type] = set()
+    for reader in readers:
+        if reader.label is not None and reader.table.format not in ("csv", "tsv"):
+            types.update(map(type, next(reader.table.chunks()).values(reader.label)))
+    types.discard(type(None))
+    if integers is not None:
+        return classes if types == {str} else integers
+    return [False, True] if types == {bool} else classes
+
+
+def _descriptions(options: Options) -> dict[str, str]:
+    """Each label and its description, from lists with commas or from files."""
+    descriptions: dict[str, str] = {}
+    files = [given for given in options.labels or [] if _names_a_file(given)]
+    for given in options.labels or []:
+        if given in files:
+            file = TableFile(Path(given), sheet=options.labels_sheet, options={"sheet": "--labels-sheet"})
+            with readable(file) as copy:
+                descriptions |= read_codebook(copy)
+        else:
+            descriptions |= {label: label for label in map(tidy, given.split(",")) if label}
+    if options.labels_sheet and not files:
+        log.warning("--labels names no file, so --labels-sheet is not used.")
+    if options.labels and len(descriptions) < 2:
+        given = " ".join(options.labels)
         raise ParcError(f"--labels {given} gives fewer than two labels. List them with commas, or name a file of them.")
-    return labels
+    if len(set(map(label_key, descriptions))) < len(descriptions):
+        raise ParcError(f"--labels must list different labels, and has one twice: {', '.join(descriptions)[:200]}.")
+    return descriptions
+
+
+def _names_a_file(given: str) -> bool:
+    path = Path(given)
+    if len(given.encode(errors="replace")) < LONGEST_PATH and (path.is_file() or path.is_fifo()):
+        return True
+    return "," not in given and path.suffix.lower() in (*FORMATS, *COMPRESSED, *OTHER_FORMATS)

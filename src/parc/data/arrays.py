@@ -10,6 +10,7 @@ from safetensors import SafetensorError
 from safetensors.numpy import load_file, save_file
 
 from parc.data.files import atomic, digest_files
+from parc.data.permissions import make_store
 from parc.errors import ParcError
 
 FORMAT = 1
@@ -23,8 +24,8 @@ def as_array(text: str) -> np.ndarray:
     return np.frombuffer(bytearray(text.encode()), np.uint8)
 
 
-def write_arrays(arrays: Mapping[str, np.ndarray], path: Path) -> None:
-    with atomic(path) as temporary:
+def write_arrays(arrays: Mapping[str, np.ndarray], path: Path, mode: int | None = None) -> None:
+    with atomic(path, mode=mode) as temporary:
         _save(arrays, temporary)
 
 
@@ -40,13 +41,10 @@ def read_arrays(path: str | Path) -> Arrays:
 
 def _save(arrays: Mapping[str, np.ndarray], path: Path) -> None:
     contiguous = {name: np.asarray(array, order="C") for name, array in arrays.items()}
-    path.touch()
-    mode = path.stat().st_mode  # safetensors makes its file private, whatever the umask
     try:
         save_file(contiguous | {"format": np.array(FORMAT)}, path)
     except SafetensorError as error:
         raise OSError(None, str(error), str(path.parent)) from None
-    path.chmod(mode)
 
 
 class Shelf:
@@ -70,9 +68,13 @@ class Shelf:
     def put(self, name: str, arrays: Mapping[str, np.ndarray]) -> None:
         if self.folder is None:
             return
+
+        def with_digest(written: Path) -> str:
+            return f"{name}.{digest_files([written])}.safetensors"
+
         older = self._files(name)
         try:
-            with atomic(self.folder / name, lambda written: f"{name}.{digest_files([written])}.safetensors") as path:
+            with atomic(self.folder / name, with_digest, make_store(self.folder)) as path:
                 _save(arrays, path)
         except OSError as error:
             log.warning("Cannot write to the cache in %s (%s); going on without it.", self.folder, error)

@@ -9,16 +9,28 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+from parc.data.permissions import copy_permissions, set_mode
+
 
 @contextmanager
-def atomic(path: Path, name_of: Callable[[Path], str] | None = None) -> Iterator[Path]:
-    """Yield a temporary path, which takes the place of `path`, or a name beside it, if the block succeeds."""
+def atomic(path: Path, name_of: Callable[[Path], str] | None = None, mode: int | None = None) -> Iterator[Path]:
+    """Yield a temporary path, which takes the place of `path`, or a name beside it, if the block succeeds.
+
+    A file that is replaced hands on its permissions. A new one gets `mode`, or else the usual ones.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
     temporary = path.with_name(f".{uuid.uuid4().hex}.tmp")
     try:
+        replaces = path.exists()
+        temporary.touch(0o600 if replaces or mode is not None else 0o666)
+        usual_mode = temporary.stat().st_mode
         yield temporary
         with temporary.open("rb+") as written:
             os.fsync(written.fileno())
+        if replaces:
+            copy_permissions(path, temporary)
+        else:
+            set_mode(temporary, usual_mode if mode is None else mode)
         temporary.replace(path.with_name(name_of(temporary)) if name_of else path)
     except OSError as error:
         if error.filename in (None, str(temporary)):  # name the file that the user knows
@@ -29,8 +41,8 @@ def atomic(path: Path, name_of: Callable[[Path], str] | None = None) -> Iterator
             temporary.unlink()
 
 
-def write_text(path: Path, text: str) -> None:
-    with atomic(path) as temporary:
+def write_text(path: Path, text: str, mode: int | None = None) -> None:
+    with atomic(path, mode=mode) as temporary:
         temporary.write_text(text, encoding="utf-8")
 
 

@@ -4,6 +4,8 @@ from pathlib import Path
 
 from platformdirs import user_cache_path
 
+from parc.data.permissions import withdraw_from_others
+
 PACKAGE = Path(__file__).resolve().parents[1]
 # A wheel carries the workflow inside the package; a checkout has it at the top.
 SHIPPED = PACKAGE / "shipped" if (PACKAGE / "shipped").is_dir() else PACKAGE.parents[1]
@@ -12,4 +14,6 @@ STATISTICS = RESOURCES / "statistics" / "joint.safetensors"
 
 
 def user_cache() -> Path:
-    return user_cache_path("parc")
+    folder = user_cache_path("parc")
+    withdraw_from_others(folder)
+    return folder

@@ -11,8 +11,9 @@ import polars as pl
 from parc.data.catalog import SOURCES, PublicSet
 from parc.data.places import user_cache
 from parc.data.rows import make_rows
-from parc.data.tables import TextFile, open_table
 from parc.errors import ParcError
+from parc.formats.file import TableFile
+from parc.formats.reading import open_table
 
 AMAZON = {"1": "negative", "2": "positive"}
 AG_NEWS = {"0": "world", "1": "sports", "2": "business", "3": "tech"}
@@ -38,8 +39,7 @@ def fetch(name: str, checksum: str, sources: Mapping[str, str] = SOURCES) -> Pat
 
 
 def _lines(path: Path) -> list[str]:
-    with TextFile(path, str(path), None).open() as file:
-        return file.read().split("\n")
+    return "".join(TableFile(path, options={}).lines()).split("\n")
 
 
 def _fields(path: Path, count: int) -> list[Sequence[str]]:
@@ -73,9 +73,11 @@ def _indexed(translations: Path, english: Path) -> pl.DataFrame:
 
 
 def _sib(path: Path) -> pl.DataFrame:
-    table = open_table(path)
-    text, label, number = (table.require(name, "text-column") for name in ("text", "category", "index_id"))
-    return pl.concat(make_rows(c.texts(text), label=c.texts(label), id=c.texts(number)) for c in table.chunks)
+    table = open_table(TableFile(path, options={}))
+    text, label, number = map(table.require, ["text", "category", "index_id"])
+    return pl.concat(
+        make_rows(chunk.values(text), label=chunk.values(label), id=chunk.values(number)) for chunk in table.chunks()
+    )
 
 
 READERS: dict[str, Callable[..., pl.DataFrame]] = {

@@ -8,22 +8,36 @@ from typing import Any
 import polars as pl
 
 from parc.data.files import atomic
+from parc.data.normalisation import normalise
 from parc.data.text import FORMULA, tidy
 from parc.errors import ParcError
 
+# `text` and `text_b` are what the models read. `typed` and `typed_b` are what the user wrote, where that differs.
 # `origin` is the text that a row was translated from, where that is known.
-SCHEMA = pl.Schema({name: pl.String() for name in ("id", "text", "text_b", "label", "origin")})
+SCHEMA = pl.Schema({name: pl.String() for name in ("id", "text", "text_b", "label", "origin", "typed", "typed_b")})
+TYPED = {"text": "typed", "text_b": "typed_b"}
 
 
 def make_rows(text: Sequence[str | None], **columns: Iterable[str | None] | None) -> pl.DataFrame:
     """Rows from any of the schema's columns. Ids default to the rows' numbers, from 1."""
-    given = {"id": map(str, range(1, len(text) + 1)), "text": text}
-    given |= {name: values for name, values in columns.items() if values is not None}
-    data = {name: [tidy(value) for value in given[name]] if name in given else [None] * len(text) for name in SCHEMA}
+    given = {name: list(map(tidy, values)) for name, values in {"text": text, **columns}.items() if values is not None}
+    data: dict[str, Any] = dict.fromkeys(SCHEMA, [None] * len(text))
+    data["id"] = list(map(str, range(1, len(text) + 1)))
+    data |= given
+    for name in given.keys() & TYPED:
+        data[name] = list(map(normalise, given[name]))
+        data[TYPED[name]] = [
+            None if typed == read else typed for typed, read in zip(given[name], data[name], strict=True)
+        ]
     rows = pl.DataFrame(data, schema=SCHEMA)
     if "text_b" in given:  # half a pair cannot be classified
         rows = rows.with_columns(text=pl.when(pl.col("text_b").is_not_null()).then("text"))
     return rows
+
+
+def as_typed(rows: pl.DataFrame) -> pl.DataFrame:
+    """The rows with their texts as the user wrote them, for any output."""
+    return rows.with_columns(pl.coalesce(typed, read).alias(read) for read, typed in TYPED.items())
 
 
 def joined(rows: pl.DataFrame) -> pl.Series:
@@ -62,8 +76,8 @@ def sample(rows: pl.DataFrame, size: int | None, salt: str) -> pl.DataFrame:
     return rows.filter(pl.col("id").is_in(chosen["id"].implode()))
 
 
-def write_table(table: pl.DataFrame, path: Path) -> None:
-    with atomic(path) as temporary, temporary.open("wb") as file:
+def write_table(table: pl.DataFrame, path: Path, mode: int | None = None) -> None:
+    with atomic(path, mode=mode) as temporary, temporary.open("wb") as file:
         try:
             table.write_parquet(file)
         except pl.exceptions.ComputeError as error:  # how it reports a full disk

@@ -5,6 +5,7 @@ import polars as pl
 from scipy.special import softmax
 
 from parc.data.arrays import Arrays
+from parc.data.normalisation import normalise
 from parc.data.rows import joined
 from parc.methods.auto import fit_heads, head_scores, nearest, pool_vectors
 from parc.methods.lesson import Lesson
@@ -22,7 +23,8 @@ DESCRIBED, LEARNT = 16, 7  # what turns each kind of score into a logit
 
 def fit(engine: Engine, lesson: Lesson) -> Arrays:
     statistics = shipped() if lesson.encoder is None else {}
-    described = engine.embed(lesson.encoder or "paraphrase", [text.replace("_", " ") for text in lesson.descriptions])
+    descriptions = [normalise(text.replace("_", " ")) or text for text in lesson.descriptions]
+    described = engine.embed(lesson.encoder or "paraphrase", descriptions)
     texts = joined(lesson.pool.rows).to_list()
     return learn(described, points(engine, texts, lesson.encoder, statistics) if texts else None, statistics)
 

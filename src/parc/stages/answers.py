@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from parc.analysis.metrics import CELL
-from parc.data.rows import over_all_rows, read_queries, read_table, usable
+from parc.data.rows import as_typed, over_all_rows, read_queries, read_table, usable
 from parc.methods.problem import Answer, Pool, Predict, Problem, in_blocks
 from parc.retrieval.leaks import own_rows
 from parc.stages.job import Work
@@ -40,7 +40,7 @@ def predictions(
     in_pool = np.isin(np.arange(len(answer.choices)), list(own))
     answered = over_all_rows(answer.table(classes).with_columns(in_pool=in_pool), rows)
     axes = [pl.lit(cell[axis], dtype).alias(axis) for axis, dtype in CELL.items()]
-    return rows.select(*axes, "id", "text", "text_b", "label").hstack(answered)
+    return as_typed(rows).select(*axes, "id", "text", "text_b", "label").hstack(answered)
 
 
 def _neighbours(path: str) -> np.ndarray:

@@ -11,11 +11,12 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from importlib import import_module
 from typing import Any
 
 from parc.data.files import read_json, write_text
 from parc.data.seals import is_damaged, seal, unseal
-from parc.errors import ParcError, reported
+from parc.errors import ParcError, exit_on_signals, reported
 
 
 @dataclass(frozen=True)
@@ -39,11 +40,13 @@ class Notices(logging.Handler):
             self.kept.append(record.getMessage())
 
 
-def run(stage: Callable[[Work], None]) -> None:
+def run(module: str, name: str) -> None:
     """The arguments are the job file and the log."""
+    exit_on_signals()
     job_file, log_file = map(Path, sys.argv[1:3])
     _limit_threads()
     gc.set_threshold(200_000)  # importing torch and building prompts make many objects, and hardly any cycles
+    stage = getattr(import_module(module), name)
     started, job = time.monotonic(), read_json(job_file)
     work = Work(job["settings"], Path(job["output"]), {"stage": stage.__name__, "notices": []})
     logger = logging.getLogger("parc")

@@ -5,9 +5,11 @@ import logging
 from pathlib import Path
 from typing import Any
 
-from parc.data.own import File, read_rows, with_labels
+from parc.data.labels import warn_of_misspelt_labels, with_labels
+from parc.data.own import RowReader
 from parc.data.public import READERS, fetch
 from parc.data.rows import SCHEMA, as_pool, sample, write_table
+from parc.formats.file import TableFile
 from parc.stages.job import Work
 
 log = logging.getLogger(__name__)
@@ -16,7 +18,9 @@ log = logging.getLogger(__name__)
 def prepare(work: Work) -> None:
     if "file" in work.settings:
         name = work["file"]["path"]
-        rows = read_rows(File(**work["file"]), work["labels"], work["pair"], own_ids=not work["pool"])
+        rows = RowReader.open(_file(work["file"]), work["pair"]).read_all(work["labels"], own_ids=not work["pool"])
+        if work["pool"]:
+            warn_of_misspelt_labels(rows["label"], name)
     else:
         name = work["checksums"][0][0]
         paths = work.settings.get("paths") or [fetch(file, checksum) for file, checksum in work["checksums"]]
@@ -33,6 +37,10 @@ def inspect(
     file: dict[str, Any], labels: list[str] | None, pair: bool | None, labelled: bool = False, own_ids: bool = False
 ) -> str:
     """What planning needs to know of a user's file, as JSON."""
-    rows = read_rows(File(**file), labels, pair, labelled, own_ids)
+    rows = RowReader.open(_file(file), pair, labelled).read_all(labels, labelled, own_ids)
     found = sorted(rows["label"].drop_nulls().unique())
     return json.dumps({"rows": len(rows), "pair": rows["text_b"].count() > 0, "labels": found})
+
+
+def _file(settings: dict[str, Any]) -> TableFile:
+    return TableFile(**settings | {"path": Path(settings["path"])})

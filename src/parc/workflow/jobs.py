@@ -148,7 +148,8 @@ def code_digest(stage: str) -> str:
 
 @cache
 def _imports(path: Path) -> list[Path]:
-    modules = []
+    named = re.findall(r'run\("parc\.stages\.(\w+)"', path.read_text("utf-8"))
+    modules = [PACKAGE / "stages" / f"{name}.py" for name in named]
     for package, names in re.findall(r"^ *from parc([\w.]*) import (\([^)]*\)|.*)", path.read_text("utf-8"), re.M):
         stem = PACKAGE.joinpath(*package.split("."))
         modules += [stem.with_suffix(".py"), stem / "__init__.py"]

@@ -1,0 +1,89 @@
+"""Open a file as a table, whatever its format."""
+
+import logging
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
+
+from parc.errors import ParcError
+from parc.formats.delimited import open_delimited
+from parc.formats.file import TableFile
+from parc.formats.header import HEADER_LINES
+from parc.formats.json_rows import open_json
+from parc.formats.parquet import open_parquet
+from parc.formats.table import Chunk, FileVersion, Table, in_chunks
+
+FORMATS = {
+    ".csv": "csv",
+    ".tsv": "tsv",
+    ".tab": "tsv",
+    ".txt": "txt",
+    ".jsonl": "jsonl",
+    ".ndjson": "jsonl",
+    ".json": "jsonl",
+    ".parquet": "parquet",
+    ".pq": "parquet",
+    ".xlsx": "xlsx",
+    ".xlsm": "xlsx",
+}
+COMPRESSED = (".gz", ".bz2", ".xz", ".zst", ".lz4", ".zip", ".7z", ".rar", ".tar", ".tgz")
+OTHER_FORMATS = (".xls", ".xlsb", ".ods", ".numbers", ".doc", ".docx", ".odt", ".rtf", ".pdf", ".htm", ".html", ".xml")
+OTHER_FORMATS += (".feather", ".arrow", ".pkl", ".sav", ".dta", ".rds", ".sqlite", ".db")
+
+log = logging.getLogger(__name__)
+
+
+def open_table(file: TableFile, two_fields_a_line: bool = False) -> Table:
+    """By its suffix. With no known suffix it is JSON, a delimited table, or lines of text.
+
+    `two_fields_a_line` is for the .txt form of a codebook or a dictionary, whose tabs do not make it a table.
+    """
+    _check_readable(file)
+    version = FileVersion.of(file.path)
+    with version.unchanged():
+        table = _open(file, two_fields_a_line)
+    if file.sheet is not None and table.format != "xlsx":
+        log.warning("%s is not a workbook, so %s is not used.", file.name, file.options["sheet"])
+    if file.encoding is not None and table.format in ("xlsx", "parquet"):
+        log.warning("%s states its own encoding, so %s is not used.", file.name, file.options["encoding"])
+    return replace(table, version=version)
+
+
+def _check_readable(file: TableFile) -> None:
+    suffix = file.path.suffix.lower()
+    if file.path.is_dir():
+        raise ParcError(f"{file.name} is a folder, not a file. Check the path.")
+    if not file.path.is_file():
+        raise ParcError(f"{file.name} does not exist. Check the path.")
+    if suffix in COMPRESSED:
+        raise ParcError(f"{file.name} is compressed. Unpack it first.")
+    if suffix in OTHER_FORMATS:
+        raise ParcError(f"{file.name}: cannot read {suffix} files. Save it as CSV, TSV, JSON Lines, Parquet or xlsx.")
+
+
+def _open(file: TableFile, two_fields_a_line: bool) -> Table:
+    kind = FORMATS.get(file.path.suffix.lower())
+    if kind == "parquet":
+        return open_parquet(file)
+    if kind == "xlsx":
+        from parc.formats.workbook import open_workbook  # openpyxl is slow to import
+
+        return open_workbook(file)
+    if kind == "jsonl":
+        return open_json(file)
+    top = list(islice(file.lines(), HEADER_LINES))
+    if kind in ("txt", None) and _starts_as_json(top):
+        return open_json(file)
+    return open_delimited(file, top, kind, two_fields_a_line) or _lines(file)
+
+
+def _starts_as_json(top: list[str]) -> bool:
+    start = "".join("".join(line[:100].split()) for line in top[:5])
+    return start.startswith(('{"', '[{"'))
+
+
+def _lines(file: TableFile) -> Table:
+    def read() -> Iterator[Chunk]:
+        return in_chunks(((number, [line.rstrip("\r\n")]) for number, line in enumerate(file.lines(), 1)), 1)
+
+    return Table(file, "txt", [file.text_column], read)

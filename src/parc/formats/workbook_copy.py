@@ -1,0 +1,95 @@
+"""The user's workbook, with columns added to its table.
+
+No library edits a workbook in bounded memory, or keeps all that it holds. So every part of the zip archive is copied as
+it is, bar the table's sheet, which passes through a row at a time, and the ranges that must grow with it.
+"""
+
+import posixpath
+import shutil
+import zipfile
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+from lxml import etree
+
+from parc.formats.sheet_xml import AddedColumns, add_columns, first_free_column, widened
+from parc.formats.table import Record, Table
+from parc.formats.workbook_new import check_fits_workbook
+
+WITH_MACROS = "application/vnd.ms-excel.sheet.macroEnabled.main+xml"
+WITHOUT_MACROS = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet.main+xml"
+
+
+def copy_workbook(path: Path, source: Table, names: Sequence[str], rows: Iterable[Record], keep_macros: bool) -> None:
+    """`rows` are the new cells, under the numbers of the sheet's rows, in order."""
+    assert source.sheet and source.version
+    part = source.sheet.part
+    with (
+        source.version.unchanged(),
+        zipfile.ZipFile(source.file.path) as original,
+        zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as copy,
+    ):
+        with original.open(part) as xml:
+            first = max(first_free_column(xml, source.sheet.header_row), len(source.header) + 1)
+        added = AddedColumns(first, names, source.sheet.header_row)
+        check_fits_workbook(columns=added.last)
+        tables = _table_parts(original, part)
+        for entry in original.infolist():
+            name = entry.filename
+            if not keep_macros and _is_macro(name):
+                continue
+            is_large = entry.file_size > zipfile.ZIP64_LIMIT // 16
+            with original.open(entry) as old, copy.open(name, "w", force_zip64=is_large) as new:
+                if name == part:
+                    add_columns(old, new, added, rows)
+                elif name in tables:
+                    new.write(_serialised(_grown_table(etree.parse(old), added)))
+                elif not keep_macros and name.endswith(("[Content_Types].xml", "workbook.xml.rels")):
+                    new.write(_serialised(_without_macros(etree.parse(old))))
+                else:
+                    shutil.copyfileobj(old, new)
+
+
+def _table_parts(archive: zipfile.ZipFile, sheet: str) -> set[str]:
+    """The definitions of the ranges on this sheet that are formatted as tables."""
+    folder, name = posixpath.split(sheet)
+    relations = f"{folder}/_rels/{name}.rels"
+    if relations not in archive.namelist():
+        return set()
+    links = etree.fromstring(archive.read(relations))
+    targets = [link.get("Target") for link in links if link.get("Type", "").endswith("/table")]
+    return {posixpath.normpath(posixpath.join(folder, target)).lstrip("/") for target in targets}
+
+
+def _grown_table(tree: Any, added: AddedColumns) -> Any:
+    """Sorting a table that left our columns out would part the predictions from their rows."""
+    table = tree.getroot()
+    if widened(table.get("ref"), added) == table.get("ref"):
+        return tree
+    for ranged in (table, *table.iterchildren("{*}autoFilter", "{*}sortState")):
+        ranged.set("ref", widened(ranged.get("ref"), added, from_any_row=True))
+    columns = table.find("{*}tableColumns")
+    last_id = max(int(column.get("id")) for column in columns)
+    for number, name in enumerate(added.names, last_id + 1):
+        etree.SubElement(columns, columns[0].tag, id=str(number), name=name)
+    columns.set("count", str(len(columns)))
+    return tree
+
+
+def _without_macros(tree: Any) -> Any:
+    """Excel refuses an .xlsx file that is an .xlsm inside."""
+    for element in list(tree.getroot()):
+        if element.get("ContentType") == WITH_MACROS:
+            element.set("ContentType", WITHOUT_MACROS)
+        elif _is_macro(element.get("PartName") or element.get("Target") or ""):
+            tree.getroot().remove(element)
+    return tree
+
+
+def _is_macro(part: str) -> bool:
+    return posixpath.basename(part).startswith("vbaProject")
+
+
+def _serialised(tree: Any) -> bytes:
+    return etree.tostring(tree, xml_declaration=True, encoding="UTF-8", standalone=True)
