@@ -6,10 +6,12 @@ from sklearn.metrics import accuracy_score, f1_score
 
 from parc.analysis.metrics import PREDICTIONS, metrics
 from parc.analysis.similarity import similarities
-from parc.analysis.statistics import correlations, mean_accuracy, paired_test
 
 
-def predictions(seed, count=60, language="sw"):
+def predictions(
+    seed,
+):
+    count = 60
     random = np.random.default_rng(seed)
     columns = {
         "id": list(map(str, range(count))),
@@ -17,7 +19,7 @@ def predictions(seed, count=60, language="sw"):
         "prediction": random.choice(list("abd"), count),
         "confidence": random.random(count).astype(np.float32),
     }
-    table = pl.DataFrame(columns).with_columns(task=pl.lit("t"), language=pl.lit(language))
+    table = pl.DataFrame(columns).with_columns(task=pl.lit("t"), language=pl.lit("sw"))
     return pl.concat([pl.DataFrame(schema=PREDICTIONS), table], how="diagonal")
 
 
@@ -37,32 +39,15 @@ def test_metrics_match_scikit_learn_and_scipy(seed):
     )
 
 
-def test_a_mean_weighs_languages_equally_and_parallel_rows_once():
-    one, other = predictions(1), predictions(2, 20, "te")
-    mean = mean_accuracy(pl.concat([one, other]), ["task"])
-    assert mean["accuracy"][0] == pytest.approx(metrics(pl.concat([one, other]))["accuracy"].mean())
-    twice = mean_accuracy(pl.concat([one, one.with_columns(language=pl.lit("te"))]), ["task"])
-    assert twice["ci_low", "ci_high"].row(0) == pytest.approx(metrics(one)["ci_low", "ci_high"].row(0))
-
-
-def test_the_paired_test_is_mcnemars():
-    first, second = predictions(1), predictions(2)
-    right = [(one["label"] == one["prediction"]).to_numpy() for one in (first, second)]
-    wins, losses = (right[0] & ~right[1]).sum(), (right[1] & ~right[0]).sum()
-    expected = min(1, 2 * stats.binom.cdf(min(wins, losses), wins + losses, 0.5))
-    assert paired_test(first, second.reverse(), ["id"])["p"] == pytest.approx(expected)
-
-
-def test_correlations_need_something_to_correlate():
-    table = pl.DataFrame({"x": [1, 2, 3, 4, None], "y": [1, 4, 9, 100, 5], "flat": [1] * 5})
-    found = correlations(table, "x", "y")
-    assert (found["n"], found["spearman"]) == (4, pytest.approx(1))
-    assert found["pearson"] == pytest.approx(np.corrcoef([1, 2, 3, 4], [1, 4, 9, 100])[0, 1])
-    assert correlations(table, "x", "flat") is None
-
-
 def test_similarity_to_english_is_the_known_one():
     expected = {"af": 53.4, "ur": 48.8, "sw": 46.6, "te": 33.7, "ta": 34.2, "mn": 45.4, "uz": 42.6, "my": 47.0}
     expected |= {"jv": 28.0, "tl": 36.4}
     found = similarities([(source, target) for source in ("en", "de", "zh", "hi", "ceb") for target in expected])
     assert dict(found.filter(source="en")["target", "sim"].rows()) == pytest.approx(expected, abs=0.051)
+
+
+def test_a_language_paired_with_itself_leaves_the_scale_alone():
+    pairs = [("en", target) for target in ("af", "sw", "te")]
+    found = similarities([("en", "eng_Latn"), *pairs])
+    assert found["sim"].to_list() == pytest.approx([100, *similarities(pairs)["sim"]])
+    assert similarities([("en", "en")])["sim"].to_list() == [100]

@@ -15,6 +15,7 @@ PREDICTIONS = pl.Schema(
         "confidence": pl.Float32(),
         **dict.fromkeys(["copied", "shortened", "in_pool"], pl.Boolean()),
         "unknown_rate": pl.Float64(),
+        "id_space": pl.String(),  # within one, an id names the same row in every language
     }
 )
 RIGHT = pl.col("prediction") == pl.col("label")  # null where a row has no label or no text

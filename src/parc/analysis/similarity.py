@@ -18,13 +18,18 @@ FEATURES = {
 
 
 def similarities(pairs: Sequence[Sequence[str]]) -> pl.DataFrame:
-    """For each feature set the cosine, scaled from 0 to 100 over these pairs; `sim` is their mean."""
+    """For each feature set the cosine, scaled from 0 to 100 over these pairs; `sim` is their mean.
+
+    A language paired with itself gets 100, and has no part in the scale.
+    """
     known = {name: language for pair in pairs for name in pair if (language := languages.find(name))}
+    different = np.array([known[source] != known[target] for source, target in pairs])
     scaled = {}
     for feature, vectors in _unit_vectors({name: language.iso3 for name, language in known.items()}):
         cosines = np.array([vectors[source] @ vectors[target] for source, target in pairs])
-        spread = np.ptp(cosines)
-        scaled[feature] = 100 * ((cosines - cosines.min()) / spread if spread > 1e-9 else cosines)
+        if different.any() and (spread := np.ptp(cosines[different])) > 1e-9:
+            cosines = (cosines - cosines[different].min()) / spread
+        scaled[feature] = 100 * np.where(different, cosines, 1)
     sides = {side: [pair[at] for pair in pairs] for at, side in enumerate(["source", "target"])}
     sizes = {
         f"{side}_wikisize": pl.Series([known[name].wikisize for name in names], dtype=pl.Int64)

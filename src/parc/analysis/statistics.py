@@ -1,59 +1,146 @@
 """Means over languages, paired tests and correlations.
 
-A row's translations are right and wrong together, so all that share an id count as one observation.
+A row's translations tend to be right or wrong together, so they are one observation: an id in an id space. Seeds
+predict the same rows again, so they add none.
 """
 
+import math
+from dataclasses import dataclass
+
+import numpy as np
 import polars as pl
 from scipy import stats
 
 from parc.analysis.metrics import RIGHT, wilson
+from parc.analysis.permutation import correlation_test, sign_flip_p
+
+OBSERVATION = ["id_space", "id"]
+# A paired test counts in whole steps. It may use this many, or this many for each disagreement if that is more.
+MOST_STEPS = 2**18
+STEPS_A_DISAGREEMENT = 32
+
+
+@dataclass(frozen=True)
+class PairedTest:
+    first: float  # accuracy
+    second: float
+    rows: int
+    p: float
 
 
 def mean_accuracy(predictions: pl.DataFrame, keys: list[str]) -> pl.DataFrame:
     """For each value of `keys`: the unweighted mean of the languages' accuracies, with a 95% interval."""
-    right, language = pl.col("right"), [*keys, "language"]
-    rows = (
-        predictions.select(*language, "id", right=RIGHT.cast(pl.Float64))
-        .drop_nulls("right")
-        .with_columns(weight=1 / (pl.len().over(language) * pl.col("language").n_unique().over(keys)))
+    language = [*keys, "language"]
+    row = [*language, *OBSERVATION]
+    right = pl.col("right")
+    weight = pl.col("weight")
+    scored = _scored(predictions, keys)
+    rows = scored.group_by(row, maintain_order=True).agg(right.mean())
+    rows = rows.with_columns(
+        weight=1 / pl.len().over(language) / pl.col("language").n_unique().over(keys),
+        residual=right - right.mean().over(language),
     )
-    each_id = rows.with_columns(residual=right - right.mean().over(language)).group_by(*keys, "id", maintain_order=True)
-    sums = each_id.agg(
-        pl.len(), share=(right * pl.col("weight")).sum(), residual=(pl.col("residual") * pl.col("weight")).sum()
+    observations = rows.group_by(*keys, *OBSERVATION, maintain_order=True).agg(
+        weight.sum(), residual=(weight * pl.col("residual")).sum()
     )
-    means = sums.group_by(keys, maintain_order=True).agg(
-        accuracy=pl.col("share").sum().clip(0, 1),
+    spreads = observations.group_by(keys).agg(
         variance=(pl.col("residual") ** 2).sum(),
-        n=pl.col("len").sum(),
-        ids=pl.len(),
+        effective_observations=1 / (weight**2).sum(),
     )
-    accuracy, variance = pl.col("accuracy"), pl.col("variance")
+    means = rows.group_by(keys, maintain_order=True).agg(
+        n=pl.len(),
+        accuracy=(weight * right).sum().clip(0, 1),
+        effective_rows=1 / (weight**2).sum(),
+    )
+    means = means.join(spreads, on=keys, maintain_order="left")
+    means = means.join(_seed_variance(scored, rows, keys), on=keys, how="left", maintain_order="left")
+
     # Wilson's interval, at the number of independent rows that would give this variance.
-    effective = pl.when(variance > 1e-12).then(accuracy * (1 - accuracy) / variance).otherwise("ids").clip(1, "n")
-    low, high = wilson(accuracy, effective)
+    accuracy = pl.col("accuracy")
+    variance = pl.col("variance") + pl.col("seed_variance").fill_null(0)
+    effective = pl.when(variance > 1e-12).then(accuracy * (1 - accuracy) / variance).otherwise("effective_observations")
+    low, high = wilson(accuracy, effective.clip(1, "effective_rows"))
     return means.select(*keys, "n", "accuracy", ci_low=low, ci_high=high)
 
 
-def paired_test(first: pl.DataFrame, second: pl.DataFrame, on: list[str]) -> dict[str, float] | None:
-    """Accuracies on the rows that both have, and the exact sign test over ids. For one language, that is McNemar's."""
-    ours, theirs = (one.group_by(on).agg(right=RIGHT.mean()).drop_nulls("right") for one in (first, second))
-    both = ours.join(theirs, on=on, suffix="_second")
+def _seed_variance(scored: pl.DataFrame, rows: pl.DataFrame, keys: list[str]) -> pl.DataFrame:
+    """What averaging over seeds takes out of the variance. With it put back, an interval is as wide as one seed's."""
+    seeded = scored.drop_nulls("seed").join(rows, on=[*keys, "language", *OBSERVATION], suffix="_mean")
+    deviation = pl.col("weight") * (pl.col("right") - pl.col("right_mean"))
+    observations = seeded.group_by(*keys, *OBSERVATION, "seed").agg(deviation=deviation.sum())
+    squares = observations.group_by(*keys, *OBSERVATION).agg(square=(pl.col("deviation") ** 2).mean())
+    return squares.group_by(keys).agg(seed_variance=pl.col("square").sum())
+
+
+def paired_test(first: pl.DataFrame, second: pl.DataFrame, across_languages: bool = False) -> PairedTest | None:
+    """Mean accuracies on the rows that both have, and the sign-flip test of their difference over observations.
+
+    Languages weigh equally. For one language and seed, this is McNemar's exact test. With `across_languages`, each
+    side is one language, and a row is paired with its translation.
+    """
+    on = OBSERVATION if across_languages else ["language", *OBSERVATION]
+    both = _over_seeds(first).join(_over_seeds(second), on=on, suffix="_second", maintain_order="left")
     if both.is_empty():
         return None
-    net = both.group_by("id").agg(net=(pl.col("right") - pl.col("right_second")).sum())["net"]
-    wins, losses = int((net > 1e-9).sum()), int((net < -1e-9).sum())
-    means = both.select(first=pl.col("right").mean(), second=pl.col("right_second").mean()).row(0, named=True)
-    return means | {"n": len(both), "p": stats.binomtest(wins, wins + losses).pvalue if wins + losses else 1.0}
+    both = both.with_columns(size=pl.len().over("language").cast(pl.Int64))
+    weight = 1 / pl.col("size") / pl.col("language").n_unique()
+    accuracies = both.select(
+        first=(weight * pl.col("right") / pl.col("seeds")).sum(),
+        second=(weight * pl.col("right_second") / pl.col("seeds_second")).sum(),
+    )
+    differences = both.with_columns(steps=_whole_differences(both)).group_by(OBSERVATION).agg(pl.col("steps").sum())
+    p = sign_flip_p(differences["steps"].to_numpy())
+    return PairedTest(accuracies["first"].item(), accuracies["second"].item(), len(both), p)
+
+
+def _whole_differences(both: pl.DataFrame) -> np.ndarray:
+    """Each row's share of the difference in mean accuracy, on a scale that makes it a whole number.
+
+    Where the languages' sizes have no common multiple that is small enough, their weights are rounded. That is blind
+    to which side won, so the test keeps its level.
+    """
+    right, seeds, right_second, seeds_second, size = (
+        both[name].to_numpy() for name in ("right", "seeds", "right_second", "seeds_second", "size")
+    )
+    common_seeds = np.lcm(seeds, seeds_second)
+    numerators = right * common_seeds // seeds - right_second * common_seeds // seeds_second
+    denominators = size * common_seeds
+    if not numerators.any():
+        return numerators
+    exact_scale = math.lcm(*np.unique(denominators[numerators != 0]).tolist())
+    steps = max(MOST_STEPS, STEPS_A_DISAGREEMENT * np.abs(numerators).sum())
+    largest_scale = int(steps / np.abs(numerators / denominators).sum())
+    weights = np.rint(min(exact_scale, largest_scale) / denominators).astype(np.int64)
+    return numerators * weights
+
+
+def _scored(predictions: pl.DataFrame, keys: list[str]) -> pl.DataFrame:
+    """The rows with a label and a prediction. A set with no id space shares its ids with no other."""
+    id_space = pl.coalesce("id_space", "language")
+    scored = predictions.select(*keys, "language", "seed", "id", id_space=id_space, right=RIGHT.cast(pl.Int64))
+    return scored.drop_nulls("right")
+
+
+def _over_seeds(predictions: pl.DataFrame) -> pl.DataFrame:
+    """For each row: how many seeds predicted it, and how many were right."""
+    rows = _scored(predictions, []).group_by("language", *OBSERVATION, maintain_order=True)
+    return rows.agg(pl.col("right").sum(), seeds=pl.len().cast(pl.Int64))
 
 
 def correlations(table: pl.DataFrame, x: str, y: str) -> dict[str, float] | None:
-    """None where fewer than three points, or a constant, leave nothing to correlate."""
-    points = table.select(x, y).drop_nulls()
+    """With permutation p-values. None where fewer than three points, or a constant, leave nothing to correlate."""
+    # Equal accuracies can differ in their last bits, which must not rank them.
+    points = table.select(x, y).drop_nulls().cast(pl.Float64).select(pl.all().round(10))
     if len(points) < 3 or min(points[x].n_unique(), points[y].n_unique()) < 2:
         return None
-    spearman, pearson = (test(points[x].to_numpy(), points[y].to_numpy()) for test in (stats.spearmanr, stats.pearsonr))
+    xs = points[x].to_numpy()
+    ys = points[y].to_numpy()
+    spearman, spearman_p = correlation_test(stats.rankdata(xs), stats.rankdata(ys))
+    pearson, pearson_p = correlation_test(xs, ys)
     return {
         "n": len(points),
-        **{"spearman": spearman.statistic, "spearman_p": spearman.pvalue},
-        **{"pearson": pearson.statistic, "pearson_p": pearson.pvalue},
+        "spearman": spearman,
+        "spearman_p": spearman_p,
+        "pearson": pearson,
+        "pearson_p": pearson_p,
     }

@@ -89,10 +89,10 @@ def split(lesson: Lesson) -> tuple[pl.DataFrame, pl.DataFrame]:
 def _silver(lesson: Lesson, taught: pl.DataFrame) -> pl.DataFrame:
     """Without the translations of rows that are not `taught`, so that no checkpoint is chosen on what it has seen."""
     untaught = lesson.pool.rows.join(taught, on="id", how="anti")
-    rows = lesson.silver.join(untaught, on="id", how="anti").sort("text", "text_b", "id")
+    rows = lesson.silver.join(untaught, on="id", how="anti", maintain_order="left")
     if rows.is_empty():
         raise ParcError("There are no translated pool rows to train on. Add some.")
-    return rows
+    return rows.sort("text", "text_b", "id", maintain_order=True)
 
 
 def _train(engine: Engine, lesson: Lesson, rows: pl.DataFrame, held_out: pl.DataFrame) -> Arrays:

@@ -19,5 +19,6 @@ class Lesson:
     pair: bool
     model: str = "mbert"  # this and the rest are for the methods that fine-tune
     regime: Regime = Regime()
-    silver: pl.DataFrame = field(default_factory=lambda: make_rows([]))  # translations, with their source rows' ids
+    # Rows in other languages. An id is that of the pool row that the row translates, and null if there is none.
+    silver: pl.DataFrame = field(default_factory=lambda: make_rows([]))
     dictionary: Dictionary = field(default_factory=dict)

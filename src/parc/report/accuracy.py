@@ -6,14 +6,14 @@ from itertools import combinations
 import polars as pl
 
 from parc.analysis.statistics import paired_test
-from parc.report.results import Results, describe
+from parc.report.results import Results
 from parc.report.table import Entry, Number, Table
 
 WIDEST = 24  # languages side by side
 
 
 def settings_note(results: Results, task: str) -> str:
-    settings = describe(results.usual[task])
+    settings = results.describe(results.usual[task])
     return f"{task}: {', '.join(settings)}." if settings else ""
 
 
@@ -71,15 +71,16 @@ def details(results: Results) -> Iterator[Table]:
 
 def paired_tests(results: Results) -> Iterator[Table]:
     note = (
-        "Each method at its best setting, on the rows that both scored. p is from an exact two-sided sign test over "
-        "row ids (for one language, McNemar's test), uncorrected for the number of comparisons."
+        "Each method at its best setting, on the rows that both scored. Languages weigh equally, and seeds are "
+        "averaged. p is from a two-sided sign-flip test of the difference, in which a row and its translations flip "
+        "together (for one language and seed, McNemar's exact test). It is uncorrected for the number of comparisons."
     )
     for task in results.tasks:
         best = [(name, results.rows_of(series)) for name, series in results.best(task)["name", "series"].rows()]
         rows: list[list[Entry]] = [
-            [first, second, int(test["n"]), Number.percent(test["first"] - test["second"]), Number.p(test["p"])]
+            [first, second, test.rows, Number.percent(test.first - test.second), Number.p(test.p)]
             for (first, ours), (second, theirs) in combinations(best, 2)
-            if (test := paired_test(ours, theirs, ["language", "id"]))
+            if (test := paired_test(ours, theirs))
         ]
         if rows:
             header = ["method", "against", "rows", "difference", "p"]
@@ -88,10 +89,15 @@ def paired_tests(results: Results) -> Iterator[Table]:
 
 def unlabelled(results: Results) -> Iterator[Table]:
     rows = results.rows.filter(pl.col("label").count().over("task", "language") == 0).drop_nulls("prediction")
+    seed = pl.col("seed")
+    rows = rows.filter(seed.eq_missing(seed.min().over("series", "language")))
     counts = rows.group_by("task", "language", "series", "prediction").len().sort("series", "language", "prediction")
     if len(counts):
         named = counts.join(results.series["series", "name"], on="series", maintain_order="left")
-        note = "These test sets have no labels, so no metrics. Each row's prediction is in predictions.parquet."
+        note = (
+            "These test sets have no labels, so no metrics. Of several seeds, the lowest is counted. Each row's "
+            "prediction is in predictions.parquet."
+        )
         header = ["task", "language", "method", "prediction", "rows"]
         yield Table(
             "predicted", "Predicted labels", note, header, named["task", "language", "name", "prediction", "len"].rows()

@@ -26,14 +26,10 @@ def cases(results: Results, rankings: Sequence[dict[str, Any]]) -> dict[str, Any
         .group_by("task", "language", maintain_order=True)
         .head(max(2, min(MOST_A_LANGUAGE, MOST_CASES // sets)))
     )
+    rankings = [ranking | {"cell": results.with_short_names(ranking["cell"])} for ranking in rankings]
     neighbours = _neighbours(chosen, rankings)
     return {
-        "series": [
-            {"id": one["series"], "task": one["task"], "k": one["k"], "line": results.name(one, without=["k"])}
-            | {"direct": one["method"] == "direct", "prompt": " ".join(str(one[axis]) for axis in PROMPT)}
-            | {"ranking": _ranking(one, one["model"] if one["retriever"] == "pooling" else one["retriever"])}
-            for one in results.series.to_dicts()
-        ],
+        "series": [_series(results, one) for one in results.series.to_dicts()],
         "cases": [
             {name: one[name] for name in ("task", "language", "id", "label")}
             | {"lang": canonical_code(one["language"]), "texts": _texts(one)}
@@ -41,6 +37,20 @@ def cases(results: Results, rankings: Sequence[dict[str, Any]]) -> dict[str, Any
             | {"neighbours": neighbours[one["task"], one["language"], one["id"]]}
             for one in chosen.sort("task", "language", maintain_order=True).to_dicts()
         ],
+    }
+
+
+def _series(results: Results, series: dict[str, Any]) -> dict[str, Any]:
+    shown = results.with_short_names(series)
+    encoder = shown["model"] if series["retriever"] == "pooling" else shown["retriever"]
+    return {
+        "id": series["series"],
+        "task": series["task"],
+        "k": series["k"],
+        "line": results.name(series, without=["k"]),
+        "direct": series["method"] == "direct",
+        "prompt": " ".join(str(shown[axis]) for axis in PROMPT),
+        "ranking": _ranking(shown, encoder),
     }
 
 

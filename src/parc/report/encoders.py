@@ -2,14 +2,13 @@
 
 import re
 from collections.abc import Iterator
-from pathlib import Path
 
 import polars as pl
 
 from parc.analysis.statistics import correlations
 from parc.data.languages import canonical_code, find
 from parc.report.figures import DASHES, Figure, panels, trend
-from parc.report.languages import COEFFICIENTS, coefficients
+from parc.report.languages import COEFFICIENTS, P_NOTE, coefficients
 from parc.report.results import Results
 from parc.report.table import Entry, Number, Table
 
@@ -35,7 +34,7 @@ def encoder_parts(results: Results, measures: pl.DataFrame) -> Iterator[Table | 
     shares = pl.col("measure") != "subwords_per_word"
     measures = measures.with_columns(value=pl.col("value") * pl.when(shares).then(100).otherwise(1))
     for number, ((task, model), found) in enumerate(measures.group_by("task", "model", maintain_order=True), 1):
-        title = f"{task}, {Path(str(model)).name}"
+        title = f"{task}, {results.model_names[str(model)]}"
         name = re.sub(r"[^\w+-]+", "-", f"{title}-{number}")
         yield from _vocabulary(results, found.filter(pl.col("layer").is_null()), name, title)
         yield from _layers(found.drop_nulls("layer"), name, title)
@@ -61,14 +60,18 @@ def _vocabulary(results: Results, found: pl.DataFrame, name: str, title: str) ->
     note += f"what stands between spaces. WikiSize is log2 of the Wikipedia's size in MB, where it is known.{method}"
     yield Table(f"{name}-subwords", f"{title}: subwords", note, ["language", *factors.values(), "accuracy, %"], rows)
 
-    source = canonical_code(best["source"][0] or "en") if len(best) else None
-    table = table.filter(pl.Series([canonical_code(one) != source for one in table["language"]])).drop_nulls("accuracy")
+    if best.is_empty():
+        return
+    # The pool that the method used need not be the one that overlap is measured with.
+    sources = {canonical_code(source or "en") for source in (best["source"][0], found["source"][0])}
+    is_target = [canonical_code(language) not in sources for language in table["language"]]
+    table = table.filter(pl.Series(is_target)).drop_nulls("accuracy")
     tests = {wording: test for factor, wording in factors.items() if (test := correlations(table, factor, "accuracy"))}
     if not tests:
         return
     rows = [[wording, *coefficients(test)] for wording, test in tests.items()]
     header = ["accuracy against", "languages", *COEFFICIENTS]
-    note = f"Over the languages other than the pool's.{method}"
+    note = f"Over the languages other than the pool's. {P_NOTE}{method}"
     yield Table(f"{name}-correlations", f"{title}: what accuracy goes with", note, header, rows)
     canvas, all_axes = panels(len(factors), 3.3, 2.7)
     for axes, (factor, wording) in zip(all_axes, factors.items(), strict=True):

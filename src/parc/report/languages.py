@@ -4,24 +4,32 @@ from collections.abc import Iterator, Sequence
 
 import polars as pl
 
+from parc.analysis.permutation import MOST_ENUMERATED
 from parc.analysis.statistics import correlations
-from parc.data.languages import find
+from parc.data.languages import canonical_code, find
 from parc.report.results import Results, published_analyses
 from parc.report.table import Entry, Number, Table
 
 FACTORS = {"sim": "similarity", "source_wikisize": "source WikiSize", "target_wikisize": "target WikiSize"}
 FEATURES = ["syntax", "phonology", "inventory", "family", "geography"]
 KINDS, COEFFICIENTS = ("spearman", "pearson"), ["Spearman", "p (Spearman)", "Pearson", "p (Pearson)"]
+P_NOTE = f"p is from a two-sided permutation test, exact for up to {MOST_ENUMERATED} points."
 PAPER_PAIRS = 50  # the scaling depends on the pairs, so other sets of them do not compare with the paper's
 
 
 def points(results: Results, similarity: pl.DataFrame) -> pl.DataFrame:
-    """One row for each pair of languages and each `line`: a series, over its sources."""
+    """One row for each pair of different languages and each `line`: a series, over its sources."""
     cells = results.cells.join(
-        similarity, left_on=["source", "language"], right_on=["source", "target"], maintain_order="left"
+        _different(similarity), left_on=["source", "language"], right_on=["source", "target"], maintain_order="left"
     )
     names = [f"{one['task']}, {results.name(one, without=['source'])}" for one in cells.to_dicts()]
     return cells.with_columns(line=pl.Series(names, dtype=pl.String))
+
+
+def _different(pairs: pl.DataFrame) -> pl.DataFrame:
+    """A language against itself is no transfer, and as an outlier it would decide every correlation."""
+    differs = [canonical_code(source) != canonical_code(target) for source, target in pairs["source", "target"].rows()]
+    return pairs.filter(pl.Series(differs, dtype=pl.Boolean))
 
 
 def coefficients(test: dict[str, float], published: Sequence[float | None] = (None, None)) -> list[Entry]:
@@ -32,7 +40,7 @@ def coefficients(test: dict[str, float], published: Sequence[float | None] = (No
 
 
 def language_tables(similarity: pl.DataFrame, found: pl.DataFrame) -> Iterator[Table]:
-    paper = published_analyses() if len(similarity) == PAPER_PAIRS else {}
+    paper = published_analyses() if len(_different(similarity)) == PAPER_PAIRS else {}
     rows: list[list[Entry]] = []
     for (line,), group in found.group_by("line", maintain_order=True):
         method = group["method"][0] if group["published"].count() else None
@@ -42,7 +50,10 @@ def language_tables(similarity: pl.DataFrame, found: pl.DataFrame) -> Iterator[T
                 rows.append([str(line), name, *coefficients(test, published)])
     if rows:
         header = ["method", "accuracy against", "pairs", *COEFFICIENTS]
-        note = "Over pairs of source and target language. WikiSize is log2 of a Wikipedia's size in MB."
+        note = (
+            f"Over pairs of a source and a different target language. {P_NOTE} It takes the pairs as independent, so "
+            "with several sources it is too small. WikiSize is log2 of a Wikipedia's size in MB."
+        )
         yield Table("correlations", "What accuracy goes with", note, header, rows)
     rows = [
         [*(language.name if (language := find(one[side])) else one[side] for side in ("source", "target"))]
@@ -53,5 +64,8 @@ def language_tables(similarity: pl.DataFrame, found: pl.DataFrame) -> Iterator[T
         + [one["source_wikisize"], one["target_wikisize"]]
         for one in similarity.to_dicts()
     ]
-    note = "Cosines of lang2vec's features, each scaled from 0 to 100 over these pairs. Similarity is their mean."
+    note = (
+        "Cosines of lang2vec's features, each scaled from 0 to 100 over the pairs of different languages. Similarity "
+        "is their mean."
+    )
     yield Table("similarity", "Language similarity", note, ["source", "target", *FEATURES, *FACTORS.values()], rows)

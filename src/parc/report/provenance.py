@@ -2,7 +2,8 @@
 
 import platform
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from copy import deepcopy
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -10,9 +11,12 @@ from typing import Any
 import yaml
 
 from parc.data.files import read_json
+from parc.report.paths import is_absolute
 from parc.report.table import Entry, Number, Table
 
 PACKAGES = ("parc", "torch", "transformers", "tokenizers", "sentence-transformers", "snakemake", "polars", "sacrebleu")
+MODEL_KEYS = ("models", "retrievers")  # of a grid
+FILE_KEYS = ("pool", "test", "references", "bitext", "dictionaries")  # of a task
 
 
 def read_logs(paths: Sequence[str]) -> list[dict[str, Any]]:
@@ -40,16 +44,37 @@ def provenance(config: dict[str, Any], models: Sequence[str], logs: Sequence[dic
                 [f"Python {platform.python_version()}", *(f"{name} {version(name)}" for name in PACKAGES)]
             ),
         },
-        "config": yaml.safe_dump(
-            _without_folders(config), sort_keys=False, allow_unicode=True, default_flow_style=None
-        ),
+        "config": yaml.safe_dump(config, sort_keys=False, allow_unicode=True, default_flow_style=None),
     }
 
 
-def _without_folders(value: Any) -> Any:
-    """A report is sent to others, who have no use for the sender's home folder."""
-    if isinstance(value, dict):
-        return {key: _without_folders(one) for key, one in value.items()}
-    if isinstance(value, list):
-        return [_without_folders(one) for one in value]
-    return f"…/{'/'.join(Path(value).parts[-2:])}" if isinstance(value, str) and value.startswith("/") else value
+def models_in(config: dict[str, Any]) -> list[str]:
+    models = [model for grid in config["grids"] for key in MODEL_KEYS for model in grid.get(key) or []]
+    if config["translator"]:
+        models.append(config["translator"])
+    return models
+
+
+def files_in(config: dict[str, Any]) -> list[str]:
+    return [file["path"] for file in _file_settings(config)]
+
+
+def with_short_paths(config: dict[str, Any], names: Mapping[str, str]) -> dict[str, Any]:
+    """Only the keys that hold a path change, because a label or a pattern may look like one."""
+    short = {path: name for path, name in names.items() if is_absolute(path)}
+    config = deepcopy(config)
+    config["translator"] = short.get(config["translator"], config["translator"])
+    for grid in config["grids"]:
+        for key in MODEL_KEYS:
+            if grid.get(key):
+                grid[key] = [short.get(model, model) for model in grid[key]]
+    for file in _file_settings(config):
+        file["path"] = short.get(file["path"], file["path"])
+    return config
+
+
+def _file_settings(config: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    for task in config["tasks"].values():
+        for key in FILE_KEYS:
+            if isinstance(task.get(key), dict):  # a bitext may be a task's name
+                yield from task[key].values()

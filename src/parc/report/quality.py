@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import polars as pl
 
 from parc.analysis.statistics import paired_test
-from parc.report.results import Results, describe, published_analyses
+from parc.report.results import Results, published_analyses
 from parc.report.table import Entry, Number, Table
 from parc.translation.checks import FLAGS
 
@@ -47,12 +47,17 @@ def machine_against_human(results: Results) -> Iterator[Table]:
         for (name,), human in by_language.items():
             language = str(name).removesuffix("-human")
             machine = by_language.get((f"{language}-machine",), by_language.get((language,)))
-            if name != language and machine is not None and (test := paired_test(machine, human, ["id"])):
-                accuracies = Number.percent(test["first"]), Number.percent(test["second"])
-                rows.append([one["task"], language, one["name"], int(test["n"]), *accuracies, Number.p(test["p"])])
+            if name == language or machine is None:
+                continue
+            if test := paired_test(machine, human, across_languages=True):
+                accuracies = Number.percent(test.first), Number.percent(test.second)
+                rows.append([one["task"], language, one["name"], test.rows, *accuracies, Number.p(test.p)])
     if rows:
         header = ["task", "language", "method", "rows", "machine", "human", "p"]
-        note = "Accuracy in percent on the same rows in both translations. p is from McNemar's exact test."
+        note = (
+            "Accuracy in percent on the same rows in both translations, averaged over seeds. p is from an exact "
+            "sign-flip test of the difference (for one seed, McNemar's)."
+        )
         yield Table("machine-against-human", "Accuracy on machine and human translations", note, header, rows)
 
 
@@ -72,7 +77,7 @@ def inputs(results: Results) -> Iterator[Table]:
     )
     header = ["task", "language", "model", "rows", "empty", "also in the pool", "shortened", "unknown tokens, %"]
     entries = [
-        [task, language, "".join(describe({"model": model})), *middle, Number.percent(unknown)]
+        [task, language, results.model_names.get(model, ""), *middle, Number.percent(unknown)]
         for task, language, model, *middle, unknown in counts.rows()
     ]
     if entries:

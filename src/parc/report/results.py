@@ -1,7 +1,7 @@
 """An experiment's results, arranged by series: a cell's settings, over its languages and seeds."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -11,9 +11,11 @@ from parc.analysis.metrics import CELL, metrics
 from parc.analysis.statistics import mean_accuracy
 from parc.data.languages import canonical_code
 from parc.data.places import RESOURCES
+from parc.report.paths import short_names
 
 SERIES = [axis for axis in CELL if axis not in ("language", "seed")]
 SETTINGS = [axis for axis in SERIES if axis not in ("task", "method")]
+MODELS = ("model", "retriever")  # the axes that may hold a path
 PUBLISHED = ["task", "method", "model", "retriever", "pattern", "k", "source", "weights"]
 PAPER_LANGUAGES = {"af", "jv", "mn", "my", "sw", "ta", "te", "tl", "ur", "uz"}
 USUAL = 0.7  # a setting that this share of a task's series have is left out of their names
@@ -29,8 +31,11 @@ PLAIN = {"alignment": "none", "weights": "pretrained"}  # what goes without sayi
 
 
 class Results:
-    def __init__(self, predictions: pl.DataFrame) -> None:
+    def __init__(self, predictions: pl.DataFrame, models: Iterable[str] = ()) -> None:
+        """`models` are any others that the report names, and that these have to be told from."""
         series = predictions.select(SERIES).unique(maintain_order=True).with_row_index("series")
+        used = [model for axis in MODELS for model in series[axis].drop_nulls()]
+        self.model_names = short_names([*used, *models])
         self.rows = predictions.join(series, on=SERIES, nulls_equal=True, maintain_order="left")
         self.tasks: list[str] = series["task"].unique(maintain_order=True).to_list()
         self.usual = {task: _usual(series.filter(task=task)) for task in self.tasks}
@@ -42,7 +47,15 @@ class Results:
         usual = self.usual[series["task"]]
         own = {axis: series[axis] for axis in SETTINGS if axis not in without and series[axis] != usual.get(axis)}
         whole = ["whole pool"] * (own.get("examples", 0) is None and series["freeze"] is not None)
-        return ", ".join([series["method"], *describe(own), *whole])
+        return ", ".join([series["method"], *self.describe(own), *whole])
+
+    def describe(self, settings: dict[str, Any]) -> list[str]:
+        shown = self.with_short_names(settings)
+        stated = {axis: value for axis, value in shown.items() if value not in (None, PLAIN.get(axis))}
+        return [WORDING.get(axis, "{}").format(value) for axis, value in stated.items()]
+
+    def with_short_names(self, settings: dict[str, Any]) -> dict[str, Any]:
+        return settings | {axis: self.model_names[settings[axis]] for axis in MODELS if settings.get(axis)}
 
     def languages(self, task: str) -> list[str]:
         return self.rows.filter(task=task)["language"].unique(maintain_order=True).to_list()
@@ -68,8 +81,12 @@ class Results:
 
     @cached_property
     def cells(self) -> pl.DataFrame:
-        """Metrics for each series and language, over its seeds, with the paper's accuracy where it has one."""
-        cells = metrics(self.rows, ["series", "language"]).join(self.series, on="series", maintain_order="left")
+        """For each series and language, the mean of its seeds' metrics, with the paper's accuracy where it has one."""
+        each_seed = metrics(self.rows, ["series", "language", "seed"])
+        cells = each_seed.group_by("series", "language", maintain_order=True).agg(
+            pl.col("accuracy", "macro_f1", "copied", "calibration_error").mean()
+        )
+        cells = cells.join(self.series, on="series", maintain_order="left")
         on = [*PUBLISHED, "alignment", "language"]
         return cells.join(published(), on=on, how="left", nulls_equal=True, maintain_order="left")
 
@@ -100,11 +117,6 @@ class Results:
 
     def rows_of(self, series: int) -> pl.DataFrame:
         return self.target_rows.filter(series=series)
-
-
-def describe(settings: dict[str, Any]) -> list[str]:
-    shown = {axis: value for axis, value in settings.items() if value not in (None, PLAIN.get(axis))}
-    return [WORDING.get(axis, "{}").format(str(value).rstrip("/").rpartition("/")[2]) for axis, value in shown.items()]
 
 
 def published() -> pl.DataFrame:

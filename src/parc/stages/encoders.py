@@ -17,7 +17,7 @@ from parc.stages.job import Work
 MOST_ROWS, MOST_PROBED, FEWEST_PAIRS = 1000, 200, 4  # a language
 COLUMNS = pl.Schema(
     {**dict.fromkeys(["task", "model", "language"], pl.String()), "layer": pl.Int64()}
-    | {"measure": pl.String(), "value": pl.Float64()}
+    | {"measure": pl.String(), "value": pl.Float64(), "source": pl.String()}
 )
 
 Found = tuple[str | None, int | None, dict[str, float]]  # a language, a layer, and measures
@@ -28,7 +28,7 @@ log = logging.getLogger(__name__)
 def encoders(work: Work) -> None:
     with engine_of(work) as engine:
         rows = [
-            (study["task"], study["model"], language, layer, *measure)
+            (study["task"], study["model"], language, layer, *measure, study["source"])
             for study in work["studies"]
             for language, layer, measures in _study(engine, study)
             for measure in measures.items()

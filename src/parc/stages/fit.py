@@ -30,7 +30,7 @@ def fit(work: Work) -> None:
             f"Every row of {work['lesson']['pool']} is also a test row. Give the task a pool of other rows."
         )
     left_out = lesson.pool.rows.join(pool, on="id", how="anti")
-    silver = [_without(tests, usable(read_table(path)), path) for path in work.settings.get("silver", [])]
+    silver = [_silver_rows(tests, **settings) for settings in work.settings.get("silver", [])]
     dictionary: dict[str, list[str]] = {}
     for file in work.settings.get("dictionaries", []):
         for word, translations in read_dictionary(**file).items():
@@ -54,6 +54,13 @@ def lesson_of(settings: dict[str, Any]) -> Lesson:
     descriptions = [settings["descriptions"].get(label, label) for label in pool.classes]
     regime = regime_for(settings["method"], **settings["regime"])
     return Lesson(pool, descriptions, settings["encoder"], settings["pair"], settings["model"], regime)
+
+
+def _silver_rows(tests: list[pl.DataFrame], path: str, parallel: bool) -> pl.DataFrame:
+    rows = _without(tests, usable(read_table(path)), path)
+    if parallel:
+        return rows
+    return rows.with_columns(id=pl.lit(None, pl.String))  # its ids would match pool rows that it does not translate
 
 
 def _without(tests: list[pl.DataFrame], pool: pl.DataFrame, name: str | None) -> pl.DataFrame:

@@ -79,16 +79,18 @@ class Learning:
         return Job.shared("fit", [lesson.task, lesson.method, named or "joined"], settings, **versions)
 
 
-def _silver(sets: TaskSets, lesson: Cell, language: str) -> Job:
+def _silver(sets: TaskSets, lesson: Cell, language: str) -> dict[str, Any]:
+    assert lesson.source
     rows = sets.get("pool", language)
-    if lesson.method == "finetune-projected" and not rows.translated:  # then an id says nothing of a label
+    parallel = sets.share_ids("pool", language, lesson.source)
+    if lesson.method == "finetune-projected" and not parallel:  # then an id says nothing of a label
         if not rows.labelled:
             raise ParcError(
                 f"the {language} pool of {sets.name!r} has no labels. If its rows translate the source pool's, with "
                 "the same ids, add `parallel: true` to the task."
             )
         sets.require_labels(language)
-    return rows.job
+    return {"path": rows.job, "parallel": parallel}
 
 
 def _lesson(cell: Cell) -> Cell:

@@ -109,8 +109,13 @@ class Plan:
         return Job.shared(stage, folders, settings, models=[identity(first.model)])
 
     def _results(self) -> dict[str, Job]:
-        order = {"cells": [list(cell) for cell in self.samples]}
-        results = {"aggregate": Job.named("aggregate", self.name, {"tables": list(self.tables)} | order)}
+        tested = dict.fromkeys((cell.task, cell.language) for cell in self.samples)
+        aggregated = {
+            "tables": list(self.tables),
+            "cells": [list(cell) for cell in self.samples],
+            "id_spaces": [[task, language, self.sets_of(task).id_space("test", language)] for task, language in tested],
+        }
+        results = {"aggregate": Job.named("aggregate", self.name, aggregated)}
         if self.checks.jobs:
             results["validation"] = Job.named("validation", self.name, {"checks": list(self.checks.jobs.values())})
         if self.pairs:

@@ -17,6 +17,7 @@ from parc.prompts.pattern import default_pattern, takes_pairs
 from parc.workflow.jobs import CACHE, RESULTS, Job, code_digest, identity
 
 ENGLISH = "en"
+SHARED_IDS = "shared"  # the id space of a task's parallel sets
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,6 @@ class RowSet:
     rows: int  # at most
     translated: bool = False  # row by row, from the English set
     by_us: bool = False
-    has_ids: bool = True  # whether its ids are those of the English rows
     labelled: bool = True
 
 
@@ -107,6 +107,25 @@ class TaskSets:
                 return key
         return None
 
+    def id_space(self, split: str, language: str) -> str:
+        """A name that two sets have in common only if an id stands for the same row in both."""
+        key = self.key(split, language)
+        english = self.key(split, ENGLISH)
+        if key is None:  # we translate it, row by row
+            return self.id_space(split, english) if english else language
+        origin = self.origins[split][key]
+        if isinstance(origin, PublicSet):
+            return SHARED_IDS if self._has_english_ids(split, origin) else key
+        if self.task.parallel:
+            return SHARED_IDS
+        references = self.key(split, f"{languages.base(key)}-human")
+        if references and isinstance(self.origins[split][references], DataFile) and key != english:
+            return self.id_space(split, english) if english else languages.base(references)
+        return key
+
+    def share_ids(self, split: str, first: str, second: str) -> bool:
+        return self.id_space(split, first) == self.id_space(split, second)
+
     def has_pool(self, language: str) -> bool:
         origin = self.origins["pool"].get(self.key("pool", language) or "")
         if isinstance(origin, PublicSet):
@@ -160,9 +179,14 @@ class TaskSets:
         human, machine = (self.key(split, f"{language}{variant}") for variant in languages.VARIANTS)
         if english and (rows.translated or human):
             original = self._prepared(split, english, None, ENGLISH, as_is=True)
-            settings |= {"english": original.job, "by_id": rows.has_ids or rows.rows == original.rows}
+            settings |= {"english": original.job, "by_id": self.share_ids(split, language, ENGLISH)}
             settings["whole"] = not (rows.by_us and (sample or split == "pool"))
         if human:
+            if not self.share_ids(split, machine or language, human):
+                raise ParcError(
+                    f"tasks.{self.name}: the ids of the {language} test set are not those of its references. "
+                    "Give a test set with the same ids, or remove the references."
+                )
             settings |= {
                 "human": self.get(split, human).job,
                 "machine": self.get(split, machine).job if machine else rows.job,
@@ -184,6 +208,15 @@ class TaskSets:
                 write_text(memo, inspect(file.model_dump() | {"path": str(path)}, labels, pair, **needs))
             self._facts[question] = read_json(memo) | {"content": content, "path": str(path)}
         return self._facts[question]
+
+    def _has_english_ids(self, split: str, part: PublicSet) -> bool:
+        """Most public files number their rows by position, so a translation that lost a row has lost its ids."""
+        assert self.task.dataset
+        parts = catalog(self.task.dataset)
+        english = parts.get((split, ENGLISH)) or parts[split, "eng_Latn"]
+        if not part.translated:
+            return part == english
+        return part.rows == english.rows or part.reader == "indexed"
 
     def _file(self, kind: str, language: str) -> DataFile:
         file = self.origins[kind][self.key(kind, language) or language]
@@ -228,7 +261,7 @@ class TaskSets:
         if sample:  # languages draw their samples apart, so that a mean over them rests on more rows
             settings |= {"sample": sample, "salt": languages.canonical_code(drawn_for)}
         job = Job.shared("prepare", [self.name, f"{split}-{key}"], settings, content=content)
-        return RowSet(job, min(rows, sample or rows), translated, False, isinstance(origin, DataFile), labelled)
+        return RowSet(job, min(rows, sample or rows), translated, labelled=labelled)
 
     def _translated(self, split: str, language: str, sample: int | None) -> RowSet:
         translator, english = self.config.translator, self.key(split, ENGLISH)
@@ -251,4 +284,4 @@ class TaskSets:
             "precision": self.config.precision,
         }
         job = Job.shared("translate", [self.name, f"{split}-{language}"], settings)
-        return replace(original, job=job, translated=True, by_us=True, has_ids=True)
+        return replace(original, job=job, translated=True, by_us=True)

@@ -16,7 +16,7 @@ def study_of(grid: Grid, sets: TaskSets, sample: int | None) -> dict[str, Any]:
         for split in ("test", "pool") if canonical_code(language) != ENGLISH else ():
             if sets.key(split, ENGLISH) and (split == "test" or sets.key(split, language)):
                 own, english = sets.get(split, language, None), sets.get(split, ENGLISH)
-                if own.translated and (own.has_ids or own.rows == english.rows):
+                if sets.share_ids(split, language, ENGLISH):
                     found |= {split: found.get(split, own.job), f"source_{split}": english.job}
     pool = sets.get("pool", source).job if source and sets.has_pool(source) else None
-    return {"task": sets.name, "pool": pool, "languages": languages}
+    return {"task": sets.name, "source": source, "pool": pool, "languages": languages}
