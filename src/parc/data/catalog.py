@@ -1,6 +1,7 @@
 """The public data sets: which files make each pool and test set."""
 
 import csv
+import hashlib
 from dataclasses import dataclass
 from functools import cache
 
@@ -17,7 +18,7 @@ class PublicSet:
     reader: str  # a function of parc.data.public
     rows: int
     translated: bool  # row by row, from the English set of the same split
-    files: dict[str, str]  # the path in a mirror, and its SHA-256; a file with none is never downloaded
+    files: dict[str, str]  # the path in a mirror, and its checksum: a SHA-256, or `git:` and a blob id
 
 
 @cache
@@ -30,7 +31,14 @@ def catalog(dataset: str) -> dict[tuple[str, str], PublicSet]:
             reader=entry["reader"],
             rows=int(entry["rows"]),
             translated=entry["translated"] == "yes",
-            files=dict(zip(entry["files"].split(), entry["sha256"].split(" "), strict=True)),
+            files=dict(zip(entry["files"].split(), entry["checksums"].split(), strict=True)),
         )
         for entry in entries
     }
+
+
+def matches_checksum(content: bytes, checksum: str) -> bool:
+    if checksum.startswith("git:"):
+        blob = b"blob %d\0" % len(content) + content
+        return checksum == f"git:{hashlib.sha1(blob).hexdigest()}"
+    return checksum == hashlib.sha256(content).hexdigest()

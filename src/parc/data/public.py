@@ -8,7 +8,8 @@ from pathlib import Path
 
 import polars as pl
 
-from parc.data.catalog import SOURCES, PublicSet
+from parc.data.catalog import SOURCES, PublicSet, matches_checksum
+from parc.data.files import atomic
 from parc.data.places import user_cache
 from parc.data.rows import make_rows
 from parc.data.tables import TextFile, open_table
@@ -22,19 +23,25 @@ REVIEW_SEPARATOR = "_" * 26
 
 def fetch(name: str, checksum: str, sources: Mapping[str, str] = SOURCES) -> Path:
     """A file from its pinned commit. A stored copy that fails its checksum is downloaded again."""
-    import pooch
+    import requests
 
-    source, _, path = name.partition("/")
     target = user_cache() / "data" / name
+    if target.exists() and matches_checksum(target.read_bytes(), checksum):
+        return target
+    source, _, path = name.partition("/")
+    url = sources[source] + path
     try:
-        return Path(pooch.retrieve(sources[source] + path, checksum, target.name, target.parent))
-    except ValueError:
-        raise ParcError(f"The download of {name} does not match its checksum. Try again, or set `mirror`.") from None
-    except OSError as error:
+        response = requests.get(url, timeout=30)
+        response.raise_for_status()
+    except requests.RequestException as error:
         raise ParcError(
-            f"Cannot download {sources[source] + path} ({type(error).__name__}). "
-            "Check the network, or set `mirror` to a local copy."
+            f"Cannot download {url} ({type(error).__name__}). Check the network, or set `mirror` to a local copy."
         ) from None
+    if not matches_checksum(response.content, checksum):
+        raise ParcError(f"The download of {name} does not match its checksum. Try again, or set `mirror`.")
+    with atomic(target) as temporary:
+        temporary.write_bytes(response.content)
+    return target
 
 
 def _lines(path: Path) -> list[str]:
