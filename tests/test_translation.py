@@ -1,39 +1,52 @@
 import json
 import random
+import threading
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
+import requests
 import sacrebleu
-from servers import backwards, page, serving
+from servers import KEY, SERVICES, as_json, backwards, mymemory, mymemory_reply, page, serving
 
+from parc.config.load import load_config
 from parc.config.schema import Translator
+from parc.data import languages
 from parc.data.rows import make_rows
 from parc.errors import ParcError
-from parc.translation.alignment import align
-from parc.translation.checks import FLAGS, against_references, flags
+from parc.translation.alignment import find_source_rows
+from parc.translation.checks import FLAGS, flags, reference_scores
 from parc.translation.codes import translator_codes
-from parc.translation.local import steer, translate_locally
-from parc.translation.services import OnlineTranslator
+from parc.translation.local import Direction, set_direction, translate_locally
+from parc.translation.online import WORKERS, OnlineTranslator
 from parc.translation.splitting import split
 from parc.translation.store import translations
 
+KEYED = ["libre", "deepl", "microsoft", "yandex"]
+MANY = [f"text {number}" for number in range(100)]
+QUOTA = "MYMEMORY WARNING: YOU USED ALL AVAILABLE FREE TRANSLATIONS FOR TODAY"
+
+
+@pytest.fixture(autouse=True)
+def keys(monkeypatch):
+    for service in KEYED:
+        monkeypatch.setenv(f"{service.upper()}_API_KEY", KEY)
+
 
 def translate(server, folder, texts, target="sw", **settings):
-    settings = {
-        "service": "google",
-        "url": server.url,
-        "requests_per_second": 1000,
-        "backoff": 0.01,
-        "attempts": 3,
-    } | settings
-    translator = OnlineTranslator(Translator(**settings).model_dump(), ["en", target], folder)
-    return translations(
-        folder / f"{target}.jsonl", "task", {text: str(at) for at, text in enumerate(texts)}, translator
-    )
+    defaults = {"service": "google", "url": server.url, "requests_per_second": 1000, "backoff": 0.01, "attempts": 3}
+    translator = OnlineTranslator(Translator(**defaults | settings).settings, ["en", target], folder)
+    ids = {text: str(at) for at, text in enumerate(texts)}
+    return translations(folder / f"{target}.jsonl", "task", ids, translator)
+
+
+def stored(folder):
+    lines = map(json.loads, (folder / "sw.jsonl").read_text().splitlines())
+    return {line["source"]: line["translation"] for line in lines}
 
 
 def test_threads_never_swap_rows_and_nothing_is_fetched_twice(tmp_path):
@@ -58,7 +71,7 @@ FAULTS = {
 
 
 @pytest.mark.parametrize("fault", FAULTS)
-def test_passing_faults_are_retried_and_lasting_ones_recorded(tmp_path, fault):
+def test_transient_faults_are_retried_and_lasting_ones_recorded(tmp_path, fault):
     seen = Counter()
 
     def reply(fields):
@@ -117,57 +130,209 @@ def test_splitting_loses_nothing(seed):
     assert max(map(len, pieces)) <= limit and "".join("".join(pieces).split()) == "".join(text.split())
 
 
+@pytest.mark.parametrize("service", SERVICES)
+def test_each_service_translates_and_recovers_from_transient_faults(tmp_path, service):
+    faults = [lambda: time.sleep(2) or (404, "too late"), lambda: (503, ""), lambda: (200, "<html>a proxy</html>")]
+    with serving(lambda fields: faults.pop(0)() if faults else SERVICES[service](fields)) as server:
+        done = translate(server, tmp_path, ["café & 50%"], service=service, timeout=0.5, attempts=4)
+    assert done["café & 50%"].translation.lower() == "sw:café & 50%"
+    assert len(server.requests) == 4
+
+
+def test_deepl_keeps_to_the_pace_the_attempts_and_retry_after(tmp_path):
+    replies = [(500, ""), (429, "", {"Retry-After": "1"}), (500, "")]
+    started = time.time()
+    with serving(lambda _: replies.pop(0)) as server:
+        done = translate(server, tmp_path, ["text"], service="deepl", requests_per_second=5)
+    assert done["text"].error == "HTTP 500"
+    assert (np.array([request["time"] for request in server.requests]) - started >= [0, 0.2, 1.2]).all()
+
+
 @pytest.mark.parametrize(
-    "service, reply",
+    "service, suffix", [("deepl", "v2"), ("deepl", "v2/"), ("microsoft", "translate?api-version=3.0")]
+)
+def test_a_url_may_name_the_apis_version(tmp_path, service, suffix):
+    with serving(SERVICES[service]) as server:
+        assert translate(server, tmp_path, ["hi"], service=service, url=server.url + suffix)["hi"].translation
+    assert server.requests[0]["url"].count("api-version") <= 1
+
+
+@pytest.mark.parametrize(
+    "service, key, address",
     [
-        ("libre", {"translatedText": "jambo"}),
-        ("deepl", {"translations": [{"text": "jambo"}]}),
-        ("microsoft", [{"translations": [{"text": "jambo"}]}]),
-        ("yandex", {"code": 200, "text": ["jambo"]}),
+        ("google", "", "https://translate.google.com/m"),
+        ("mymemory", "", "https://api.mymemory.translated.net/get"),
+        ("deepl", "k", "https://api.deepl.com/v2/translate"),
+        ("deepl", "k:fx", "https://api-free.deepl.com/v2/translate"),
+        ("microsoft", "k", "https://api.cognitive.microsofttranslator.com/translate"),
+        ("yandex", "k", "https://translate.api.cloud.yandex.net/translate/v2/translate"),
     ],
 )
-def test_keys_come_from_the_environment_and_go_nowhere_else(tmp_path, monkeypatch, service, reply):
-    monkeypatch.setenv(f"{service.upper()}_API_KEY", "s3cret")
-    monkeypatch.setattr("deep_translator.MicrosoftTranslator._get_supported_languages", lambda _: {"german": "de"})
-    with serving(lambda fields: (500, fields["url"]) if "bad" in str(fields) else (200, json.dumps(reply))) as server:
-        done = translate(server, tmp_path, ["hello", "bad"], service=service)
-    assert done["hello"].translation == "jambo" and "s3cret" in str(server.requests[0])
-    with serving(lambda fields: (403, fields["url"])) as server, pytest.raises(ParcError, match="refused") as refusal:
-        translate(server, tmp_path, ["more"], service=service)
-    assert "s3cret" not in str(refusal.value) + (tmp_path / "sw.jsonl").read_text()
+def test_the_default_addresses_are_the_makers_own_over_https(tmp_path, monkeypatch, service, key, address):
+    asked = []
+
+    def unsent(_session, request, **_options):
+        asked.append(request.url.partition("?")[0])
+        raise requests.ConnectionError
+
+    monkeypatch.setattr(requests.Session, "send", unsent)
+    monkeypatch.setenv(f"{service.upper()}_API_KEY", key)
+    translate(SimpleNamespace(url=None), tmp_path, ["hi"], service=service, attempts=1)
+    assert asked == [address]
 
 
-def test_mymemorys_quota_notice_is_no_translation(tmp_path):
+@pytest.mark.parametrize("service", KEYED)
+def test_keys_come_from_the_environment_and_go_nowhere_else(tmp_path, monkeypatch, service):
     def reply(fields):
-        text = "jambo" if fields["q"] == "hello" else "MYMEMORY WARNING: YOU USED ALL AVAILABLE FREE TRANSLATIONS"
-        return 200, json.dumps({"responseData": {"translatedText": text}, "matches": []})
+        return (500, str(fields)) if "bad" in fields["body"] else SERVICES[service](fields)
 
     with serving(reply) as server:
-        done = translate(server, tmp_path, ["hello", "more"], "sw-KE", service="mymemory")
-    assert [outcome[1:] for outcome in done.values()] == [("jambo", None), (None, "error page")]
+        done = translate(server, tmp_path, ["hello", "bad"], service=service)
+        monkeypatch.setenv(f"{service.upper()}_API_KEY", f"old-{KEY}")
+        with pytest.raises(ParcError, match="refused.*key") as refusal:
+            translate(server, tmp_path, ["more"], service=service)
+    assert done["hello"].translation
+    assert KEY not in str(refusal.value) + "".join(path.read_text() for path in tmp_path.iterdir())
+    assert not any(KEY in request["url"] for request in server.requests)
 
 
-def test_each_translator_gets_its_own_codes():
-    assert translator_codes("google", "en", "jv", {}) == ["en", "jw"]
-    assert translator_codes("mymemory", "en", "sw", {}) == ["en-GB", "sw-KE"]
+def test_a_key_is_needed_only_for_new_texts(tmp_path, monkeypatch):
+    with serving(SERVICES["yandex"]) as server:
+        translate(server, tmp_path, ["hello"], service="yandex")
+        monkeypatch.delenv("YANDEX_API_KEY")
+        assert translate(server, tmp_path, ["hello"], service="yandex")["hello"].translation == "sw:hello"
+        with pytest.raises(ParcError, match="as YANDEX_API_KEY"):
+            translate(server, tmp_path, ["more"], service="yandex")
+
+
+@pytest.mark.parametrize("service", [*KEYED, "mymemory"])
+def test_an_unknown_language_stops_the_job_at_once(tmp_path, service):
+    with serving(SERVICES[service]) as server, pytest.raises(ParcError, match="`codes`"):
+        translate(server, tmp_path, MANY, "xx", service=service)
+    assert len(server.requests) <= WORKERS
+    assert not (tmp_path / "xx.jsonl").read_text()
+
+
+@pytest.mark.parametrize(
+    "service, reply, message",
+    [
+        ("google", (404, "<html>Not Found</html>"), "HTTP 404.*deepl.*libre.*`model`"),
+        ("libre", (404, ""), "HTTP 404.*`url`"),
+        ("deepl", as_json(456, {"message": "Quota exceeded"}), "quota"),
+        ("mymemory", mymemory_reply(QUOTA), "quota"),
+        ("mymemory", mymemory_reply(QUOTA, 403), "quota"),
+        ("mymemory", mymemory_reply("", quotaFinished=True), "quota"),
+        ("mymemory", (429, *mymemory_reply(QUOTA, 429)[1:]), "quota"),
+    ],
+)
+def test_a_closed_service_stops_the_job_at_once_and_keeps_what_arrived(tmp_path, service, reply, message):
+    first_arrived = threading.Event()
+
+    def answer(fields):
+        if "first" in str(fields):
+            first_arrived.set()
+            time.sleep(0.2)  # still on its way when the others are refused
+            return SERVICES[service](fields)
+        first_arrived.wait(5)
+        return reply
+
+    with serving(answer) as server, pytest.raises(ParcError, match=message):
+        translate(server, tmp_path, ["first", *MANY], service=service)
+    assert len(server.requests) <= WORKERS
+    assert list(stored(tmp_path)) == ["first"]
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        mymemory_reply("A NOTICE THAT IS NEW TO US", "403"),
+        mymemory_reply("BUSY", 503),
+        mymemory_reply("NO QUERY SPECIFIED. EXAMPLE REQUEST: GET?Q=HELLO"),
+        mymemory_reply("", matches=[{"translation": "another sentence's translation"}]),
+    ],
+)
+def test_mymemorys_errors_are_no_translations(tmp_path, reply):
+    with serving(lambda fields: mymemory(fields) if fields["q"] == "hello" else reply) as server:
+        done = translate(server, tmp_path, ["hello", "more"], service="mymemory")
+    assert done["more"].error
+    assert stored(tmp_path) == {"hello": "sw:hello", "more": None}
+
+
+def test_a_url_needs_its_scheme():
+    with pytest.raises(ParcError, match="`url` must be a web address"):
+        load_config({"translator": {"service": "libre", "url": "localhost:5000"}}, "mine.yaml")
+
+
+@pytest.mark.parametrize(
+    "service, codes",
+    [
+        ("google", {"jv": "jw", "zh": "zh-CN", "nb": "no"}),
+        ("mymemory", {"sw": "sw-KE", "sr": "sr-Cyrl-RS", "zh-Hant": "zh-TW", "ks": "kas-IN"}),
+        ("microsoft", {"sw": "sw", "tl": "fil", "zho_Hans": "zh-Hans", "zh-Hant": "zh-Hant", "sr": "sr-Cyrl"}),
+        ("microsoft", {"mn": "mn-Cyrl", "ku": "kmr", "ckb": "ku", "hmn": "mww", "lg": "lug", "ny": "nya", "rn": "run"}),
+        ("deepl", {"tl": "tl", "pt": "pt-BR", "zh": "zh-Hans", "ku": "kmr", "nb": "nb"}),
+        ("yandex", {"nb": "no", "jv": "jv", "he": "he"}),
+        ("libre", {"zh": "zh", "zh-Hant": "zt"}),
+    ],
+)
+def test_each_service_gets_its_own_codes(service, codes):
+    assert {name: translator_codes(service, "en", name, {})[1] for name in codes} == codes
+
+
+def test_a_config_may_give_a_code():
     assert translator_codes("google", "en", "xx", {"xx": "yy"}) == ["en", "yy"]
+    assert translator_codes("microsoft", "en", "sr", {"sr": "sr-Latn"}) == ["en", "sr-Latn"]
     with pytest.raises(ParcError, match="google has no language 'fon'"):
         translator_codes("google", "en", "fon", {})
 
 
-def test_local_models_are_steered_by_their_own_codes():
-    def tokenizer(*tokens, **more):
-        return SimpleNamespace(get_vocab=lambda: {token: at for at, token in enumerate(tokens)}, **more)
+def tokenizer(*tokens, **more):
+    return SimpleNamespace(get_vocab=lambda: {token: at for at, token in enumerate(tokens)}, **more)
 
-    nllb, m2m = tokenizer("eng_Latn", "swh_Latn"), tokenizer(lang_code_to_id={"sw": 7}, get_lang_id={"sw": 7}.get)
-    assert (steer(nllb, {}, "", "en", "sw"), nllb.src_lang) == (("", 1), "eng_Latn")
-    assert (steer(m2m, {}, "", "en", "sw"), m2m.src_lang) == (("", 7), "en")
-    marian = {"model_type": "marian"}
-    assert steer(tokenizer(">>swh<<"), marian, "", "en", "sw") == (">>swh<< ", None)
-    assert steer(tokenizer(target_lang="sw"), marian, "", "en", "sw") == ("", None)
-    for wrong, config in [(nllb, {}), (m2m, {}), (tokenizer(target_lang="de"), marian)]:
-        with pytest.raises(ParcError, match="does not translate into 'te'"):
-            steer(wrong, config, "", "en", "te")
+
+def m2m_tokenizer(*codes):
+    ids = {code: at for at, code in enumerate(codes)}
+    return tokenizer(lang_code_to_id=ids, get_lang_id=ids.get)
+
+
+MARIAN = {"model_type": "marian"}
+
+
+def test_local_models_are_directed_by_their_own_codes():
+    nllb = tokenizer("eng_Latn", "swh_Latn", "sat_Beng", "te")
+    assert [set_direction(nllb, {}, "", "en", code).first_token for code in ("sw", "sat")] == [1, 2]
+    assert nllb.src_lang == "eng_Latn"
+    m2m = m2m_tokenizer("en", "sw", "no", "ns")
+    assert [set_direction(m2m, {}, "", "en", code).first_token for code in ("sw", "nb", "nso")] == [1, 2, 3]
+    assert m2m.src_lang == "en"
+    for code, token in {"sw": "swh", "zh": "cmn_Hans", "zh-Hant": "cmn_Hant", "ar": "ara", "uz": "uzb_Latn"}.items():
+        assert set_direction(tokenizer(f">>{token}<<"), MARIAN, "", "en", code) == Direction(f">>{token}<< ")
+    assert set_direction(tokenizer(target_lang="sw"), MARIAN, "", "en", "sw") == Direction()
+
+
+@pytest.mark.parametrize(
+    "model, config, code",
+    [
+        (tokenizer("eng_Latn", "te"), {}, "te"),
+        (m2m_tokenizer("en", "zh"), {}, "zh-Hant"),
+        (tokenizer(target_lang="de"), MARIAN, "te"),
+        (tokenizer(">>arb<<"), MARIAN, "ar-Latn"),
+    ],
+)
+def test_a_local_model_refuses_a_language_or_script_that_it_lacks(model, config, code):
+    with pytest.raises(ParcError, match=f"does not translate into '{code}'"):
+        set_direction(model, config, "", "en", code)
+
+
+def test_every_language_of_the_table_that_m2m_100_has_is_reached():
+    from transformers.models.m2m_100.tokenization_m2m_100 import FAIRSEQ_LANGUAGE_CODES
+
+    codes = FAIRSEQ_LANGUAGE_CODES["m2m100"]
+    reached = set()
+    for line in languages.TABLE.read_text("utf-8").splitlines()[1:]:
+        with suppress(ParcError):
+            reached.add(codes[set_direction(m2m_tokenizer(*codes), {}, "", "en", line.split()[0]).first_token])
+    assert set(codes) - reached == {"br"}  # Breton is not in the table
 
 
 @pytest.mark.real
@@ -204,14 +369,58 @@ def test_rows_dropped_without_ids_are_found(seed):
     source = [f"{'word ' * generator.randint(2, 40)}{generator.randrange(10_000)}" for _ in range(120)]
     kept, labels = sorted(generator.sample(range(120), 100)), ["a"] * 60 + ["b"] * 60
     translated = make_rows([source[at].replace("word", "maneno") for at in kept], label=[labels[at] for at in kept])
-    assert align(translated, make_rows(source, label=labels)).tolist() == kept
+    assert find_source_rows(translated, make_rows(source, label=labels)).tolist() == kept
+
+
+def embed(texts):
+    return np.ones((len(texts), 1))
 
 
 def test_reference_scores_are_sacrebleus_on_rows_joined_by_id():
     machine = make_rows(["the cat sat on a mat", "it rains a lot here"], text_b=["one two three", "b"], id=["2", "1"])
     human = make_rows(["it rains so much here", "the cat sat on the mat", "c"], text_b=["b", "one two four", "d"])
-    found = against_references(machine, human, lambda texts: np.ones((len(texts), 1)), "sw")
+    found = reference_scores(machine, human, embed)
     ours = ["the cat sat on a mat", "it rains a lot here", "one two three", "b"]
     theirs = [["the cat sat on the mat", "it rains so much here", "one two four", "b"]]
     assert found["bleu"] == pytest.approx(sacrebleu.corpus_bleu(ours, theirs).score)
     assert found["chrf"] == pytest.approx(sacrebleu.corpus_chrf(ours, theirs).score)
+
+
+@pytest.mark.parametrize(
+    "reference, tokenize",
+    [
+        ("ဒီနေ့ မြို့ထဲမှာ ရာသီဥတု အရမ်း ကောင်းတယ်", "char"),  # Burmese
+        ("မိူဝ်ႈၼႆႉ ၾိင်ႈၾႃႉ လီ တႄႉတႄႉ", "char"),  # Shan
+        ("དེ་རིང་གནམ་གཤིས་ཡག་པོ་འདུག ང་དགའ་པོ་ཡོད།", "char"),  # Tibetan script
+        ("วันนี้ iPhone ราคาถูกมาก", "char"),
+        ("ថ្ងៃនេះ អាកាសធាតុល្អណាស់", "char"),
+        ("ᨠᩣᩴᨾᩮᩬᩥᨦ ᩃ᩶ᩣ᩠ᨶᨶᩣ", "char"),  # Tai Tham
+        ("ꦲꦏ꧀ꦱꦫꦗꦮ ꦲꦤꦕꦫꦏ", "char"),  # Javanese script
+        ("ꆈꌠꁱꂷ ꉆꌦꄮꃅ", "char"),  # Yi
+        ("今日は町の天気が とても良いです", "char"),
+        ("今天 Apple 发布了新的 iPhone 手机", "zh"),
+    ],
+)
+def test_bleu_does_not_depend_on_spaces_in_a_script_that_has_none(reference, tokenize):
+    respaced = reference.replace(" ", "")
+    assert reference_scores(make_rows([respaced]), make_rows([reference]), embed)["bleu"] == pytest.approx(100)
+    cut = respaced[:-3]
+    found = reference_scores(make_rows([cut]), make_rows([reference]), embed)
+    assert found["bleu"] == pytest.approx(sacrebleu.corpus_bleu([cut], [[reference]], tokenize=tokenize).score)
+    assert f"tok:{tokenize}|" in found["bleu_signature"]
+
+
+@pytest.mark.parametrize(
+    "reference, tokenize",
+    [
+        ("오늘 도시의 날씨가 아주 좋습니다", "13a"),
+        ("Leo hali ya hewa mjini 北京 ni nzuri", "13a"),
+        ("ዛሬ የከተማው አየር በጣም ጥሩ ነው", "13a"),
+        ("ዛሬ፡የከተማው፡አየር፡በጣም፡ጥሩ፡ነው", "intl"),
+    ],
+)
+def test_bleu_counts_words_where_the_script_marks_them(reference, tokenize):
+    found = reference_scores(make_rows([reference[:-1]]), make_rows([reference]), embed)
+    expected = sacrebleu.corpus_bleu([reference[:-1]], [[reference]], tokenize=tokenize).score
+    assert found["bleu"] == pytest.approx(expected)
+    assert 0 < expected < 100

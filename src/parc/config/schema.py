@@ -1,6 +1,7 @@
 """The form of a config."""
 
 from typing import Annotated, Literal, Self
+from urllib.parse import urlsplit
 
 from pydantic import BaseModel, ConfigDict, Discriminator, Field, Tag, model_validator
 
@@ -8,6 +9,7 @@ from parc.config.values import Axis, Count, Listed, MethodName, Name, Names, NoB
 from parc.data.text import MAX_EPOCHS, MAX_K, MAX_LABELS, label_key
 from parc.models.regime import Regime
 from parc.prompts.pattern import takes_pairs
+from parc.translation.settings import TranslatorSettings
 
 
 class Section(BaseModel):
@@ -125,10 +127,10 @@ class Translator(Section):
     """Also translate the English pool into the `sources` that have none."""
     codes: dict[Name, Word] = {}
     """The translator's own code for a language, where the language table's is not right."""
-    requests_per_second: Annotated[float, Field(gt=0)] = 4
-    timeout: Annotated[float, Field(gt=0)] = 20
-    attempts: Annotated[int, Field(ge=1, le=20), NoBoolean] = 6
-    backoff: Annotated[float, Field(ge=0)] = 2
+    requests_per_second: Annotated[float, Field(gt=0)] = TranslatorSettings.requests_per_second
+    timeout: Annotated[float, Field(gt=0)] = TranslatorSettings.timeout
+    attempts: Annotated[int, Field(ge=1, le=20), NoBoolean] = TranslatorSettings.attempts
+    backoff: Annotated[float, Field(ge=0)] = TranslatorSettings.backoff
     """Seconds before the second attempt; it doubles after each."""
 
     @model_validator(mode="after")
@@ -137,7 +139,13 @@ class Translator(Section):
             raise ValueError("give either `service` or `model`")
         if self.service == "libre" and not self.url:
             raise ValueError("the service libre needs the `url` of your server")
+        if self.url and urlsplit(self.url).scheme not in ("http", "https"):
+            raise ValueError("`url` must be a web address, as in https://translate.example.org")
         return self
+
+    @property
+    def settings(self) -> TranslatorSettings:
+        return TranslatorSettings(**self.model_dump(exclude={"pools", "codes"}))
 
 
 class Config(Section):

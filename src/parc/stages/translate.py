@@ -1,46 +1,51 @@
 """An English set, to the same rows in another language."""
 
 import logging
-import re
 from functools import partial
 from pathlib import Path
 
-from parc.data.files import digest
 from parc.data.rows import joined, make_rows, read_table, usable, write_table
 from parc.errors import ParcError
 from parc.stages.job import Work
+from parc.translation.checks import text_fields
+from parc.translation.folders import claim_folder
 from parc.translation.local import translate_locally
-from parc.translation.services import OnlineTranslator
-from parc.translation.store import Translate, translations
+from parc.translation.online import OnlineTranslator
+from parc.translation.settings import TranslatorSettings
+from parc.translation.store import Outcome, Translate, translations
 
 log = logging.getLogger(__name__)
 
 
 def translate(work: Work) -> None:
-    rows, settings = read_table(work["rows"]), work["translator"]
-    name = settings["service"] or re.sub(r"[^\w-]+", "_", Path(settings["model"]).name)
-    folder = Path(work["store"], f"{name}-{digest(where)[:6]}" if (where := settings["model"]) else name)
-    translator: Translate = (
-        OnlineTranslator(settings, work["codes"], folder)
-        if settings["service"]
-        else partial(translate_locally, settings["model"], work["codes"], work["precision"])
-    )
-    fields = ["text", "text_b"] if rows["text_b"].count() else ["text"]
-    ids = {text: name for field in fields for text, name in usable(rows).select(field, "id").rows()}
-    store = folder / (re.sub(r"[^\w-]+", "_", "-".join(work["codes"])) + ".jsonl")
-    outcomes = translations(store, work["task"], ids, translator)
+    rows = read_table(work["rows"])
+    fields = text_fields(rows)
+    ids = {text: row_id for field in fields for text, row_id in usable(rows).select(field, "id").rows()}
+
+    settings = TranslatorSettings(**work["translator"])
+    folder = claim_folder(Path(work["store"]), settings)
+    translator: Translate
+    if settings.model:
+        translator = partial(translate_locally, settings.model, work["codes"], work["precision"])
+    else:
+        translator = OnlineTranslator(settings, work["codes"], folder.path)
+    outcomes = translations(folder.store(work["codes"]), work["task"], ids, translator)
+    _report_failures(work, outcomes, ids)
+
+    translated = {text: outcome.translation for text, outcome in outcomes.items()}
+    columns = {field: [translated.get(text) for text in rows[field]] for field in fields}
+    write_table(make_rows(**columns, id=rows["id"], label=rows["label"], origin=joined(rows)), work.output)
+
+
+def _report_failures(work: Work, outcomes: dict[str, Outcome], ids: dict[str, str]) -> None:
     failed = [outcome for outcome in outcomes.values() if outcome.error]
-    if failed and len(failed) == len(outcomes):
-        raise ParcError(f"No text was translated into {work['language']} ({failed[0].error}). Check the `translator`.")
-    if failed:
-        log.warning(
-            "%d texts of %s were not translated into %s (the first: row %s, %s). Their rows are kept, with no text. "
-            "`--forcerun translate` tries them again.",
-            *(len(failed), work["task"], work["language"], ids[failed[0].source], failed[0].error),
-        )
-    texts = {
-        field: [outcomes[text].translation if text in outcomes else None for text in rows[field]] for field in fields
-    }
-    write_table(
-        make_rows(texts.pop("text"), id=rows["id"], label=rows["label"], origin=joined(rows), **texts), work.output
+    if not failed:
+        return
+    first = failed[0]
+    if len(failed) == len(outcomes):
+        raise ParcError(f"No text was translated into {work['language']} ({first.error}). Check the `translator`.")
+    log.warning(
+        f"{len(failed)} texts of {work['task']} were not translated into {work['language']} "
+        f"(the first: row {ids[first.source]}, {first.error}). Their rows are kept, with no text. "
+        "`--forcerun translate` tries them again."
     )

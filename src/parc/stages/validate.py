@@ -13,8 +13,8 @@ from parc.data.rows import read_table, write_tsv
 from parc.errors import ParcError
 from parc.stages.engine import engine_of
 from parc.stages.job import Work
-from parc.translation.alignment import align
-from parc.translation.checks import FLAGS, against_references, flags
+from parc.translation.alignment import find_source_rows
+from parc.translation.checks import FLAGS, flags, reference_scores
 
 COLUMNS = pl.Schema(
     {
@@ -27,12 +27,13 @@ COLUMNS = pl.Schema(
 
 
 def validate(work: Work) -> None:
-    rows, originals = read_table(work["rows"]), None
-    found: dict[str, Any] = {name: work[name] for name in ("task", "language", "split")} | {"rows": len(rows)}
+    rows = read_table(work["rows"])
+    found: dict[str, Any] = {name: work[name] for name in ("task", "language", "split")}
+    found["rows"] = len(rows)
+    originals = None
     if "english" in work.settings:
         english = read_table(work["english"])
-        by_id = rows.select("id").join(english, on="id", how="left", maintain_order="left")
-        originals = by_id if work["by_id"] else english[align(rows, english)]
+        originals = _originals(rows, english, work["by_id"])
         found["missing"] = max(0, len(english) - len(rows)) if work["whole"] else 0
     language = languages.find(work["language"])
     raised = flags(rows, originals, language.script if language else None)
@@ -40,13 +41,24 @@ def validate(work: Work) -> None:
     found |= {flag: len(ids) for flag, ids in found["ids"].items()}
     found["flagged"] = len(raised.filter(pl.any_horizontal(FLAGS)))
     if "human" in work.settings:
-        with engine_of(work) as engine:
-            machine, human = read_table(work["machine"]), read_table(work["human"])
-            embed = partial(engine.embed, work["retriever"])
-            found |= against_references(machine, human, embed, languages.canonical_code(work["language"]))
-        if not found["segments"]:
-            raise ParcError(f"The {work['language']} references of {work['task']} share no id with its test set.")
+        found |= _reference_scores(work)
     write_text(work.output, json.dumps(found, indent=1))
+
+
+def _originals(rows: pl.DataFrame, english: pl.DataFrame, by_id: bool) -> pl.DataFrame:
+    if by_id:
+        return rows.select("id").join(english, on="id", how="left", maintain_order="left")
+    return english[find_source_rows(rows, english)]
+
+
+def _reference_scores(work: Work) -> dict[str, float | int | str]:
+    machine = read_table(work["machine"])
+    human = read_table(work["human"])
+    with engine_of(work) as engine:
+        scores = reference_scores(machine, human, partial(engine.embed, work["retriever"]))
+    if not scores["segments"]:
+        raise ParcError(f"The {work['language']} references of {work['task']} share no id with its test set.")
+    return scores
 
 
 def gate(work: Work) -> None:
@@ -54,7 +66,10 @@ def gate(work: Work) -> None:
     for key, limit in work["limits"].items():
         side, _, name = key.partition("_")
         value = found["flagged"] / found["rows"] if name == "flagged" else found.get(name)
-        if value is not None and (value > limit if side == "max" else value < limit):
+        if value is None:
+            continue
+        fails = value > limit if side == "max" else value < limit
+        if fails:
             raise ParcError(
                 f"The {found['language']} {found['split']} set of {found['task']} fails thresholds.{key}: {value:.3g} "
                 f"against {limit:g}. Its flagged rows are in {work['check']}. Mend them, or change the threshold."
@@ -63,5 +78,6 @@ def gate(work: Work) -> None:
 
 
 def validation(work: Work) -> None:
-    found = [read_json(Path(path)) for path in work["checks"]]
-    write_tsv(pl.DataFrame([[one.get(name) for name in COLUMNS] for one in found], COLUMNS, orient="row"), work.output)
+    checks = [read_json(Path(path)) for path in work["checks"]]
+    rows = [[check.get(name) for name in COLUMNS] for check in checks]
+    write_tsv(pl.DataFrame(rows, COLUMNS, orient="row"), work.output)

@@ -7,31 +7,40 @@ import polars as pl
 
 from parc.data.rows import joined
 
-SURVIVORS = re.compile(r"\d+|[A-Z][A-Za-z]{2,}")  # numbers and names mostly come through unchanged
+ANCHORS = re.compile(r"\d+|[A-Z][A-Za-z]{2,}")  # numbers and names mostly come through unchanged
+LABEL_MISMATCH_COST = 10
 
 
-def align(translated: pl.DataFrame, source: pl.DataFrame) -> np.ndarray:
+def find_source_rows(translated: pl.DataFrame, source: pl.DataFrame) -> np.ndarray:
     """Each translated row's position in the source: the best in-order match of labels, lengths and names."""
     dropped = len(source) - len(translated)
     if dropped <= 0:
         return np.arange(len(translated)).clip(max=len(source) - 1)
-    ours, theirs = (joined(rows).fill_null("").to_list() for rows in (translated, source))
-    lengths = [np.log1p([len(text) for text in texts]) for texts in (ours, theirs)]
-    lengths[0] -= np.median(lengths[0]) - np.median(lengths[1])
-    names = [set(SURVIVORS.findall(text)) for text in theirs]
-    labels = source["label"].to_numpy()
-    costs = np.zeros((len(ours) + 1, dropped + 1))  # by row, and by how many source rows were skipped before it
-    for row, (text, label) in enumerate(zip(ours, translated["label"], strict=True)):
-        window, own = slice(row, row + dropped + 1), set(SURVIVORS.findall(text))
-        shared = np.array([len(own & other) for other in names[window]])
-        cost = (
-            np.abs(lengths[1][window] - lengths[0][row]).clip(max=1)
-            - shared.clip(max=2)
-            + 10 * (labels[window] != label)
-        )
-        costs[row + 1] = np.minimum.accumulate(costs[row]) + cost
-    skipped, positions = dropped, np.arange(len(ours))
-    for row in reversed(range(len(ours))):
+    costs = _path_costs(translated, source, dropped)
+    positions = np.arange(len(translated))
+    skipped = dropped
+    for row in reversed(range(len(translated))):
         skipped = int(costs[row + 1, : skipped + 1].argmin())
         positions[row] += skipped
     return positions
+
+
+def _path_costs(translated: pl.DataFrame, source: pl.DataFrame, dropped: int) -> np.ndarray:
+    """The least cost of matching the first rows, by their count and by how many source rows were skipped."""
+    texts = joined(translated).fill_null("").to_list()
+    source_texts = joined(source).fill_null("").to_list()
+    lengths = np.log1p([len(text) for text in texts])
+    source_lengths = np.log1p([len(text) for text in source_texts])
+    lengths -= np.median(lengths) - np.median(source_lengths)
+    source_anchors = [set(ANCHORS.findall(text)) for text in source_texts]
+    source_labels = source["label"].to_numpy()
+
+    costs = np.zeros((len(texts) + 1, dropped + 1))
+    for row, (text, label) in enumerate(zip(texts, translated["label"], strict=True)):
+        window = slice(row, row + dropped + 1)
+        anchors = set(ANCHORS.findall(text))
+        shared_anchors = np.array([len(anchors & other) for other in source_anchors[window]]).clip(max=2)
+        length_gap = np.abs(source_lengths[window] - lengths[row]).clip(max=1)
+        label_cost = LABEL_MISMATCH_COST * (source_labels[window] != label)
+        costs[row + 1] = np.minimum.accumulate(costs[row]) + (length_gap - shared_anchors + label_cost)
+    return costs

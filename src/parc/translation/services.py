@@ -1,119 +1,144 @@
-"""Online translators, through deep-translator."""
+"""The online services. Each is a function that translates one text with one request."""
 
-import importlib
 import os
-import re
-import threading
-from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
-from urllib.parse import quote
-
-from tenacity import Retrying, retry_if_exception_type, stop_after_attempt, wait_exponential
 
 from parc.errors import ParcError
-from parc.translation.splitting import split
-from parc.translation.store import Outcome
-from parc.translation.transport import LONGEST_WAIT, Failure, Pace, Passing, Transport
-
-WORKERS = 4
-GIVE_UP = 10  # texts in a row that used up their attempts
-ERROR_PAGE = re.compile(
-    r"Error \d{3} \(|That.s an error|Server Error|<(?:!doctype|html)|unusual traffic|MYMEMORY WARNING|LIMIT EXCEEDED",
-    re.I,
+from parc.translation.store import is_error_notice
+from parc.translation.transport import (
+    QUOTA_NOTICE,
+    TransientError,
+    TranslationError,
+    Transport,
+    language_error,
+    quota_error,
 )
 
 
 @dataclass(frozen=True)
+class Connection:
+    transport: Transport
+    url: str | None
+    source: str  # the service's own codes
+    target: str
+
+
+def google(connection: Connection, text: str) -> str | None:
+    import deep_translator.google
+
+    # The client has no timeout and no way to take a session.
+    deep_translator.google.requests = connection.transport
+    # It keeps the text on itself, so threads cannot share one. Its constructor refuses codes that Google has.
+    client = deep_translator.google.GoogleTranslator()
+    client.source = connection.source
+    client.target = connection.target
+    if connection.url:
+        client._base_url = connection.url
+    return client.translate(text)
+
+
+def mymemory(connection: Connection, text: str) -> str | None:
+    url = connection.url or "https://api.mymemory.translated.net/get"
+    parameters = {"q": text, "langpair": f"{connection.source}|{connection.target}"}
+    reply = connection.transport.get(url, params=parameters).json()
+    # Its errors come with HTTP 200, a status that may be a string, and a notice in the translation's place.
+    status = int(reply.get("responseStatus", 200))
+    translation = (reply.get("responseData") or {}).get("translatedText") or ""
+    if status == 200 and not reply.get("quotaFinished") and not is_error_notice(text, translation):
+        return translation
+    notice = f"{translation} {reply.get('responseDetails')}"
+    if reply.get("quotaFinished") or QUOTA_NOTICE in notice:
+        raise quota_error("mymemory")
+    if "LANGUAGE" in notice:
+        raise language_error("mymemory")
+    if status == 429 or status >= 500:
+        raise TransientError(f"status {status}")
+    raise TranslationError(f"error notice, status {status}")
+
+
+def libre(connection: Connection, text: str) -> str | None:
+    form = {"q": text, "source": connection.source, "target": connection.target, "format": "text"}
+    if key := _environment("LIBRE_API_KEY"):  # a server of one's own may need none
+        form["api_key"] = key
+    url = f"{str(connection.url).rstrip('/')}/translate"
+    return connection.transport.post(url, data=form).json()["translatedText"]
+
+
+def deepl(connection: Connection, text: str) -> str | None:
+    from deepl import DeepLClient, DeepLException, TextResult
+
+    url = None
+    if connection.url:
+        url = connection.url.rstrip("/").removesuffix("/v2") + "/"  # the client adds the version
+    client = DeepLClient(_key("deepl"), server_url=url)
+    client._client = _DeepLTransport(connection.transport)  # type: ignore[assignment]
+    try:
+        result = client.translate_text(text, source_lang=connection.source, target_lang=connection.target)
+    except DeepLException:  # the transport raises for every reply, which leaves the client's check of the codes
+        raise language_error("deepl") from None
+    assert isinstance(result, TextResult)
+    return result.text
+
+
+@dataclass(frozen=True)
+class _DeepLTransport:
+    """Takes the place of the DeepL client's HTTP layer, whose settings are global and which ignores Retry-After."""
+
+    transport: Transport
+
+    def request_with_backoff(self, method: str, url: str, **options: Any) -> tuple[int, str]:
+        response = self.transport.request(method, url, **options)
+        return response.status_code, response.content.decode()
+
+    def close(self) -> None:
+        pass
+
+
+def microsoft(connection: Connection, text: str) -> str | None:
+    url = connection.url or "https://api.cognitive.microsofttranslator.com/translate"
+    parameters = {"from": connection.source, "to": connection.target}
+    if "api-version=" not in url:
+        parameters["api-version"] = "3.0"
+    headers = {"Ocp-Apim-Subscription-Key": _key("microsoft")}
+    if region := _environment("MICROSOFT_REGION"):
+        headers["Ocp-Apim-Subscription-Region"] = region
+    reply = connection.transport.post(url, params=parameters, headers=headers, json=[{"text": text}]).json()
+    return reply[0]["translations"][0]["text"]
+
+
+def yandex(connection: Connection, text: str) -> str | None:
+    url = connection.url or "https://translate.api.cloud.yandex.net/translate/v2/translate"
+    headers = {"Authorization": f"Api-Key {_key('yandex')}"}
+    body = {"sourceLanguageCode": connection.source, "targetLanguageCode": connection.target, "texts": [text]}
+    reply = connection.transport.post(url, headers=headers, json=body).json()
+    return reply["translations"][0].get("text")
+
+
+def _environment(variable: str) -> str:
+    return os.environ.get(variable, "").strip()
+
+
+def _key(service: str) -> str:
+    variable = f"{service.upper()}_API_KEY"
+    key = _environment(variable)
+    if not key:
+        raise ParcError(f"The service {service} needs a key. Put it in the environment as {variable}.")
+    return key
+
+
+@dataclass(frozen=True)
 class Service:
-    client: str
-    key: str | None = None  # the environment variable that holds it
-    limit: int = 4000  # characters once URL-encoded, as the text travels in the URL
-    listed: str = "de"  # a language that the client's own list has
+    translate: Callable[[Connection, str], str | None]
+    limit: int = 4000  # characters once URL-encoded, as the text may travel in the URL
 
 
 SERVICES = {
-    "google": Service("GoogleTranslator"),
-    "mymemory": Service("MyMemoryTranslator", limit=490, listed="de-DE"),
-    "libre": Service("LibreTranslator", "LIBRE_API_KEY"),
-    "deepl": Service("DeeplTranslator", "DEEPL_API_KEY"),
-    "microsoft": Service("MicrosoftTranslator", "MICROSOFT_API_KEY"),
-    "yandex": Service("YandexTranslator", "YANDEX_API_KEY"),
+    "google": Service(google),
+    "mymemory": Service(mymemory, limit=490),
+    "libre": Service(libre),
+    "deepl": Service(deepl),
+    "microsoft": Service(microsoft),
+    "yandex": Service(yandex),
 }
-
-
-class OnlineTranslator:
-    def __init__(self, settings: dict[str, Any], codes: Sequence[str], folder: Path) -> None:
-        self.name, self.url, self.codes = settings["service"], settings["url"], codes
-        self.service = SERVICES[self.name]
-        self.module: Any = importlib.import_module(f"deep_translator.{self.name}")
-        pace = Pace(folder / ".pace", settings["requests_per_second"])
-        self.module.__dict__["requests"] = Transport(self.name, pace, settings["timeout"])
-        self.retrying = Retrying(
-            retry=retry_if_exception_type(Passing),
-            stop=stop_after_attempt(settings["attempts"]),
-            wait=wait_exponential(settings["backoff"], max=LONGEST_WAIT),
-            reraise=True,
-        )
-        self.clients = threading.local()  # a client keeps the text on itself, so threads cannot share one
-
-    def __call__(self, texts: list[str]) -> Iterator[Outcome]:
-        workers, exhausted = ThreadPoolExecutor(WORKERS), 0
-        try:
-            for future in as_completed([workers.submit(self._outcome, text) for text in texts]):
-                outcome, passing = future.result()
-                yield outcome
-                if (exhausted := exhausted + 1 if passing else 0) >= GIVE_UP:
-                    raise ParcError(
-                        f"{self.name} failed on {GIVE_UP} texts in a row ({outcome.error}). "
-                        "What it translated is kept. Run again later, or lower the translator's `requests_per_second`."
-                    )
-        finally:
-            workers.shutdown(cancel_futures=True)
-
-    def _outcome(self, text: str) -> tuple[Outcome, bool]:
-        try:
-            pieces = split(text, self.service.limit, lambda piece: len(quote(piece)))
-            return Outcome(text, " ".join(self.retrying.copy()(self._translate, piece) for piece in pieces)), False
-        except Failure as failure:
-            return Outcome(text, None, str(failure)), isinstance(failure, Passing)
-
-    def _translate(self, text: str) -> str:
-        if not any(letter.isalnum() for letter in text):  # Google's client answers None when such a text is echoed
-            return text
-        try:
-            reply = self._client().translate(text)
-        except (Failure, ParcError):
-            raise
-        except Exception as error:  # the library's errors share no base class, and some quote the key
-            raise Passing(type(error).__name__) from None
-        reply = " ".join(reply) if isinstance(reply, list) else reply  # Yandex answers with a list
-        if not isinstance(reply, str) or not reply.strip():
-            raise Failure("empty reply")
-        if ERROR_PAGE.search(reply) and not ERROR_PAGE.search(text):
-            raise Passing("error page")
-        return reply.strip()
-
-    def _client(self) -> Any:
-        if not hasattr(self.clients, "client"):
-            # The library's language lists lack languages that the services have, so the real codes are set afterwards.
-            client = getattr(self.module, self.service.client)(
-                source="auto", target=self.service.listed, **self._credentials()
-            )
-            client.source, client.target = self.codes
-            if self.url:
-                client._base_url = self.url.rstrip("/") + "/" if self.name in ("libre", "deepl") else self.url
-            self.clients.client = client
-        return self.clients.client
-
-    def _credentials(self) -> dict[str, Any]:
-        if not self.service.key:
-            return {}
-        # A self-hosted LibreTranslate may need no key, but the client insists on one.
-        if not (key := os.environ.get(self.service.key, "none" if self.name == "libre" else "")):
-            raise ParcError(f"The service {self.name} needs a key. Put it in the environment as {self.service.key}.")
-        if self.name == "deepl":
-            return {"api_key": key, "use_free_api": key.endswith(":fx")}
-        return {"api_key": key} | ({"region": os.environ.get("MICROSOFT_REGION")} if self.name == "microsoft" else {})

@@ -14,15 +14,17 @@ def split(text: str, limit: int, size: Callable[[str], int] = len) -> list[str]:
     """As few pieces as fit: cut at sentence ends, failing that between words, failing that anywhere."""
     if size(text) <= limit:
         return [text]
-    units, glue = sentences(text), " "
+    separator = " "
+    units = sentences(text)
     if len(units) == 1:
         units = text.split()
     if len(units) == 1:
-        units, glue = list(units[0]), ""
+        separator = ""
+        units = list(units[0])
     pieces: list[str] = []
     for unit in units:
-        if pieces and size(pieces[-1] + glue + unit) <= limit:
-            pieces[-1] += glue + unit
+        if pieces and size(pieces[-1] + separator + unit) <= limit:
+            pieces[-1] += separator + unit
         else:
             pieces += split(unit, limit, size)
     return pieces
