@@ -6,6 +6,7 @@ demo-topic:
   labels: {business: Business, health: Health, sports: Sports}
   patterns:
     p0: "{text} Category: {mask}"
+  parallel: true
   pool: {en: demo/topic/pool.csv}
   test: {af: demo/topic/af.csv, sw: demo/topic/sw.csv, ur: demo/topic/ur.csv}
 
@@ -13,6 +14,7 @@ demo-sentiment:
   labels: {negative: terrible, positive: great}
   patterns:
     p0: "{text} All in all, it was {mask}."
+  parallel: true
   pool: {en: demo/sentiment/pool.csv}
   test: {af: demo/sentiment/af.csv, sw: demo/sentiment/sw.csv, ur: demo/sentiment/ur.csv}
 

@@ -1,11 +1,15 @@
+import logging
 import os
+import sys
 
 import pytest
 
 os.environ["OMP_NUM_THREADS"] = "1"  # tests run side by side
 
 import tiny  # noqa: E402
-from project import Project  # noqa: E402
+from project import POOL, TEST, Project, write_csv  # noqa: E402
+
+from parc.cli import main  # noqa: E402
 
 
 @pytest.fixture(scope="session")
@@ -26,6 +30,26 @@ def retriever(tmp_path_factory):
 @pytest.fixture
 def project(tmp_path, bert, retriever):
     return Project(tmp_path, bert, retriever)
+
+
+@pytest.fixture
+def parc(tmp_path, monkeypatch, capfd, retriever):
+    """Run `parc classify` in a folder that has pool.csv and in.csv. Returns what it printed."""
+    monkeypatch.chdir(tmp_path)
+    write_csv(tmp_path / "pool.csv", POOL)
+    write_csv(tmp_path / "in.csv", [(text,) for text, _ in TEST["sw"]], ["text"])
+
+    def run(line, *more, fails=False):
+        small = [] if "--load" in line or "--retriever" in line else ["--retriever", retriever]
+        monkeypatch.setattr(sys, "argv", ["parc", "classify", *line.split(), *more, *small, "--precision", "fp32"])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        printed = "".join(capfd.readouterr())
+        assert bool(stop.value.code) == fails, printed
+        return printed
+
+    yield run
+    logging.getLogger("parc").handlers.clear()
 
 
 @pytest.fixture(autouse=True)

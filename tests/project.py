@@ -1,5 +1,6 @@
 """A user's folder, and Snakemake run in it."""
 
+import csv
 import json
 import os
 import random
@@ -38,6 +39,11 @@ def write_csv(path, rows, header=("text", "label")):
     path.parent.mkdir(parents=True, exist_ok=True)
     pl.DataFrame(rows, list(header), orient="row").write_csv(path)
     return path
+
+
+def read(path):
+    with open(path, encoding="utf-8-sig", newline="") as file:  # noqa: PTH123
+        return list(csv.DictReader(file))
 
 
 def spelt(seed, classes, each):

@@ -160,7 +160,7 @@ def test_a_saved_classifier_loads_whole_or_is_refused(tmp_path):
     (kept / "learnt.safetensors").write_bytes(b"")
     with pytest.raises(ParcError, match="damaged"):
         Classifier.load(kept)
-    (kept / "classifier.json").write_text(json.dumps({"format": 2}))
+    (kept / "classifier.json").write_text(json.dumps({"format": 99}))
     with pytest.raises(ParcError, match="later version"):
         Classifier.load(kept)
     (kept / "classifier.json").unlink()

@@ -16,36 +16,10 @@ import oracle
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
-from project import AWKWARD, PATTERN, POOL, TEST, WORDS, write_csv
+from project import AWKWARD, PATTERN, POOL, WORDS, read, write_csv
 
 from parc import Classifier
-from parc.cli import main
 from parc.methods.table import METHODS
-
-
-@pytest.fixture
-def parc(tmp_path, monkeypatch, capfd, caplog, retriever):
-    """Run `parc classify` in a folder that has pool.csv and in.csv. Returns what it printed."""
-    monkeypatch.chdir(tmp_path)
-    write_csv(tmp_path / "pool.csv", POOL)
-    write_csv(tmp_path / "in.csv", [(text,) for text, _ in TEST["sw"]], ["text"])
-
-    def run(line, *more, fails=False):
-        tiny = [] if "--load" in line else ["--retriever", retriever]
-        monkeypatch.setattr(sys, "argv", ["parc", "classify", *line.split(), *more, *tiny, "--precision", "fp32"])
-        caplog.clear()
-        with pytest.raises(SystemExit) as stop:
-            main()
-        printed = "".join(capfd.readouterr())
-        assert bool(stop.value.code) == fails, printed
-        return printed + caplog.text
-
-    return run
-
-
-def read(path):
-    with open(path, encoding="utf-8", newline="") as file:  # noqa: PTH123
-        return list(csv.DictReader(file))
 
 
 @pytest.mark.parametrize("method", [name for name, method in METHODS.items() if "silver" not in method.axes])
@@ -90,8 +64,7 @@ def test_untidy_files_give_the_clean_files_result(parc, tmp_path):
     write_csv(tmp_path / "pool.csv", [*POOL[::-1], (POOL[0][0], "BILLING"), (POOL[1][0], "outage ")])
     parc("in.csv --pool pool.csv -o out.csv")
     (tmp_path / "in.csv").write_bytes(unicodedata.normalize("NFD", export).encode("utf-16"))
-    assert "--encoding" in parc("in.csv --pool pool.csv -o other.csv", fails=True)
-    parc("in.csv --pool pool.csv -o other.csv --encoding utf-16")
+    parc("in.csv --pool pool.csv -o other.csv")
     clean = pl.read_csv("clean.csv").drop("Text")
     assert clean["nearest_text"][1] == POOL[0][0]  # classify excludes nothing
     for name in ("out.csv", "other.csv"):
@@ -130,7 +103,8 @@ def test_parquet_types_and_workbook_dates_survive(parc):
 
 
 def test_gold_labels_are_scored_and_a_threshold_leaves_rows_undecided(parc, tmp_path):
-    write_csv(tmp_path / "in.csv", [(POOL[0][0], "Billing"), (POOL[1][0], "outage"), (POOL[2][0], "outage"), ("x", "")])
+    rows = [(f"{text}.", label) for (text, _), label in zip(POOL, ["Billing", "outage", "outage"], strict=False)]
+    write_csv(tmp_path / "in.csv", [*rows, ("x", "")])
     printed = parc("in.csv --pool pool.csv -o out.csv --method vote -k 1")
     assert "Accuracy 66.7%" in printed and "macro F1 66.7% on 3 rows" in printed
     assert [line.split() for line in printed.splitlines() if line.split()[:1] == ["outage"]] == [["outage", "1", "1"]]

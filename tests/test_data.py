@@ -11,18 +11,23 @@ from servers import serving
 
 from parc.data import languages
 from parc.data.catalog import catalog
-from parc.data.own import File, read_rows
+from parc.data.own import RowReader
 from parc.data.public import READERS, fetch
 from parc.data.rows import make_rows, sample
 from parc.errors import ParcError
+from parc.formats.file import TableFile
 
 ROWS = [("007", 'He said "no", twice', "bad"), ("8", "null", "NA"), ("9", "café; open", "bad")]
 QUOTED = '007,"He said ""no"", twice",bad\n8,null,NA\n9,café; open,bad\n'
 
 
+def read_rows(path, labels=None, **options):
+    return RowReader.open(TableFile(path, **options)).read_all(labels)
+
+
 def read(path, content, labels=None, **options):
     path.write_bytes(content if isinstance(content, bytes) else content.encode())
-    return read_rows(File(str(path), **options), labels)
+    return read_rows(path, labels, **options)
 
 
 @pytest.mark.parametrize(
@@ -52,18 +57,18 @@ def test_parquet_and_workbooks(tmp_path):
         sheet.append(row)
     book.save(tmp_path / "a.xlsx")
     for name in ("a.parquet", "a.xlsx"):
-        assert read_rows(File(str(tmp_path / name)), None)["id", "text", "label"].rows() == ROWS
+        assert read_rows(tmp_path / name)["id", "text", "label"].rows() == ROWS
     book.copy_worksheet(sheet)
     book.save(tmp_path / "a.xlsx")
     with pytest.raises(ParcError, match="several sheets"):
-        read_rows(File(str(tmp_path / "a.xlsx")), None)
-    assert len(read_rows(File(str(tmp_path / "a.xlsx"), sheet="Rows"), None)) == 3
+        read_rows(tmp_path / "a.xlsx")
+    assert len(read_rows(tmp_path / "a.xlsx", sheet="Rows")) == 3
 
 
 @pytest.mark.parametrize(
     "name, content, texts",
     [
-        ("a.tsv", 'text\tlabel\n"Stop, he said\ta\nthen left"\tb\n', ['"Stop, he said', 'then left"']),
+        ("a.tsv", 'text\tlabel\n"Stop\ta\nhe said\ta\nand left"\tb\n', ['"Stop', "he said", 'and left"']),
         ("a.tsv", 'text\tlabel\n"Stop" he said\ta\n', ['"Stop" he said']),
         ("a.tsv", 'text\tlabel\n"two\nlines"\ta\n', ["two\nlines"]),
         ("a.csv", 'text\none, two; three\n"four, five"\n', ["one, two; three", "four, five"]),
@@ -84,12 +89,11 @@ def test_no_row_is_swallowed_or_split(tmp_path, name, content, texts):
             r"a.csv, line 4: the label 'goood' is not one of the task's \(bad, good\)",
         ),
         ("a.csv", "id,text\n1,a\n1,b\n", "line 3: the id '1' is used twice"),
-        ("a.csv", "body,label\na,good\n", "no column 'text' .found: body,label"),
+        ("a.csv", "body,label\na,good\n", "no column 'text' .found: body, label"),
         ("a.csv", "text,Text\na,b\n", "2 columns named 'text'"),
         ("a.csv", "text,label\nhello, world,good\n", "line 2: there are more cells"),
         ("a.csv", 'text,label\na,good\n"open,good\nb,bad\n', "line 3: a quotation mark"),
-        ("a.csv", "text\ncafé\n".encode("cp1252"), "not UTF-8.*--encoding"),
-        ("a.csv", "text\nhello\n".encode("utf-16"), "not UTF-8.*--encoding"),
+        ("a.csv", "text\ncafé\n".encode("cp1252"), "not UTF-8.*`encoding:`"),
         ("a.csv", "", "is empty"),
         ("a.csv", "text,label\n", "no rows"),
         ("a.csv", "text\n" + "a" * 1_000_001, "line 2: the text is over the limit"),
@@ -132,7 +136,7 @@ def test_the_papers_formats(tmp_path):
         (tmp_path / name).write_text(content, encoding="utf-8")
 
     def rows(reader, *names):
-        return READERS[reader](*(tmp_path / name for name in names)).drop("origin").rows()
+        return READERS[reader](*(tmp_path / name for name in names))["id", "text", "text_b", "label"].rows()
 
     assert [row[1::2] for row in rows("reviews", "neg", "pos")] == [
         ("bad", "negative"),

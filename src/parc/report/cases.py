@@ -8,7 +8,7 @@ from typing import Any
 import polars as pl
 
 from parc.data.languages import canonical_code
-from parc.data.rows import read_table, usable
+from parc.data.rows import as_typed, read_table, usable
 from parc.report.results import Results
 
 MOST_CASES, MOST_A_LANGUAGE, NEIGHBOURS, CHARACTERS = 1200, 60, 3, 500
@@ -64,7 +64,7 @@ def _texts(row: dict[str, Any]) -> list[str]:
 
 def _neighbours(chosen: pl.DataFrame, rankings: Sequence[dict[str, Any]]) -> dict[tuple[str, str, str], dict[Any, Any]]:
     found: dict[tuple[str, str, str], dict[Any, Any]] = defaultdict(dict)
-    pool_at = cache(lambda path: usable(read_table(path)))
+    pool_at = cache(lambda path: as_typed(usable(read_table(path))))
     for ranking in rankings:
         cell = ranking["cell"]
         wanted = chosen.filter(task=cell["task"], language=cell["language"])

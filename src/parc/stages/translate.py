@@ -4,7 +4,7 @@ import logging
 from functools import partial
 from pathlib import Path
 
-from parc.data.rows import joined, make_rows, read_table, usable, write_table
+from parc.data.rows import as_typed, joined, make_rows, read_table, usable, write_table
 from parc.errors import ParcError
 from parc.stages.job import Work
 from parc.translation.checks import text_fields
@@ -18,7 +18,8 @@ log = logging.getLogger(__name__)
 
 
 def translate(work: Work) -> None:
-    rows = read_table(work["rows"])
+    english = read_table(work["rows"])
+    rows = as_typed(english)  # the store knows a text by how the user wrote it
     fields = text_fields(rows)
     ids = {text: row_id for field in fields for text, row_id in usable(rows).select(field, "id").rows()}
 
@@ -34,7 +35,7 @@ def translate(work: Work) -> None:
 
     translated = {text: outcome.translation for text, outcome in outcomes.items()}
     columns = {field: [translated.get(text) for text in rows[field]] for field in fields}
-    write_table(make_rows(**columns, id=rows["id"], label=rows["label"], origin=joined(rows)), work.output)
+    write_table(make_rows(**columns, id=rows["id"], label=rows["label"], origin=joined(english)), work.output)
 
 
 def _report_failures(work: Work, outcomes: dict[str, Outcome], ids: dict[str, str]) -> None:

@@ -52,9 +52,8 @@ class Rankings:
         bitext = sets.task.bitext
         if isinstance(bitext, str):
             parallel = self.sets_of(bitext)
-            if not (parallel.has_pool(language) and parallel.has_pool(source)) or not any(
-                parallel.get("pool", one).translated for one in (language, source)
-            ):
+            has_both = parallel.has_pool(language) and parallel.has_pool(source)
+            if not (has_both and parallel.share_ids("pool", language, source)):
                 raise ParcError(
                     f"tasks.{sets.name}.bitext: the task {bitext!r} has no parallel pools in {language} and {source}. "
                     "Give a file for each language instead."

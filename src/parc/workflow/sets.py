@@ -57,7 +57,8 @@ class TaskSets:
         }
         self.origins["bitext"] = dict(self.task.bitext) if isinstance(self.task.bitext, dict) else {}
         self.origins["dictionary"] = dict(self.task.dictionaries)
-        self.runtime = {"precision": config.precision, "cache": CACHE if config.cache else None}
+        self.runtime: dict[str, Any] = {"precision": config.precision, "cache": CACHE if config.cache else None}
+        self.runtime |= {"device": config.device, "prefixes": config.prefixes}
         self._sets: dict[tuple[str, str, int | None], RowSet] = {}
         self._facts: dict[str, dict[str, Any]] = {}
 
