@@ -69,6 +69,8 @@ def test_each_way_in_reads_them_as_the_plain_text(parc, tmp_path, retriever):
         "The US, UK and EU met NATO.",
         "AT&T; see ?a=1&region=2 &foo;",
         "x² ½",
+        "New York Times",
+        "Samia Suluhu Hassan amekutana na William Ruto",
     ],
 )
 def test_ordinary_spelling_is_left_alone(text):
@@ -77,6 +79,7 @@ def test_ordinary_spelling_is_left_alone(text):
 
 def test_capitals_inside_a_text_and_in_other_alphabets():
     assert normalise("@ali BEI YA MAFUTA IMEPANDA https://t.co/Ab") == "@ali Bei ya mafuta imepanda https://t.co/Ab"
+    assert normalise("Bei ya Mafuta Imepanda Tena, Yasema EWURA") == "Bei ya mafuta imepanda tena, yasema EWURA"
     assert [normalise(text) for text in ("İYİ GÜNLER", "ДОБРЫЙ ДЕНЬ")] == ["Iyi günler", "Добрый день"]
 
 

@@ -36,6 +36,11 @@ IN_CAPITALS = regex.compile(
     rf"|(?<![\p{{L}}\p{{M}}]){WORD_IN_CAPITALS}(?:{BETWEEN_WORDS}{WORD_IN_CAPITALS}){{3,}}+",
     regex.V1,
 )
+# A headline capitalises all its words bar the short ones.
+CAPITALISED = regex.compile(r"(?<![\p{L}\p{M}/@#])\p{Lu}[\p{Ll}\p{M}]*+(?!\p{L})")
+LONG_CAPITALISED = regex.compile(r"(?<!\S)\p{Lu}\p{M}*(?:\p{Ll}\p{M}*){3}")
+LONG_UNCAPITALISED = regex.compile(r"(?<!\S)(?!https?:|www\.)(?:[\p{Ll}\p{Lo}]\p{M}*){4}")
+FEWEST_IN_HEADLINE = 4  # long words; fewer are as likely a name
 SENTENCE_START = regex.compile(r"(?:\A\P{L}*|[.!?]\s+)\K\p{L}")
 
 
@@ -52,7 +57,9 @@ def normalise(text: str | None) -> str | None:
         if not VISIBLE.search(text):
             return None
     if not text.islower():
-        text = IN_CAPITALS.sub(_sentence_case, text)
+        text = IN_CAPITALS.sub(lambda words: _capitalise_sentences(_lower(words[0])), text)
+        if not LONG_UNCAPITALISED.search(text) and len(LONG_CAPITALISED.findall(text)) >= FEWEST_IN_HEADLINE:
+            text = _capitalise_sentences(CAPITALISED.sub(lambda word: _lower(word[0]), text))
     return text.strip() or None
 
 
@@ -64,6 +71,9 @@ def _unescape(entity: regex.Match[str]) -> str:
     return entity[0]
 
 
-def _sentence_case(words: regex.Match[str]) -> str:
-    lower = words[0].replace("İ", "i").lower()  # Turkish; Python would leave it a second dot
-    return unicodedata.normalize("NFC", SENTENCE_START.sub(lambda letter: letter[0].title(), lower))
+def _lower(text: str) -> str:
+    return text.replace("İ", "i").lower()  # Turkish; Python would leave it a second dot
+
+
+def _capitalise_sentences(text: str) -> str:
+    return unicodedata.normalize("NFC", SENTENCE_START.sub(lambda letter: letter[0].title(), text))

@@ -41,14 +41,14 @@ class Split:
     def widths(self) -> list[int]:
         return [len(cells) for _, cells in self.rows if any(map(is_filled, cells))]
 
-    def is_header(self, header: Sequence[str], column: str) -> bool:
+    def is_header(self, header: Sequence[str], column: str, kind: str | None) -> bool:
         """For a file whose name does not say that it is a table: "call, text, or write" is a sentence."""
         if len(header) == 1:
             return False
-        if self.separator == "\t" or names_another_of_ours(header, column):
+        if self.separator == "\t" or kind is None and names_another_of_ours(header, column):
             return True
         as_wide = self.widths.count(len(header))
-        return as_wide >= 2 and as_wide > len(self.widths) / 2
+        return as_wide >= (3 if kind == "txt" else 2) and as_wide > len(self.widths) / 2
 
 
 def open_delimited(file: TableFile, top: list[str], kind: str | None, two_fields_a_line: bool) -> Table | None:
@@ -59,7 +59,7 @@ def open_delimited(file: TableFile, top: list[str], kind: str | None, two_fields
         if header := find_header(split.rows, file.text_column):
             line, cells = header
             piped_column = kind is None and line == 1 and len(cells) == 1
-            if kind in ("csv", "tsv") or piped_column or split.is_header(cells, file.text_column):
+            if kind in ("csv", "tsv") or piped_column or split.is_header(cells, file.text_column, kind):
                 found.append((line, cells, split.separator))
     if found:
         line, cells, separator = min(found, key=lambda one: _rank(one[0], one[1], file.text_column))
@@ -82,7 +82,7 @@ def _rank(line: int, header: Sequence[str], column: str) -> tuple[bool, int, int
 
 def _is_table(split: Split, top: list[str], column: str, kind: str | None) -> bool:
     """Whether lines with no header are too regular to be sentences, so that labelling them whole would be a mistake."""
-    if len(split.widths) < 2 or len(set(split.widths)) > 1 or split.widths[0] < 2:
+    if len(split.widths) < (3 if kind == "txt" else 2) or len(set(split.widths)) > 1 or split.widths[0] < 2:
         return False
     if any(names(cells, column) for _, cells in split.rows):
         return True

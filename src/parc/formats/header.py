@@ -13,11 +13,18 @@ OUR_COLUMNS = {"id", "label", "text_b"}
 
 def find_header(top: Sequence[Record], column: str) -> Record | None:
     """The first row that names `column`, unless that may be a data row which happens to hold the word."""
-    for at, (_, cells) in enumerate(top):
-        if names(cells, column):
-            above = [_reach(earlier) for _, earlier in top[:at]]
-            return top[at] if _are_titles(above, _reach(cells)) or names_another_of_ours(cells, column) else None
-    return None
+    naming = [at for at, (_, cells) in enumerate(top) if names(cells, column)]
+    if not naming:
+        return None
+    first = top[naming[0]]
+    above = [_reach(cells) for _, cells in top[: naming[0]]]
+    is_under_titles = _are_titles(above, _reach(first[1]))
+    if is_under_titles and _reach(first[1]) > 1:
+        return first
+    for at in naming:  # a data row or a title hardly names two of our columns
+        if names_another_of_ours(top[at][1], column):
+            return top[at]
+    return first if is_under_titles else None
 
 
 def no_header(file: TableFile, top: Sequence[Record]) -> MissingColumn:

@@ -59,61 +59,61 @@ def records(file: TableFile, dialect: Dialect) -> Iterator[Record]:
 
 def is_quoted(file: TableFile, dialect: Dialect) -> bool:
     """Some programs quote a TSV's cells as in CSV, and others write quotation marks as they are."""
-    survey = _Survey.of(file, dialect)
-    if survey.unparsed is None and survey.joined is None:
+    survey = _survey(file, dialect)
+    is_regular = survey.unparsed is None and not survey.has_short_rows
+    if is_regular and (survey.needs_quotes or survey.joins_whole_rows is None):
+        return True
+    if survey.unparsed is None and survey.joins_rows is None:
         return True
     literal_widths = {len(cells) for cells in replace(dialect, quoted=False).reader(file) if cells}
-    if survey.unparsed is not None:
-        if len(literal_widths) == 1 or survey.multiline is None:
-            return False
-    elif len(literal_widths) == 1 and survey.joined_tabs > 1:  # one tab and one line break may well be a cell's own
+    every_line_is_a_row = len(literal_widths) == 1
+    if survey.unparsed is not None and (every_line_is_a_row or not (survey.needs_quotes or survey.joins_rows)):
         return False
-    raise _stray_quote(file, survey.joined or survey.unparsed)
+    if every_line_is_a_row and survey.most_joined_tabs > 1:  # one tab and one line break may well be a cell's own
+        return False
+    raise _stray_quote(file, survey.joins_whole_rows or survey.joins_rows or survey.unparsed)
 
 
 @dataclass
 class _Survey:
-    """What reading a TSV with quoting comes upon. Each is the first such line."""
+    """What reading a TSV with quoting comes upon. A number is the first such line."""
 
     unparsed: int | None = None
-    multiline: int | None = None  # a row of several lines
-    joined: int | None = None  # the same, where those lines could be rows themselves
-    joined_tabs: int = 0  # the most that the cells of such a row hold
+    joins_rows: int | None = None  # a row whose lines could be rows themselves, if short ones
+    joins_whole_rows: int | None = None
+    most_joined_tabs: int = 0  # in the cells of such a row
+    needs_quotes: bool = False  # some row makes sense in no other way
+    has_short_rows: bool = False
 
-    @classmethod
-    def of(cls, file: TableFile, dialect: Dialect) -> "_Survey":
-        survey = cls()
-        reader = dialect.reader(file)
-        rows_end_in_crlf = next(islice(file.lines(), dialect.header_line - 1, None)).endswith("\r\n")
-        width = 0
-        has_short_rows = False
-        could_be_short_rows = None
-        while True:
-            line = dialect.header_line + reader.line_num
-            try:
-                cells = next(reader)
-            except StopIteration:
-                break
-            except csv.Error:
-                survey.unparsed = survey.unparsed or line
-                continue
-            width = width or len(cells)
-            has_short_rows = has_short_rows or 0 < len(cells) < width
-            if dialect.header_line + reader.line_num - line == 1:
-                continue
-            survey.multiline = survey.multiline or line
-            text = "".join(cells)
-            widths = _line_widths(cells, dialect.separator)
-            if "\t" not in text or max(widths) > width or rows_end_in_crlf and "\r\n" not in text:
-                continue
-            if width > 1 and widths.count(width) >= 2:
-                survey.joined = survey.joined or line
-                survey.joined_tabs = max(survey.joined_tabs, text.count("\t"))
-            elif width > 1:
-                could_be_short_rows = could_be_short_rows or line
-        if has_short_rows:
-            survey.joined = survey.joined or could_be_short_rows
-        return survey
+
+def _survey(file: TableFile, dialect: Dialect) -> _Survey:
+    survey = _Survey()
+    reader = dialect.reader(file)
+    rows_end_in_crlf = next(islice(file.lines(), dialect.header_line - 1, None)).endswith("\r\n")
+    width = 0
+    while True:
+        line = dialect.header_line + reader.line_num
+        try:
+            cells = next(reader)
+        except StopIteration:
+            return survey
+        except csv.Error:
+            survey.unparsed = survey.unparsed or line
+            continue
+        width = width or len(cells)
+        survey.has_short_rows |= 0 < len(cells) < width
+        text = "".join(cells)
+        if not ("\t" in text or "\n" in text or "\r" in text):
+            continue
+        widths = _line_widths(cells, dialect.separator)
+        breaks_as_rows_do = len(widths) > 1 and (not rows_end_in_crlf or "\r\n" in text)
+        if width == 1 or "\t" not in text or max(widths) > width or not breaks_as_rows_do:
+            survey.needs_quotes |= len(cells) == width
+            continue
+        survey.joins_rows = survey.joins_rows or line
+        if widths.count(width) >= 2:
+            survey.joins_whole_rows = survey.joins_whole_rows or line
+            survey.most_joined_tabs = max(survey.most_joined_tabs, text.count("\t"))
 
 
 def _joins_csv_rows(cells: Sequence[str], separator: str, width: int) -> bool:

@@ -34,10 +34,11 @@ def copy_workbook(path: Path, source: Table, names: Sequence[str], rows: Iterabl
             first = max(first_free_column(xml, source.sheet.header_row), len(source.header) + 1)
         added = AddedColumns(first, names, source.sheet.header_row)
         check_fits_workbook(columns=added.last)
+        drops_macros = not keep_macros and WITH_MACROS.encode() in original.read("[Content_Types].xml")
         tables = _table_parts(original, part)
         for entry in original.infolist():
             name = entry.filename
-            if not keep_macros and _is_macro(name):
+            if drops_macros and _is_macro(name):
                 continue
             is_large = entry.file_size > zipfile.ZIP64_LIMIT // 16
             with original.open(entry) as old, copy.open(name, "w", force_zip64=is_large) as new:
@@ -45,7 +46,7 @@ def copy_workbook(path: Path, source: Table, names: Sequence[str], rows: Iterabl
                     add_columns(old, new, added, rows)
                 elif name in tables:
                     new.write(_serialised(_grown_table(etree.parse(old), added)))
-                elif not keep_macros and name.endswith(("[Content_Types].xml", "workbook.xml.rels")):
+                elif drops_macros and name.endswith(("[Content_Types].xml", "workbook.xml.rels")):
                     new.write(_serialised(_without_macros(etree.parse(old))))
                 else:
                     shutil.copyfileobj(old, new)
