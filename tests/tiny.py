@@ -3,10 +3,12 @@
 import json
 import string
 import zlib
+from pathlib import Path
 
 import numpy as np
 import torch
 import transformers
+from safetensors.numpy import load_file, save_file
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors
 
 WORDS = [
@@ -87,6 +89,20 @@ def save_model(folder, kind="bert", seed=0, auto="AutoModelForMaskedLM", **optio
     return str(folder)
 
 
+def edit(folder, name, **settings):
+    """Change one of a saved model's JSON files."""
+    path = Path(folder, name)
+    before = json.loads(path.read_text()) if path.exists() else {}
+    path.write_text(json.dumps(before | settings))
+
+
+def scale(folder, ending, factor):
+    """Multiply the weights whose names end like this."""
+    weights = load_file(Path(folder, "model.safetensors"))
+    scaled = {name: weight * np.float32(factor) for name, weight in weights.items() if name.endswith(ending)}
+    save_file(weights | scaled, Path(folder, "model.safetensors"), {"format": "pt"})
+
+
 def save_retriever(folder, kind="bert", pooling="mean", dense=False, seed=1):
     """In the layout of the published sentence-transformers models."""
     save_model(folder, kind, seed, "AutoModel")
@@ -108,8 +124,6 @@ def save_retriever(folder, kind="bert", pooling="mean", dense=False, seed=1):
         (folder / name).parent.mkdir(exist_ok=True)
         (folder / name).write_text(json.dumps(content))
     if dense:
-        from safetensors.numpy import save_file
-
         random = np.random.RandomState(seed)
         shapes = {"linear.weight": (24, 32), "linear.bias": (24,)}
         weights = {name: random.normal(0, 0.2, shape).astype(np.float32) for name, shape in shapes.items()}

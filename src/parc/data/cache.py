@@ -6,6 +6,7 @@ Two jobs that compute the same key at once only waste that work.
 
 import hashlib
 import logging
+import os
 import time
 import uuid
 from collections import Counter
@@ -26,6 +27,7 @@ PLACE = np.dtype([("part", np.int32), ("row", np.int32)])
 PART_BYTES = 16 << 20
 RUN_KEYS = 1 << 15  # a longer run is left alone, as merging it would take several times its memory
 PART_SECONDS = 30  # the most work that a kill can lose
+AGREEMENT = 0.05  # the share of a vector's length by which another batch or device may move it
 
 log = logging.getLogger(__name__)
 
@@ -40,7 +42,10 @@ def keys_of(contents: Iterable[bytes]) -> np.ndarray:
 class Cache:
     """The vectors of one `kind` that share a `scope`: everything, bar the key, that decides their values."""
 
-    def __init__(self, root: Path | None, kind: str, scope: Sequence[object], fewest: int = 1) -> None:
+    def __init__(
+        self, root: Path | None, kind: str, scope: Sequence[object], fewest: int = 1, doubt_before: float = 0
+    ) -> None:
+        """The parts that were written before the time `doubt_before` are `doubted`, until `audit` has tried them."""
         self.folder = root / kind / digest([FORMAT, *scope]) if root else None
         self.kind, self.fewest = kind, fewest
         self.counts: Counter[str] = Counter()
@@ -48,8 +53,11 @@ class Cache:
         self._parts: list[Path] = []
         self._runs: list[tuple[np.ndarray, np.ndarray]] = []  # sorted keys, and their places
         for part in sorted(self.folder.glob("*.parquet")) if self.folder else []:
-            if (column := self._read(part, "key")) is not None:
-                self._index(part, np.frombuffer(column.buffers()[1], KEY, len(column)))
+            if (keys := self._keys(part)) is not None:
+                self._index(part, keys)
+        self.doubted: set[int] = set()
+        if doubt_before:
+            self.doubted = {number for number, part in enumerate(self._parts) if _written(part) < doubt_before}
 
     def fetch(self, keys: np.ndarray, compute: Compute) -> np.ndarray:
         """One float32 vector a key. Each distinct key that is not stored is computed once."""
@@ -73,6 +81,30 @@ class Cache:
             self.seconds += time.monotonic() - started
         return values[inverse]
 
+    def audit(self, keys: np.ndarray, compute: Compute) -> None:
+        """Compute the first of `keys` that each doubted part holds, and delete the parts that disagree."""
+        parts, first = np.unique(self._locate(keys)["part"], return_index=True)
+        tried = np.isin(parts, list(self.doubted))
+        parts = parts[tried]
+        first = first[tried]
+        if not len(parts):
+            return
+        for positions, vectors in compute(first):
+            for at, vector in zip(positions, vectors, strict=True):
+                self._settle(int(parts[at]), keys[first[at : at + 1]], vector)
+        self.audit(keys, compute)  # a deleted part may have hidden another that holds the same keys
+
+    def _settle(self, part: int, key: np.ndarray, expected: np.ndarray) -> None:
+        self.doubted.remove(part)
+        row = self._locate(key)["row"][0]
+        values = self._values(self._parts[part])
+        if values is not None and _agree(values[row], expected):
+            with suppress(OSError):
+                os.utime(self._parts[part])  # so that no later job doubts it
+        else:
+            log.warning("The cache part %s came from an incomplete model; it is computed again.", self._parts[part])
+            self._discard(part)
+
     def offer(self, keys: np.ndarray, vectors: np.ndarray) -> None:
         """Store vectors that came as a by-product, where they are new."""
         new = np.flatnonzero(~self.holds(keys))
@@ -94,9 +126,32 @@ class Cache:
     def _stored(self, keys: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         places = self._locate(keys)
         for part in np.unique(places["part"][places["part"] >= 0]):
-            if (column := self._read(self._parts[part], "value")) is not None:
-                positions = np.flatnonzero(places["part"] == part)
-                yield positions, column.flatten().to_numpy().reshape(len(column), -1)[places["row"][positions]]
+            if (values := self._values(self._parts[part])) is None:
+                self._discard(part)
+                continue
+            positions = np.flatnonzero(places["part"] == part)
+            vectors = values[places["row"][positions]]
+            if not np.isfinite(vectors).all():
+                self._keep_finite(part, values)
+                sound = np.isfinite(vectors).all(1)
+                positions = positions[sound]
+                vectors = vectors[sound]
+            if len(positions):
+                yield positions, vectors
+
+    def _keep_finite(self, part: int, values: np.ndarray) -> None:
+        log.warning("The cache part %s holds NaN or infinity; those rows will be computed again.", self._parts[part])
+        keys = self._keys(self._parts[part])
+        sound = np.isfinite(values).all(1)
+        self._discard(part)
+        if keys is not None:
+            self._write([(keys[sound], values[sound])])
+
+    def _discard(self, part: int) -> None:
+        with suppress(OSError):
+            self._parts[part].unlink()
+        runs = [(keys[places["part"] != part], places[places["part"] != part]) for keys, places in self._runs]
+        self._runs = [(keys, places) for keys, places in runs if len(keys)]
 
     def _keep(
         self, keys: np.ndarray, batches: Iterable[tuple[np.ndarray, np.ndarray]], total: int
@@ -122,7 +177,7 @@ class Cache:
             return
         keys, vectors = (np.concatenate(column) for column in zip(*pending, strict=True))
         pending.clear()
-        if self.folder is None:
+        if self.folder is None or not len(keys):
             return
         part = self.folder / f"{uuid.uuid4().hex}.parquet"
         table = pa.table(
@@ -151,6 +206,14 @@ class Cache:
         order = np.argsort(keys, kind="stable")
         self._runs.append((keys[order], places[order]))
 
+    def _keys(self, part: Path) -> np.ndarray | None:
+        column = self._read(part, "key")
+        return None if column is None else np.frombuffer(column.buffers()[1], KEY, len(column))
+
+    def _values(self, part: Path) -> np.ndarray | None:
+        column = self._read(part, "value")
+        return None if column is None else column.flatten().to_numpy().reshape(len(column), -1)
+
     @staticmethod
     def _read(part: Path, column: str) -> pa.Array | None:
         try:
@@ -164,3 +227,16 @@ class Cache:
             with suppress(OSError):
                 part.unlink()
             return None
+
+
+def _written(part: Path) -> float:
+    try:
+        return part.stat().st_mtime
+    except OSError:  # another job has deleted it
+        return 0
+
+
+def _agree(stored: np.ndarray, expected: np.ndarray) -> bool:
+    if stored.shape != expected.shape:
+        return False
+    return bool(np.linalg.norm(stored - expected) <= AGREEMENT * np.linalg.norm(expected))

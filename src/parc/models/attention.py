@@ -12,12 +12,20 @@ from parc.models.batches import send
 
 # Queries [Q, heads, D], keys and values [T, heads, D], to [Q, heads, D].
 Attend = Callable[[Tensor, Tensor, Tensor], Tensor]
+WIDEST_FLASH_HEAD = 192  # that every GPU can also train
 
 
 def attention(queries: np.ndarray, keys: np.ndarray, device: torch.device, dtype: torch.dtype, width: int) -> Attend:
     """The attention for sequences with these numbers of queries and keys, and heads of this width."""
-    flash = device.type == "cuda" and dtype != torch.float32 and torch.cuda.get_device_capability(device)[0] >= 8
-    return variable_length(queries, keys, device) if flash and width % 8 == 0 else by_equal_length(queries, keys)
+    if _has_flash(device, dtype, width):
+        return variable_length(queries, keys, device)
+    return by_equal_length(queries, keys)
+
+
+def _has_flash(device: torch.device, dtype: torch.dtype, width: int) -> bool:
+    if device.type != "cuda" or dtype == torch.float32 or width % 8 or width > WIDEST_FLASH_HEAD:
+        return False
+    return torch.backends.cuda.is_flash_attention_available() and torch.cuda.get_device_capability(device)[0] >= 8
 
 
 def variable_length(queries: np.ndarray, keys: np.ndarray, device: torch.device) -> Attend:

@@ -11,6 +11,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from parc.models.hardware import is_out_of_memory
 from parc.models.tokens import Tokens
 
 DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
@@ -98,8 +99,8 @@ def _one_by_one(lengths: Sequence[int], run: Run, budget: int) -> Results:
         try:
             with torch.inference_mode():
                 queued = order[start:stop], _collect(run(order[start:stop]))
-        except torch.OutOfMemoryError:
-            if stop - start == 1:
+        except RuntimeError as error:
+            if stop - start == 1 or not is_out_of_memory(error):
                 raise
             budget = int(ends[stop] - ends[start]) // 2
             log.warning("Out of device memory; going on with batches of %d tokens.", budget)

@@ -7,6 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from huggingface_hub import constants
+
 from parc.data.files import digest_files, read_json, write_text
 from parc.errors import ParcError
 
@@ -17,14 +19,14 @@ EXPORTS = ("onnx/", "openvino/", "coreml/")
 
 def commit_of(repository: str, branch: str) -> str:
     """That of the copy on this machine, or else the hub's latest."""
-    if (known := _home_of(repository) / "refs" / branch).exists():
+    if (known := _home_of(repository) / "refs" / branch).is_file():
         return known.read_text("utf-8").strip()
     from huggingface_hub import hf_hub_download
 
     try:
         return Path(hf_hub_download(repository, "config.json", revision=branch)).parent.name
     except Exception as error:  # the client's errors share no base class
-        raise _unreachable(repository, error) from None
+        raise _unreachable(repository if branch == "main" else f"{repository}@{branch}", error) from None
 
 
 def snapshot(repository: str, commit: str, weightless: bool) -> Path:
@@ -34,19 +36,28 @@ def snapshot(repository: str, commit: str, weightless: bool) -> Path:
     try:
         names = _download(repository, commit, weightless)
     except Exception as error:
-        if any(folder.glob("tokenizer*" if weightless else "*.safetensors")):  # offline, with another program's copy
-            return folder
-        raise _unreachable(repository, error) from None
+        _require_whole_copy(folder, repository, commit, weightless, error)
+        return folder
     if not weightless and os.access(receipt.parent, os.W_OK):  # a shared model cache may be read-only
         write_text(receipt, json.dumps({name: digest_files([folder / name]) for name in names}))
     return folder
+
+
+def _require_whole_copy(folder: Path, repository: str, commit: str, weightless: bool, error: Exception) -> None:
+    """After a failed download: another program's copy will do, but not a part of one, or of ours."""
+    from parc.models.copies import Copy
+
+    if not folder.is_dir():
+        raise _unreachable(repository, error) from None
+    if missing := Copy(folder, repository, commit, weightless).missing():
+        raise _unreachable(repository, error, f", and the copy here lacks {', '.join(missing)}") from None
 
 
 def _is_whole(folder: Path, receipt: Path) -> bool:
     """A file is read again only if it was touched after the receipt, and is deleted if it has changed."""
     try:
         digests, checked = read_json(receipt), receipt.stat().st_mtime_ns
-        touched = [name for name in digests if (folder / name).stat().st_ctime_ns >= checked]
+        touched = [name for name in digests if _last_change(folder / name) >= checked]
     except (OSError, ValueError):
         return False
     damaged = [folder / name for name in touched if digest_files([folder / name]) != digests[name]]
@@ -58,6 +69,11 @@ def _is_whole(folder: Path, receipt: Path) -> bool:
         with suppress(OSError):
             receipt.touch()
     return not damaged
+
+
+def _last_change(path: Path) -> int:
+    status = path.stat()
+    return max(status.st_ctime_ns, status.st_mtime_ns)  # on Windows, the first is when the file was made
 
 
 def _download(repository: str, commit: str, weightless: bool) -> list[str]:
@@ -73,20 +89,35 @@ def _download(repository: str, commit: str, weightless: bool) -> list[str]:
         files = snapshot_download(repository, dry_run=True, **wanted)
     if size := sum(file.file_size or 0 for file in files if file.will_download):
         print(f"Downloading {repository} from huggingface.co: {size / 1e6:,.0f} MB, once.", file=sys.stderr)
-    snapshot_download(repository, **wanted)
-    return [file.filename for file in files]
+    folder = Path(snapshot_download(repository, **wanted))
+    names = [file.filename for file in files]
+    if not all((folder / name).is_file() for name in names):  # the client, once cut off, returns what it has
+        raise ConnectionError(repository)
+    return names
 
 
 def _home_of(name: str) -> Path:
-    # The hub client's own layout, read directly because importing the client costs more than a cached job.
-    home = os.environ.get("HF_HOME") or Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache") / "huggingface"
-    return (
-        Path(os.environ.get("HF_HUB_CACHE") or Path(home) / "hub").expanduser() / f"models--{name.replace('/', '--')}"
-    )
+    # The documented layout, as importing the client's own function for it would cost more than a cached job.
+    return Path(constants.HF_HUB_CACHE) / f"models--{name.replace('/', '--')}"
 
 
-def _unreachable(name: str, error: Exception) -> ParcError:
-    return ParcError(
-        f"Cannot get the model {name!r} ({type(error).__name__}). Check the name and the network, or give a folder. "
-        "For a machine with no network, run the target `fetch` on one that has."
-    )
+def _unreachable(name: str, error: BaseException, detail: str = "") -> ParcError:
+    from huggingface_hub.errors import GatedRepoError, HfHubHTTPError, RevisionNotFoundError
+
+    cause = error
+    while not isinstance(cause, HfHubHTTPError) and cause.__cause__:  # the client wraps the hub's refusal
+        cause = cause.__cause__
+    status = cause.response.status_code if isinstance(cause, HfHubHTTPError) else None
+    token = "set HF_TOKEN to an access token that may read it"
+    if isinstance(cause, GatedRepoError):
+        remedy = f"It is gated: accept its terms on its page at huggingface.co, and {token}."
+    elif isinstance(cause, RevisionNotFoundError):
+        remedy = "It has no such revision. Check what stands after the @."
+    elif status in (401, 403, 404):
+        remedy = f"Check the name, or give a folder. If the model is private or gated, {token}."
+    else:
+        remedy = (
+            "Check the name and the network, or give a folder. "
+            "For a machine with no network, run the target `fetch` on one that has."
+        )
+    return ParcError(f"Cannot get the model {name!r} ({type(error).__name__}){detail}. {remedy}")

@@ -39,6 +39,7 @@ DISTILBERT = Family(
     layers_key="n_layers",
 )
 FAMILIES = {"bert": BERT, "roberta": ROBERTA, "xlm-roberta": ROBERTA, "camembert": ROBERTA, "distilbert": DISTILBERT}
+ALTERATIONS = ("is_causal", "pruned_heads", "quantization_config")  # of a known architecture, by its config
 
 
 def family_of(model: Model) -> Family | None:
@@ -47,10 +48,17 @@ def family_of(model: Model) -> Family | None:
     ordinary = (
         config.get("hidden_act", config.get("activation", "gelu")) == "gelu"
         and config.get("position_embedding_type", "absolute") == "absolute"
-        and not config.get("is_decoder")
+        and not any(config.get(key) for key in ("is_decoder", *ALTERATIONS))
         and (model.folder / "model.safetensors").exists()
     )
     return FAMILIES.get(config.get("model_type")) if ordinary else None
+
+
+def alterations(model: Model) -> list[str]:
+    config = model.settings()
+    if config.get("model_type") not in FAMILIES:
+        return []
+    return [key for key in ALTERATIONS if config.get(key)]
 
 
 def trainable_family(model: Model) -> Family:
@@ -68,7 +76,8 @@ def weight_names(model: Model) -> set[str]:
     if not files:
         raise ParcError(
             f"{model.location} has no safetensors weights, and PARC loads no pickles. "
-            "Convert it with transformers' save_pretrained, and give that folder."
+            "If a pull request on the hub converts it, add @refs/pr/NUMBER to its name. "
+            "Or convert it with transformers' save_pretrained, and give that folder."
         )
     names: set[str] = set()
     for file in files:

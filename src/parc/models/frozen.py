@@ -10,6 +10,7 @@ from torch import Tensor
 from parc.data.arrays import Shelf
 from parc.data.progress import progress
 from parc.models.batches import Batch, cut_into_batches
+from parc.models.finite import diverged
 from parc.models.tokens import Tokens
 
 MOST_BYTES = 3 << 30  # the states of further inputs are computed each time
@@ -37,13 +38,20 @@ class Frozen:
                 if self.size >= MOST_BYTES:
                     return
                 name = hashlib.sha256(b"".join(tokens.content for tokens in group)).hexdigest()[:32]
-                if stored := shelf.get(name):
-                    states = torch.from_numpy(stored["states"]).view(self.dtype).to(device)
-                else:
+                states = self._stored(shelf, name, device)
+                if states is None:
                     states = torch.cat([self._computed(batch) for batch in _cut(group, budget)])
+                    if not _is_finite(states):
+                        raise diverged()
                     shelf.put(name, {"states": states.view(torch.uint8).numpy()} if shelf.folder else {})
                 self._keep(group, states)
                 bar.update(len(group))
+
+    def _stored(self, shelf: Shelf, name: str, device: torch.device) -> Tensor | None:
+        if not (stored := shelf.get(name)):
+            return None
+        states = torch.from_numpy(stored["states"]).view(self.dtype)
+        return states.to(device) if _is_finite(states) else None
 
     @torch.no_grad()
     def _computed(self, inputs: Sequence[Tokens]) -> Tensor:
@@ -55,6 +63,10 @@ class Frozen:
             parts = states.split([len(tokens.ids) for tokens in inputs])
             self.kept.update(zip((tokens.content for tokens in inputs), parts, strict=True))
         return states
+
+
+def _is_finite(states: Tensor) -> bool:
+    return bool(states.sum().isfinite())  # one pass and no copy; states are never in fp16, so the sum cannot overflow
 
 
 def _cut(inputs: Sequence[Tokens], budget: int) -> list[Sequence[Tokens]]:

@@ -1,6 +1,7 @@
 """From a model's name to its files, and to an identity that changes when they do."""
 
 import json
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
@@ -57,6 +58,13 @@ class Model:
             return Path(self.location)
         return snapshot(self.location, self.revision, self.weightless)
 
+    @cached_property
+    def settled(self) -> float:
+        """When the last of a hub model's settings arrived. What was computed before then may have lacked one."""
+        if self.local:  # its identity changes with its files
+            return 0
+        return max((path.lstat().st_mtime for path in self.folder.rglob("*.json")), default=0)
+
     def settings(self, name: str = "config.json") -> Any:
         """One of the model's JSON files; empty if it has none."""
         path = self.folder / name
@@ -69,7 +77,7 @@ class Model:
 @cache
 def _pinned(name: str) -> Model:
     repository, _, revision = name.partition("@")
-    if len(revision) != 40:
+    if not re.fullmatch("[0-9a-f]{40}", revision):
         revision = commit_of(repository, revision or "main")
     return Model(repository, revision, local=False)
 
@@ -86,7 +94,8 @@ def resolve(name: str) -> Model:
             raise ParcError(f"The folder {name} holds no config.json, so it is not a saved model.")
         files = sorted(path for path in folder.rglob("*") if path.suffix in SUFFIXES and path.is_file())
         return Model(str(folder.resolve()), digest_files(files), local=True)
-    if name.startswith((".", "/", "~")) or name.count("/") > 1:
+    repository = name.partition("@")[0]  # a revision, such as refs/pr/45, may hold slashes
+    if repository.startswith((".", "/", "~")) or repository.count("/") > 1 or "\\" in repository:
         raise ParcError(f"The model folder {name} does not exist.")
     return _pinned(name)
 

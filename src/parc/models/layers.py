@@ -1,5 +1,6 @@
 """The layers of a transformer block, on tokens that lie end to end."""
 
+import math
 import platform
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -61,9 +62,15 @@ class Dropout:
         x, dropped = self.layer(x), round(256 * self.rate)
         if not (dropped and torch.is_grad_enabled()):
             return x
-        draws = torch.empty(-(-x.numel() // 8), dtype=torch.int64, device=x.device).random_(-(2**63), None)
-        kept = draws.view(torch.uint8)[: x.numel()].view(x.shape) >= dropped
+        kept = _random_bytes(x) >= dropped
         return x * kept.view(torch.uint8).to(x.dtype) * (256 / (256 - dropped))
+
+
+def _random_bytes(like: Tensor) -> Tensor:
+    if like.is_mps:  # it cannot draw all 64 bits
+        return torch.randint(256, like.shape, dtype=torch.uint8, device=like.device)
+    draws = torch.empty(math.ceil(like.numel() / 8), dtype=torch.int64, device=like.device).random_(-(2**63), None)
+    return draws.view(torch.uint8)[: like.numel()].view(like.shape)
 
 
 @dataclass(frozen=True)

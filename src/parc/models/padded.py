@@ -32,8 +32,11 @@ def load_pretrained(model: Model, auto_class: str, **options: Any) -> Any:
         )
     except (ValueError, OSError) as error:
         raise ParcError(f"Cannot load {model.location} with {auto_class}: {str(error).splitlines()[0]}") from None
-    if auto_class == "AutoModelForMaskedLM" and any("pooler" not in name for name in loading["missing_keys"]):
+    missing = sorted(name for name in loading["missing_keys"] if "pooler" not in name)
+    if missing and auto_class == "AutoModelForMaskedLM":
         raise no_head(model)
+    if missing and auto_class == "AutoModel":  # transformers would make it up at random
+        raise ParcError(f"{model.location} lacks the weight {missing[0]}. Save or download the model again.")
     return network
 
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from parc.models.hub import Model
+from parc.models.known import unknown_settings
 from parc.models.tokens import Tokenizer
 
 POOLINGS = {"mean": "mean", "pooling_mode_mean_tokens": "mean", "cls": "first", "pooling_mode_cls_token": "first"}
@@ -15,16 +16,17 @@ class Recipe:
     dense: Path | None = None
     activation: str = "Identity"
     limit: int | None = None
+    unknown: tuple[str, ...] = ()  # settings that it does not follow, so that the library has to embed
 
     def longest(self, tokenizer: Tokenizer) -> int:
         return min(self.limit or tokenizer.limit, tokenizer.positions)
 
 
 def recipe_of(model: Model) -> Recipe | None:
-    """None if the model does something that only sentence-transformers knows."""
+    """None if the model has modules, or a pooling, that only sentence-transformers knows."""
     modules = model.settings("modules.json")
     if not modules:
-        return Recipe()
+        return Recipe(unknown=tuple(unknown_settings(model, [])))
     kinds = [module["type"].rpartition(".")[2] for module in modules]
     if kinds[-1] == "Normalize":
         kinds.pop()
@@ -40,9 +42,19 @@ def recipe_of(model: Model) -> Recipe | None:
     pooling = model.settings(f"{modules[1]['path']}/config.json")
     modes = [str(pooling.get("pooling_mode"))] if "pooling_mode" in pooling else []
     modes = modes or [name for name, used in pooling.items() if name.startswith("pooling_mode_") and used]
-    dense = modules[2]["path"] if len(kinds) == 3 else None
-    activation = model.settings(f"{dense}/config.json")["activation_function"].split(".")[-1] if dense else "Identity"
-    if len(modes) != 1 or modes[0] not in POOLINGS or activation not in ("Tanh", "Identity"):
+    if len(modes) != 1 or modes[0] not in POOLINGS:
         return None
-    weights = model.folder / dense / "model.safetensors" if dense else None
-    return Recipe(POOLINGS[modes[0]], weights, activation, options.get("max_seq_length"))
+    weights = None
+    activation = "Identity"
+    if "Dense" in kinds:
+        dense = modules[2]["path"]
+        weights = model.folder / dense / "model.safetensors"
+        activation = model.settings(f"./{dense}/config.json").get("activation_function", "").rpartition(".")[2]
+        if activation not in ("Tanh", "Identity") or not weights.exists():
+            return None
+    unknown = tuple(unknown_settings(model, modules))
+    return Recipe(POOLINGS[modes[0]], weights, activation, options.get("max_seq_length"), unknown)
+
+
+def needs_library(recipe: Recipe | None) -> bool:
+    return recipe is None or bool(recipe.unknown)

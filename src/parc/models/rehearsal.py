@@ -2,13 +2,14 @@
 
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from parc.data.cache import Cache, Compute
 from parc.models.engine import Engine
 from parc.models.episodes import BATCH, Episode
 from parc.models.tokens import Tokens
@@ -40,8 +41,16 @@ class Bill:
 class Rehearsal(Engine):
     """Give it a cache that can be thrown away. `real` lends its tokenizers, and its models for timing."""
 
-    def __init__(self, bill: Bill, real: Engine, cache: Path | None, precision: str) -> None:
-        super().__init__(cache, precision)
+    def __init__(
+        self,
+        bill: Bill,
+        real: Engine,
+        cache: Path | None,
+        precision: str,
+        device: str = "auto",
+        prefixes: Mapping[str, str] | None = None,
+    ) -> None:
+        super().__init__(cache, precision, device=device, prefixes=prefixes)
         self.bill, self.real = bill, real
         self.model, self.tokenizer = real.model, real.tokenizer  # type: ignore[method-assign]
 
@@ -49,6 +58,9 @@ class Rehearsal(Engine):
         return self.once("stand-in", name, lambda: StandIn(self, name))
 
     encoder = episodic = masked
+
+    def _audit(self, cache: Cache, keys: np.ndarray, texts: Sequence[str], compute: Compute) -> None:
+        """Made-up answers would agree with no stored one."""
 
 
 class StandIn:

@@ -9,13 +9,14 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from parc.errors import ParcError
-from parc.models.batches import DTYPES, Batch, Results, in_batches, mean_pool
+from parc.models.batches import Batch, Results, in_batches, mean_pool
 from parc.models.families import family_of, weight_names
 from parc.models.hardware import Hardware
 from parc.models.hub import Model
+from parc.models.library import LibraryEncoder
 from parc.models.packed import PackedEncoder
 from parc.models.padded import PaddedEncoder
-from parc.models.recipe import Recipe, recipe_of
+from parc.models.recipe import Recipe
 from parc.models.tokens import Tokenizer
 
 BLOCK = 8192  # texts tokenised at a time
@@ -71,35 +72,10 @@ class SentenceEncoder:
                 yield start + positions, vectors
 
 
-class LibraryEncoder:
-    """A model with other modules or pooling, run by sentence-transformers itself."""
-
-    def __init__(self, model: Model, hardware: Hardware) -> None:
-        from sentence_transformers import SentenceTransformer
-
-        options = {"use_safetensors": True, "dtype": DTYPES[hardware.precision]}
-        try:
-            self.network = SentenceTransformer(
-                str(model.folder), device=hardware.device, trust_remote_code=False, model_kwargs=options
-            )
-        except (ValueError, OSError, ImportError) as error:
-            raise ParcError(f"Cannot load {model.location}: {str(error).splitlines()[0]}") from None
-        self.network.tokenizer.split_special_tokens = True
-
-    def __call__(self, texts: Sequence[str]) -> Results:
-        order = np.argsort([-len(text) for text in texts], kind="stable")
-        for start in range(0, len(order), 512):
-            chosen = order[start : start + 512]
-            vectors = self.network.encode([texts[at] for at in chosen], convert_to_tensor=True, show_progress_bar=False)
-            yield chosen, F.normalize(vectors.float()).cpu().numpy()
-
-    def layer_means(self, _: Sequence[str]) -> Results:
-        raise ParcError("This sentence encoder has modules whose layers PARC cannot read. Analyse another model.")
-
-
 def load_encoder(
-    model: Model, hardware: Hardware, tokenizer: Callable[[], Tokenizer]
+    model: Model, hardware: Hardware, tokenizer: Callable[[], Tokenizer], recipe: Recipe | None
 ) -> SentenceEncoder | LibraryEncoder:
+    """With no `recipe`, the library runs it."""
     weight_names(model)
     for pickle in model.folder.glob("*/pytorch_model.bin"):
         if not pickle.with_name("model.safetensors").exists():
@@ -112,5 +88,4 @@ def load_encoder(
             and not activation.startswith("torch.nn.")
         ):
             raise ParcError(f"{model.location} needs code of its own, and PARC runs none. Choose another retriever.")
-    recipe = recipe_of(model)
     return SentenceEncoder(model, hardware, tokenizer(), recipe) if recipe else LibraryEncoder(model, hardware)

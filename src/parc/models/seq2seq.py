@@ -1,11 +1,14 @@
 """Generation with a sequence-to-sequence model."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
 
 import torch
 
 from parc.errors import ParcError
-from parc.models.hardware import Hardware
+from parc.models.finite import not_finite, warn_of_overflow
+from parc.models.hardware import Hardware, memory_explained
 from parc.models.hub import Model
 from parc.models.padded import autocast, load_pretrained
 
@@ -15,7 +18,11 @@ class Seq2Seq:
         from transformers import AutoTokenizer
 
         self.hardware = hardware
-        self.network = load_pretrained(model, "AutoModelForSeq2SeqLM").to(hardware.device)
+        self.location = model.location
+        with memory_explained(model.location):
+            self.network = load_pretrained(model, "AutoModelForSeq2SeqLM").to(hardware.device)
+        self.peaks: list[torch.Tensor] = []  # each step's greatest logit, which is NaN if any is
+        self.network.register_forward_hook(self._note_peak)
         try:
             self.tokenizer = AutoTokenizer.from_pretrained(model.folder, trust_remote_code=False)
         except (ValueError, OSError) as error:
@@ -27,6 +34,16 @@ class Seq2Seq:
         longest = min(
             3 * inputs["input_ids"].shape[1] + 16, getattr(self.network.config, "max_position_embeddings", 512) - 2
         )
-        with torch.inference_mode(), autocast(self.hardware):
+        self.peaks.clear()
+        with memory_explained(self.location), torch.inference_mode(), autocast(self.hardware):
             generated = self.network.generate(**inputs, max_new_tokens=longest, do_sample=False, **options)
-        return self.tokenizer.batch_decode(generated, skip_special_tokens=True)
+        if torch.stack(self.peaks).isfinite().all():
+            return self.tokenizer.batch_decode(generated, skip_special_tokens=True)
+        if self.hardware.precision == "fp32":
+            raise not_finite(self.location)
+        warn_of_overflow(self.location)
+        self.hardware = replace(self.hardware, precision="fp32")
+        return self(texts, first_token)
+
+    def _note_peak(self, _network: Any, _inputs: Any, output: Any) -> None:
+        self.peaks.append(output.logits.max())

@@ -1,15 +1,19 @@
 """Text to token ids, such that no text can become a special token."""
 
 from array import array
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import compress
 from typing import NamedTuple
 
+import numpy as np
 import tokenizers
 
 from parc.errors import ParcError
+from parc.models.beginnings import beginnings, in_groups
 from parc.models.hub import Model
 
 POSITIONS_AFTER_PADDING = ("roberta", "xlm-roberta", "camembert", "mpnet")
+COMPOSITE = ("한국어", "𐒀𐒁𐒂")  # letters that some tokenizers take apart, into jamo or into bytes
 
 
 class Tokens(NamedTuple):
@@ -58,32 +62,53 @@ class Tokenizer:
         self.limit = int(min(self.positions, settings.get("model_max_length") or self.positions))
 
     def encode(self, texts: Sequence[str]) -> list[array]:
-        encodings = self.backend.encode_batch_fast(texts, add_special_tokens=False)
-        return [self._as_text(encoding.ids) for encoding in encodings]
+        return list(self._encoded(texts))
 
-    def encode_with_ends(self, texts: Sequence[str]) -> list[tuple[array, list[int]]]:
+    def encode_with_ends(self, texts: Sequence[str]) -> Iterator[tuple[array, list[int]]]:
         """Each text's ids, and the character at which each token ends."""
-        encoded = []
-        for encoding in self.backend.encode_batch(texts, add_special_tokens=False):
-            raw, ends = encoding.ids, [end for _, end in encoding.offsets]
-            ids = self._as_text(raw)
-            if len(ids) != len(raw):
-                ends = [end for number, end in zip(raw, ends, strict=True) for _ in self._spelled.get(number, [0])]
-            encoded.append((ids, ends))
-        return encoded
+        for group in in_groups(texts):
+            for encoding in self.backend.encode_batch(group, add_special_tokens=False):
+                raw = encoding.ids
+                ends = [end for _, end in encoding.offsets]
+                ids = self._as_text(raw)
+                if len(ids) != len(raw):
+                    ends = [end for number, end in zip(raw, ends, strict=True) for _ in self._spelled.get(number, [0])]
+                yield ids, ends
+
+    def beginnings(self, texts: Sequence[str], tokens: int) -> list[str]:
+        return beginnings(texts, tokens, self._encoded)
+
+    def first_ids(self, texts: Sequence[str], tokens: int) -> list[array]:
+        return [ids[:tokens] for ids in self._encoded(self.beginnings(texts, tokens))]
+
+    def too_long(self, texts: Sequence[str], limit: int) -> np.ndarray:
+        """Which texts `framed` cuts."""
+        room = limit - len(self.single.start) - len(self.single.end)
+        # Most texts are too short to need tokenising: a token is at least a character, or else a byte.
+        if any(len(ids) > len(word) + 1 for word, ids in zip(COMPOSITE, self._encoded(COMPOSITE), strict=True)):
+            long = np.array([len(text.encode()) >= room for text in texts], bool)
+        else:
+            long = np.array([len(text) >= room for text in texts], bool)
+        long[long] = [len(ids) > room for ids in self.first_ids(list(compress(texts, long)), room + 1)]
+        return long
 
     def framed(self, texts: Sequence[str], limit: int) -> list[Tokens]:
         start, _, end, _ = self.single
-        return [Tokens(start + ids[: limit - len(start) - len(end)] + end) for ids in self.encode(texts)]
+        return [Tokens(start + ids + end) for ids in self.first_ids(texts, limit - len(start) - len(end))]
 
     def framed_pairs(self, firsts: Sequence[str], seconds: Sequence[str], limit: int) -> list[Tokens]:
         """Two segments. Where they do not fit, the longer is cut first."""
         start, middle, end, segmented = self.pair
         room, framed = limit - len(start) - len(middle) - len(end), []
-        for a, b in zip(self.encode(firsts), self.encode(seconds), strict=True):
+        for a, b in zip(self.first_ids(firsts, room), self.first_ids(seconds, room), strict=True):
             b = b[: max(room // 2, room - len(a))]
             framed.append(Tokens(start + a[: room - len(b)] + middle + b + end, segmented * (len(b) + len(end))))
         return framed
+
+    def _encoded(self, texts: Sequence[str]) -> Iterator[array]:
+        for group in in_groups(texts):
+            for encoding in self.backend.encode_batch_fast(group, add_special_tokens=False):
+                yield self._as_text(encoding.ids)
 
     def _as_text(self, ids: list[int]) -> array:
         if not self._spelled.keys().isdisjoint(ids):

@@ -13,6 +13,7 @@ from torch import Tensor
 
 from parc.data.arrays import Arrays, Shelf
 from parc.data.progress import progress
+from parc.models.finite import are_finite, diverged
 
 Item = TypeVar("Item")
 CLIP, WARM_UP, LEAST_RATE = 1.0, 0.1, 1e-5
@@ -34,7 +35,7 @@ def train_on(batches: Iterable[Item], loss: Callable[[Item], Tensor], optimizer:
     parameters: Sequence[Tensor] = [tensor for group in optimizer.param_groups for tensor in group["params"]]
     for batch in batches:
         loss(batch).backward()
-        torch.nn.utils.clip_grad_norm_(parameters, CLIP, foreach=True)
+        torch.nn.utils.clip_grad_norm_(parameters, CLIP)
         optimizer.step()
         optimizer.zero_grad()
 
@@ -106,13 +107,21 @@ class Training(Generic[Item]):
     @torch.no_grad()
     def _judge(self, score: Callable[[], float]) -> None:
         self.scores.append(score())
+        self._require_finite()
         if self.scores[-1] >= max(self.scores):
             self.best = {name: weight.to("cpu", copy=True).numpy() for name, weight in self.weights.items()}
+
+    def _require_finite(self) -> None:
+        """A loss that is not finite spoils the weights. Looking at them now and then does not stall a GPU each step."""
+        sums = torch.stack([weight.sum() for weight in self.weights.values()])
+        if not (sums.isfinite().all() and np.isfinite(self.scores).all()):
+            raise diverged()
 
     def _best_name(self, scores: Sequence[float]) -> str:
         return f"{self.name}-epoch{len(scores) - np.argmax(scores[::-1])}"
 
     def _save(self) -> None:
+        self._require_finite()
         if self.scores and not self.shelf.holds(self._best_name(self.scores)):
             self.shelf.put(self._best_name(self.scores), self.best)
         state = self.optimizer.state_dict()["state"]
@@ -121,7 +130,8 @@ class Training(Generic[Item]):
         self.shelf.put(f"{self.name}-progress", arrays | {"done": np.array(self.done), "scores": np.array(self.scores)})
 
     def _resume(self) -> None:
-        if not (saved := self.shelf.get(f"{self.name}-progress")):
+        saved = self.shelf.get(f"{self.name}-progress")
+        if not saved or not are_finite(saved.values()):
             return
         scores = saved["scores"].tolist()
         if (best := self.shelf.get(self._best_name(scores)) if scores else {}) is None:

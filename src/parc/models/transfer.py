@@ -3,7 +3,7 @@
 import hashlib
 import json
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -11,23 +11,33 @@ from parc.data.arrays import Arrays, as_array
 from parc.data.cache import keys_of
 from parc.models.course import Course
 from parc.models.engine import Engine
+from parc.models.finite import Batches, are_finite
+from parc.models.hardware import memory_explained
 from parc.models.tokens import Tokens
 
 
 def trained(engine: Engine, model: str, course: Course) -> Arrays:
     """The weights that changed, with their `digest`, their `base` model and each epoch's `held_out` score."""
-    shelf, name, base = engine.shelf("checkpoints", model), course.digest, engine.model(model)
-    if (found := shelf.get(name)) is not None:
+    trainer = engine
+    if course.regime.head == "lstm" and engine.hardware.precision == "fp16":  # its gradients would need loss scaling
+        trainer = engine.in_fp32()
+    shelf = trainer.shelf("checkpoints", model)
+    name = course.digest
+    base = engine.model(model)
+    found = shelf.get(name)
+    if found is not None and are_finite(found.values()):
         engine.tally["checkpoints cached"] += 1
         return found
     from parc.models.finetuning import Network, finetune
 
     regime, mask = course.regime, engine.tokenizer(model).mask or 0
-    network = Network(base, engine.hardware, regime.head, course.classes, regime, course.words, mask)
-    started, on_disk = time.monotonic(), engine.hardware.kind == "cpu"  # a GPU computes states faster than it reads
-    weights, training = finetune(
-        network, course, name, shelf, lambda depth: engine.shelf("states", model, depth, used=on_disk)
-    )
+    on_disk = engine.hardware.kind == "cpu"  # a GPU computes states faster than it reads
+    with memory_explained(model, "Lower `batch`, raise `freeze`"):
+        network = Network(base, trainer.hardware, regime.head, course.classes, regime, course.words, mask)
+        started = time.monotonic()
+        weights, training = finetune(
+            network, course, name, shelf, lambda depth: trainer.shelf("states", model, depth, used=on_disk)
+        )
     engine.training_seconds += time.monotonic() - started
     engine.tally["checkpoints computed"] += 1
     weights, content = {**base.changes, **weights}, hashlib.sha256()
@@ -47,11 +57,13 @@ def class_scores(engine: Engine, model: str, weights: Arrays, head: str, inputs:
     """A fine-tuned classifier's log-probabilities, [inputs, classes]."""
     tuned, classes = engine.model(model).with_changes(weights), len(weights["head.output.bias"])
 
-    def compute(missing: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    def compute(runner: Engine, missing: np.ndarray) -> Batches:
         from parc.models.finetuning import Network
 
-        network = engine.latest("classifier", tuned.identity, lambda: Network(tuned, engine.hardware, head, classes))
+        kind = f"classifier in {runner.hardware.precision}"
+        network = runner.latest(kind, tuned.identity, lambda: Network(tuned, runner.hardware, head, classes))
         return network.scores([inputs[at] for at in missing])
 
-    found = engine.cache("classes", model, tuned.tuning).fetch(keys_of(one.content for one in inputs), compute)
+    keys = keys_of(one.content for one in inputs)
+    found = engine.cache("classes", model, tuned.tuning).fetch(keys, engine.guarded(model, compute))
     return found.reshape(len(inputs), classes)

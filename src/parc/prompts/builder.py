@@ -10,6 +10,7 @@ from parc.models.tokens import Tokenizer, Tokens, ids_of
 from parc.prompts.pattern import parse
 
 Text = tuple[str, str | None]  # a row's text and text_b
+ENDING = 256  # characters; more than a word, which is as far as the pattern's next tokens look back
 
 
 class Part(NamedTuple):
@@ -56,10 +57,10 @@ class PromptBuilder:
 
     def queries(self, texts: Sequence[Text], opening: bool = True) -> list[Part]:
         """`opening` says that no context comes before, so that no space does."""
-        return self._parts([self._runs(text, None, opening or self.authors) for text in texts])
+        return self._parts([self._runs(text, None, opening or self.authors) for text in self._abridged(texts)])
 
     def contexts(self, texts: Sequence[Text], labels: Sequence[int], opening: bool = True) -> list[Part]:
-        rows = zip(texts, labels, strict=True)
+        rows = zip(self._abridged(texts), labels, strict=True)
         return self._parts([self._runs(text, self.words[label], opening) for text, label in rows])
 
     def prompt(self, query: Part, contexts: Sequence[Part] = ()) -> tuple[Tokens, bool]:
@@ -86,6 +87,14 @@ class PromptBuilder:
         inner = len(pair.start) + len(pair.middle) + len(pair.end) if self.authors else 0
         return self.limit - inner - (len(single.start) + len(single.end) if contexts or not self.authors else 0)
 
+    def _abridged(self, rows: Sequence[Text]) -> list[Text]:
+        """Without the middle of a text that is far longer than a prompt. Its end can change the pattern's tokens."""
+        texts = [text or "" for row in rows for text in row]
+        for at, beginning in enumerate(self.tokenizer.beginnings(texts, self.limit)):
+            if len(beginning) < len(texts[at]):
+                texts[at] = f"{beginning} {texts[at][-ENDING:]}"
+        return list(zip(texts[::2], texts[1::2], strict=True))
+
     def _runs(self, texts: Text, word: str | None, opening: bool) -> list[Run]:
         runs: list[Run] = []
         text, spans = "" if opening else " ", []
@@ -103,7 +112,7 @@ class PromptBuilder:
         return [*runs, Run(text, spans, None)]
 
     def _parts(self, rows: Sequence[list[Run]]) -> list[Part]:
-        encoded = iter(self.tokenizer.encode_with_ends([run.text for runs in rows for run in runs]))
+        encoded = self.tokenizer.encode_with_ends([run.text for runs in rows for run in runs])
         parts = []
         for runs in rows:
             ids, spans, cut = ids_of(), [], None

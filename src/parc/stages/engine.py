@@ -14,7 +14,12 @@ log = logging.getLogger(__name__)
 @contextmanager
 def engine_of(work: Work) -> Iterator[Engine]:
     runtime = work["runtime"]
-    engine = (work.engine or Engine)(Path(runtime["cache"]) if runtime["cache"] else None, runtime["precision"])
+    engine = (work.engine or Engine)(
+        Path(runtime["cache"]) if runtime["cache"] else None,
+        runtime["precision"],
+        device=runtime.get("device", "auto"),
+        prefixes=runtime.get("prefixes"),
+    )
     yield engine
     work.record.update(
         counts=engine.counts,

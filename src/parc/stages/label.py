@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from parc.data.arrays import read_arrays
@@ -16,6 +17,8 @@ from parc.stages.engine import engine_of
 from parc.stages.fit import lesson_of
 from parc.stages.job import Work
 
+EMBED_PAIRS_APART = ("auto", "probe")  # the other methods embed a pair's texts joined
+
 
 def label(work: Work) -> None:
     with engine_of(work) as engine:
@@ -24,16 +27,25 @@ def label(work: Work) -> None:
 
 def _tables(engine: Engine, run: dict[str, Any]) -> Iterator[pl.DataFrame]:
     lesson, learnt = lesson_of(run["lesson"]), read_arrays(run["learnt"])
-    reader = lesson.encoder or run["cell"]["model"] or JOINED[0]
+    method = run["cell"]["method"]
+    named = lesson.encoder or run["cell"]["model"]
+    readers = [named] if named else list(JOINED)
     for language, part in run["tests"].items():
         rows = read_queries(part)
         queries = usable(rows)
-        answer, texts = (
-            fitted.predict(run["cell"]["method"], engine, lesson, learnt, queries),
-            joined(queries).to_list(),
-        )
+        answer = fitted.predict(method, engine, lesson, learnt, queries)
+        texts = joined(queries).to_list()
         if answer.shortened is None:
-            answer = answer._replace(shortened=engine.too_long(reader, texts))
+            apart = lesson.pair and method in EMBED_PAIRS_APART
+            answer = answer._replace(shortened=_shortened(engine, readers, queries, apart))
         own = own_rows(queries, lesson.pool.rows)
         table = predictions(run["cell"] | {"language": language}, rows, answer, lesson.pool.classes, own)
-        yield table.with_columns(unknown_rate=pl.lit(engine.unknown_rate(reader, texts, part["rows"])))
+        yield table.with_columns(unknown_rate=pl.lit(engine.unknown_rate(readers[0], texts, part["rows"])))
+
+
+def _shortened(engine: Engine, readers: list[str], queries: pl.DataFrame, apart: bool) -> np.ndarray:
+    if not apart:
+        return engine.too_long(readers, joined(queries).to_list())
+    first = engine.too_long(readers, queries["text"].to_list())
+    second = engine.too_long(readers, queries["text_b"].to_list())
+    return first | second

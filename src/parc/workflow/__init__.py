@@ -13,7 +13,7 @@ from parc.data.files import read_json
 from parc.data.places import SHIPPED
 from parc.data.seals import is_damaged
 from parc.errors import ParcError, reported
-from parc.models.hardware import has_gpu_driver
+from parc.models.driver import expects_gpu
 from parc.workflow.jobs import RESULTS, Job, file_of, log_of, output_of, written_inputs
 from parc.workflow.plan import Plan
 from parc.workflow.sets import TaskSets
@@ -91,11 +91,12 @@ class Experiments:
         settings = read_json(Path(file_of(stage, wildcards.name)))["settings"]
         return bool(settings.get("retriever") or settings.get("translator", {}).get("model"))
 
-    @staticmethod
-    def model_threads(cores: int | None, gpus: int) -> int:
+    def model_threads(self, cores: int | None, gpus: int) -> int:
         """An equal share of the cores. A job that feeds a real GPU needs only a few."""
         share = max(1, (cores or 1) // max(1, gpus))
-        return min(share, 4) if has_gpu_driver() else share
+        if share > 4 and self.config.device in ("auto", "cuda") and expects_gpu():
+            return 4
+        return share
 
     def check_models(self) -> None:
         """Before the first job, refuse a model with no masked-LM head, and label words that it cannot tell apart."""
