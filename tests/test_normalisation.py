@@ -23,7 +23,9 @@ def in_style(text, style):
 
 
 def presentation_forms(text):
-    forms = {unicodedata.normalize("NFKC", chr(code)): chr(code) for code in [*range(0xFB50, 0xFC00), *range(0xFE80, 0xFEF5)]}
+    forms = {
+        unicodedata.normalize("NFKC", chr(code)): chr(code) for code in [*range(0xFB50, 0xFC00), *range(0xFE80, 0xFEF5)]
+    }
     return "".join(forms.get(letter, letter) for letter in text)
 
 
@@ -52,7 +54,9 @@ def test_each_way_in_reads_them_as_the_plain_text(parc, tmp_path, retriever):
     assert len({(row["prediction"], row["confidence"]) for row in rows}) == 1
 
     texts, labels = zip(*POOL, strict=True)
-    fitted = Classifier(retriever=retriever, precision="fp32").fit([f"{text} at home".capitalize() for text in texts], labels)
+    fitted = Classifier(retriever=retriever, precision="fp32").fit(
+        [f"{text} at home".capitalize() for text in texts], labels
+    )
     explained = fitted.explain(TYPED)
     assert explained["text"].to_list() == TYPED
     np.testing.assert_allclose(explained["confidence"], float(rows[0]["confidence"]), atol=1e-4)

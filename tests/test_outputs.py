@@ -38,7 +38,9 @@ def test_a_pandas_index_survives(parc, index):
     frame = pandas.DataFrame({"text": ["a", "b"], "kind": pandas.Categorical(["p", "q"])}, index)
     frame.to_parquet("in.parquet")
     parc(f"in.parquet {MAJORITY} -o out.parquet")
-    pandas.testing.assert_frame_equal(pandas.read_parquet("out.parquet").drop(columns=["prediction", "confidence"]), frame)
+    pandas.testing.assert_frame_equal(
+        pandas.read_parquet("out.parquet").drop(columns=["prediction", "confidence"]), frame
+    )
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])

@@ -18,7 +18,26 @@ from parc import Classifier
 from parc.errors import ParcError
 
 MAJORITY = "--pool pool.csv --method majority"
-PIECES = ["habari", "za leo", ",", ";", "|", "\t", "\n", '"', "'", " ", "text", "007", "NA", "é", "ଓଡ଼ିଆ", "😀", "\\", "="]
+PIECES = [
+    "habari",
+    "za leo",
+    ",",
+    ";",
+    "|",
+    "\t",
+    "\n",
+    '"',
+    "'",
+    " ",
+    "text",
+    "007",
+    "NA",
+    "é",
+    "ଓଡ଼ିଆ",
+    "😀",
+    "\\",
+    "=",
+]
 
 
 def csv_module(**dialect):

@@ -204,5 +204,5 @@ class Labeller:
             (answer,) = in_blocks(PREDICT[settings.method], problem, [settings.k])
             answer = answer.near(found) if settings.encoder else answer
         if answer.shortened is None and settings.models:
-            return answer._replace(shortened=self.engine.too_long(settings.models[0], texts))
+            return answer._replace(shortened=self.engine.too_long(settings.models, texts))
         return answer

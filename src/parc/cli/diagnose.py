@@ -1,7 +1,7 @@
 """`parc diagnose`: will this work in my language?"""
 
-from dataclasses import dataclass, replace
 from collections.abc import Iterable
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl

@@ -19,6 +19,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from parc.data.files import atomic, digest
+from parc.data.permissions import make_store
 from parc.data.progress import progress
 
 FORMAT = 1
@@ -187,7 +188,7 @@ class Cache:
             }
         )
         try:
-            with atomic(part) as temporary:
+            with atomic(part, mode=make_store(self.folder)) as temporary:
                 pq.write_table(table, temporary, compression="none", use_dictionary=False, write_page_checksum=True)
         except OSError as error:
             log.warning("Cannot write to the cache in %s (%s); going on without it.", self.folder, error)

@@ -10,8 +10,8 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from pathlib import Path
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 from parc.data.files import read_json, write_text

@@ -27,7 +27,7 @@ def translate(work: Work) -> None:
     folder = claim_folder(Path(work["store"]), settings)
     translator: Translate
     if settings.model:
-        translator = partial(translate_locally, settings.model, work["codes"], work["precision"])
+        translator = partial(translate_locally, settings.model, work["codes"], work["precision"], work["device"])
     else:
         translator = OnlineTranslator(settings, work["codes"], folder.path)
     outcomes = translations(folder.store(work["codes"]), work["task"], ids, translator)

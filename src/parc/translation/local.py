@@ -28,11 +28,13 @@ class Direction:
     first_token: int | None = None  # must start each output
 
 
-def translate_locally(name: str, codes: Sequence[str], precision: str, texts: list[str]) -> Iterator[Outcome]:
+def translate_locally(
+    name: str, codes: Sequence[str], precision: str, device: str, texts: list[str]
+) -> Iterator[Outcome]:
     from parc.models.seq2seq import Seq2Seq
 
     model = resolve(name)
-    generate = Seq2Seq(model, detect(precision))
+    generate = Seq2Seq(model, detect(precision, device))
     direction = set_direction(generate.tokenizer, model.settings(), name, *codes)
     for group in _batches(sorted(texts, key=len)):
         pieces = {text: _pieces(text) for text in group}

@@ -283,6 +283,7 @@ class TaskSets:
             "translator": translator.model_dump(include={"service", "model", "url", *pace}),
             "store": str(self.translations),
             "precision": self.config.precision,
+            "device": self.config.device,
         }
         job = Job.shared("translate", [self.name, f"{split}-{language}"], settings)
         return replace(original, job=job, translated=True, by_us=True)
