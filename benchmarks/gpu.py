@@ -10,7 +10,7 @@ from benchmarks import scorers
 from benchmarks.scorers import scoring
 from benchmarks.timing import show, timed
 from parc.models.hardware import detect
-from parc.models.tokens import Tokens, ids_of
+from parc.models.tokenizer import Tokens, ids_of
 
 ARCHITECTURES = {
     "bert": {"vocab_size": 119_547},

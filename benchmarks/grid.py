@@ -11,7 +11,7 @@ from benchmarks import scorers
 from benchmarks.inputs import rows, scratch, snakemake
 from benchmarks.scoring import BATCH, PATTERN, WORDS
 from benchmarks.timing import Timing, Work, share_equal, show, timed, timed_command
-from parc.data.rows import read_table
+from parc.datasets.rows import read_table
 from parc.models.engine import Engine
 from parc.prompts.prompter import Prompter, texts_of
 

@@ -11,11 +11,11 @@ from typing import Any
 
 import polars as pl
 
-from parc.data.catalog import catalog
-from parc.data.files import read_json
-from parc.data.places import SHIPPED
-from parc.data.public import read_public
-from parc.data.rows import sample
+from parc.datasets.catalog import catalog
+from parc.datasets.public import read_public
+from parc.datasets.rows import sample
+from parc.storage.files import read_json
+from parc.storage.places import SHIPPED
 
 MIRROR = os.environ.get("PARC_BENCHMARK_MIRROR")
 TEN = ["af", "jv", "mn", "my", "sw", "ta", "te", "tl", "ur", "uz"]

@@ -7,9 +7,9 @@ import polars as pl
 import yaml
 
 from benchmarks.inputs import TEN, rows, scratch
-from parc.classifier.labeller import Labeller, Settings
-from parc.data.places import RESOURCES, user_cache
+from parc.estimators.labeller import Labeller, Settings
 from parc.models.engine import Engine
+from parc.storage.places import RESOURCES, user_cache
 
 ROWS, POOL = 400, 600
 PATTERNS = {"amazon": "p2", "ag_news": "p0", "xnli": "p1"}

@@ -7,7 +7,7 @@ import polars as pl
 
 from benchmarks.inputs import PARC, rows, scratch
 from benchmarks.timing import share_equal, show, timed_command
-from parc.data.catalog import catalog
+from parc.datasets.catalog import catalog
 from parc.models.hub import resolve
 
 ROWS = 5000

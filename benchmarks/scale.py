@@ -10,9 +10,9 @@ import yaml
 from benchmarks.inputs import job_logs, save_tiny_models, scratch, snakemake
 from benchmarks.startup import by_stage
 from benchmarks.timing import timed_command
-from parc.data.cache import KEY
 from parc.models.engine import Engine
 from parc.prompts.prompter import Prompter
+from parc.storage.cache import KEY
 
 POOL, TEST, SCORES, OTHER_SETS = 10_000, 2000, 1_000_000, 10
 PATTERN, WORDS = "{text} {mask}", {"a": "great", "b": "terrible"}

@@ -15,7 +15,7 @@ from parc.models.hardware import detect, keep_freed_memory
 from parc.models.hub import resolve
 from parc.models.layers import Linear
 from parc.models.masked import MaskedLM
-from parc.models.tokens import Tokens
+from parc.models.tokenizer import Tokens
 
 Score = Callable[[Sequence[Tokens]], np.ndarray]
 Words = list[list[int]]

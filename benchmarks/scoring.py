@@ -6,7 +6,7 @@ from benchmarks.scorers import Words, scoring
 from benchmarks.timing import show, timed
 from parc.models.engine import Engine
 from parc.models.hardware import detect
-from parc.models.tokens import Tokens
+from parc.models.tokenizer import Tokens
 from parc.prompts.prompter import Prompter, texts_of
 
 PROMPTS, BATCH, REPEATS = 96, 4, 3

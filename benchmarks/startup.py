@@ -10,8 +10,8 @@ import polars as pl
 
 from benchmarks.inputs import PARC, job_logs, scratch, snakemake
 from benchmarks.timing import timed_command
-from parc.data.places import RESOURCES
 from parc.models.hub import resolve
+from parc.storage.places import RESOURCES
 
 DEMO = RESOURCES / "demo/topic"
 

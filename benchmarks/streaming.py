@@ -2,7 +2,7 @@
 
 from benchmarks.inputs import PARC, save_tiny_models, scratch
 from benchmarks.timing import timed_command
-from parc.data.places import RESOURCES
+from parc.storage.places import RESOURCES
 
 SIZES = (10_000, 1_000_000)
 

@@ -12,9 +12,9 @@ from parc.methods import finetune
 from parc.methods.lesson import Lesson
 from parc.methods.problem import Pool
 from parc.models.engine import Engine
-from parc.models.regime import Regime
+from parc.training.config import TrainingConfig
 
-REGIME = Regime(freeze=6, epochs=3, batch=16)
+REGIME = TrainingConfig(freeze=6, epochs=3, batch=16)
 
 
 def material() -> tuple[Lesson, pl.DataFrame]:
@@ -24,7 +24,7 @@ def material() -> tuple[Lesson, pl.DataFrame]:
 
 
 def ours() -> Work:
-    import parc.models.finetuning  # noqa: F401
+    import parc.training.finetuning  # noqa: F401
 
     (lesson, test), engine = material(), Engine(None)
     engine.tokenizer("mbert")

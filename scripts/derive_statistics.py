@@ -6,12 +6,12 @@ from pathlib import Path
 import numpy as np
 from safetensors.numpy import save
 
-from parc.data.catalog import catalog
-from parc.data.places import STATISTICS, user_cache
-from parc.data.public import read_public
+from parc.datasets.catalog import catalog
+from parc.datasets.public import read_public
 from parc.methods.derive import derive
 from parc.methods.space import both_encoders
 from parc.models.engine import Engine
+from parc.storage.places import STATISTICS, user_cache
 
 ENGLISH = "eng_Latn"
 

@@ -3,8 +3,8 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from parc.data import cache as module
-from parc.data.cache import Cache, keys_of
+from parc.storage import cache as module
+from parc.storage.cache import Cache, keys_of
 
 
 def fetch(cache, numbers, stop_after=None):

@@ -8,7 +8,7 @@ from jsonschema import Draft202012Validator
 
 from parc.config.editors import json_schema
 from parc.config.load import load_config
-from parc.data.places import RESOURCES, SHIPPED
+from parc.storage.places import RESOURCES, SHIPPED
 from parc.workflow import Experiments
 
 TASK = "tasks: {t: {test: {sw: sw.csv}, %s}}"

@@ -9,11 +9,11 @@ import polars as pl
 import pytest
 from servers import serving
 
-from parc.data import languages
-from parc.data.catalog import catalog
-from parc.data.own import RowReader
-from parc.data.public import READERS, fetch
-from parc.data.rows import make_rows, sample
+from parc.datasets import languages
+from parc.datasets.catalog import catalog
+from parc.datasets.public import READERS, fetch
+from parc.datasets.reader import RowReader
+from parc.datasets.rows import make_rows, sample
 from parc.errors import ParcError
 from parc.formats.file import TableFile
 

@@ -13,10 +13,10 @@ from scipy.linalg import orthogonal_procrustes
 from scipy.stats import ortho_group
 
 from parc import Classifier
+from parc.alignment.procrustes import align, map_source, map_target, procrustes
 from parc.analysis.encoders import language_id, linear_cka, overlap, precision_at_one
 from parc.cli.diagnose import Closeness, advice
 from parc.models.engine import Engine
-from parc.retrieval.procrustes import align, other_side, own_side, procrustes
 
 
 @pytest.fixture(params=range(5))
@@ -41,7 +41,7 @@ def test_procrustes_is_orthogonal_optimal_and_recovers_a_rotation(drawn):
     moved = 2 * x @ rotation + 7
     alignment = align(x[:30], moved[:30], 0)
     assert precision_at_one(x[30:], moved[30:]) < 0.5
-    assert precision_at_one(own_side(alignment, x[30:]), other_side(alignment, moved[30:])) == 1
+    assert precision_at_one(map_target(alignment, x[30:]), map_source(alignment, moved[30:])) == 1
 
 
 def test_with_few_pairs_procrustes_leaves_unseen_directions_alone(drawn):

@@ -15,13 +15,13 @@ from polars.testing import assert_frame_equal
 from project import POOL, ROOT, Project, spelt, write_csv
 from servers import backwards, serving
 
-from parc.data.seals import is_damaged, seal
+from parc.storage.checksums import is_damaged, seal
 
 # Jobs of seconds stand in for jobs of hours: they save after every small batch, and take their time.
 SLOWED = """
 import sys, time
 if any(word.endswith(("embed.py", "score.py", "fit.py")) for word in sys.orig_argv):
-    from parc.data import cache, files
+    from parc.storage import cache, files
     from parc.models import hardware, training
     cache.PART_SECONDS = training.SAVE_SECONDS = 0
     hardware.Hardware.batch_tokens, sync = 100, files.os.fsync

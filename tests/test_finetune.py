@@ -15,8 +15,7 @@ from project import PATTERN, WORDS, spelt, write_csv
 from transformers import AutoModel, AutoModelForMaskedLM
 
 from parc import Classifier
-from parc.data.arrays import Shelf, read_arrays, write_arrays
-from parc.data.rows import make_rows
+from parc.datasets.rows import make_rows
 from parc.errors import ParcError
 from parc.methods import auto_pairs, finetune
 from parc.methods.lesson import Lesson
@@ -25,14 +24,15 @@ from parc.methods.switching import switch
 from parc.models import frozen, training
 from parc.models.batches import Batch
 from parc.models.engine import Engine
-from parc.models.finetuning import Network
 from parc.models.layers import Dropout
 from parc.models.packed import PackedEncoder
-from parc.models.regime import Regime
 from parc.prompts.prompter import Prompter
+from parc.storage.arrays import CheckpointStore, read_arrays, write_arrays
+from parc.training.config import TrainingConfig
+from parc.training.finetuning import Network
 
 CLASSES = list(WORDS)
-QUICK = Regime(freeze=1, epochs=2, batch=4, rate=2e-3)
+QUICK = TrainingConfig(freeze=1, epochs=2, batch=4, rate=2e-3)
 
 
 def lesson(model, regime=QUICK, each=5, pair=False, **more):
@@ -127,7 +127,9 @@ def test_the_rate_is_halved_on_each_stall_and_ends_the_training():
 
 def test_the_checkpoint_is_the_epoch_with_the_best_held_out_score():
     weight, scores, seen = torch.zeros(1, requires_grad=True), iter([0.5, 0.9, 0.7]), []
-    run = training.Training("", Shelf(None), {"w": weight.detach()}, training.adamw([weight], 1), lambda *_: 1, 0)
+    run = training.Training(
+        "", CheckpointStore(None), {"w": weight.detach()}, training.adamw([weight], 1), lambda *_: 1, 0
+    )
     best = run.run([[0]] * 3, lambda _: weight.sum(), lambda: seen.append(weight.item()) or next(scores))
     assert best["w"][0] == seen[1] != seen[2]
 

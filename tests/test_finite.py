@@ -10,8 +10,7 @@ import transformers
 from project import spelt
 
 from parc import Classifier
-from parc.data.cache import Cache, keys_of
-from parc.data.rows import make_rows
+from parc.datasets.rows import make_rows
 from parc.errors import ParcError
 from parc.methods import finetune
 from parc.methods.lesson import Lesson
@@ -19,11 +18,12 @@ from parc.methods.problem import Pool
 from parc.models.engine import Engine
 from parc.models.hardware import detect
 from parc.models.hub import resolve
-from parc.models.regime import Regime
 from parc.models.seq2seq import Seq2Seq
+from parc.storage.cache import Cache, keys_of
+from parc.training.config import TrainingConfig
 
 TEXTS, LABELS = spelt(0, 2, 10)
-QUICK = Regime(freeze=1, epochs=2, batch=4)
+QUICK = TrainingConfig(freeze=1, epochs=2, batch=4)
 METHODS = ["probe", "vote", "direct", "neighbour-finetune", "finetune"]
 
 
@@ -95,8 +95,8 @@ def test_a_cache_that_holds_nan_does_not_serve_it(tmp_path, retriever):
 
 
 def test_training_that_diverges_stops_and_keeps_no_checkpoint(tmp_path, bert, monkeypatch):
-    monkeypatch.setattr("parc.models.training.SAVE_SECONDS", 0)
-    monkeypatch.setattr("parc.models.finetuning.cross_entropy", lambda logits, *_, **__: logits.sum() * torch.inf)
+    monkeypatch.setattr("parc.training.loop.SAVE_SECONDS", 0)
+    monkeypatch.setattr("parc.training.finetuning.cross_entropy", lambda logits, *_, **__: logits.sum() * torch.inf)
     with pytest.raises(ParcError, match="Lower `rate`"):
         finetune.fit(Engine(tmp_path, "fp32"), lesson(bert))
     assert not list(tmp_path.glob("checkpoints/*/*"))

@@ -18,11 +18,11 @@ import tiny
 from huggingface_hub import constants
 from servers import serving
 
-from parc.data.cache import Cache, keys_of
 from parc.errors import ParcError
 from parc.models import hub as names
 from parc.models.engine import Engine
 from parc.models.hub import resolve
+from parc.storage.cache import Cache, keys_of
 
 FIRST, SECOND = "a" * 40, "b" * 40
 PINNED = f"our/model@{FIRST}"

@@ -11,7 +11,7 @@ import tiny
 from parc.models import beginnings
 from parc.models.engine import Engine
 from parc.models.hub import resolve
-from parc.models.tokens import Tokenizer
+from parc.models.tokenizer import Tokenizer
 from parc.prompts.builder import PromptBuilder
 from parc.prompts.prompter import Prompter
 

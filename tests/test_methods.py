@@ -9,7 +9,7 @@ import tiny
 import torch
 from project import PATTERN, POOL, TEST, WORDS
 
-from parc.data.rows import make_rows
+from parc.datasets.rows import make_rows
 from parc.methods.counting import majority, vote
 from parc.methods.neighbour_finetune import neighbour_finetune
 from parc.methods.problem import Pool, Problem, in_blocks

@@ -9,7 +9,7 @@ import pytest
 from project import POOL, ROOT, read, write_csv
 
 from parc import Classifier
-from parc.data.normalisation import normalise
+from parc.datasets.normalisation import normalise
 
 PLAIN = "The fine was paid. It is great"
 

@@ -3,11 +3,11 @@ import random
 import pytest
 import yaml
 
-from parc.data.places import RESOURCES
 from parc.errors import ParcError
 from parc.models.engine import Engine
 from parc.prompts.builder import PromptBuilder
 from parc.prompts.pattern import parse
+from parc.storage.places import RESOURCES
 
 WORDS = {"good": "great", "bad": "terrible"}
 

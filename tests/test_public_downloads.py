@@ -3,8 +3,8 @@ import re
 import pytest
 from servers import serving
 
-from parc.data.catalog import catalog
-from parc.data.public import fetch
+from parc.datasets.catalog import catalog
+from parc.datasets.public import fetch
 from parc.errors import ParcError
 
 HELLO = "git:ce013625030ba8dba906f756967f9e9ca394464a"  # echo hello | git hash-object --stdin

@@ -2,10 +2,10 @@ import numpy as np
 import oracle
 import pytest
 
-from parc.data.rows import as_pool, make_rows
-from parc.models.sieve import Sieve
+from parc.datasets.rows import as_pool, make_rows
 from parc.retrieval import search
-from parc.retrieval.leaks import own_rows, top_k_without
+from parc.retrieval.leaks import leaked_rows, top_k_without
+from parc.retrieval.prefilter import Prefilter
 from parc.retrieval.search import top_k
 
 
@@ -43,7 +43,7 @@ def test_k_beyond_the_pool_gives_the_whole_pool():
 def test_a_query_retrieves_neither_itself_nor_its_source():
     pool = make_rows(["a", "b", "c", "a"], label=["x", "x", "x", "y"])
     queries = make_rows(["a", "translated", "new"], origin=[None, "b", None])
-    own = own_rows(queries, pool)
+    own = leaked_rows(queries, pool)
     assert own == {0: {0, 3}, 1: {1}}
     vectors = np.eye(3, dtype=np.float32)
     assert top_k_without(vectors, [vectors[[0, 1, 2, 0]]], 3, own).rows.tolist() == [[1, 2, -1], [0, 2, 3], [2, 0, 1]]
@@ -61,5 +61,5 @@ def test_the_bf16_sieve_never_loses_a_pair_that_reaches_its_floor(spread):
     exact = queries @ pool.T
     floors = np.sort(exact, 1)[np.arange(50), random.integers(0, 4000, 50)]
     kept = np.zeros(exact.shape, bool)
-    kept[Sieve(queries)(Sieve.halve(pool), floors)] = True
+    kept[Prefilter(queries)(Prefilter.halve(pool), floors)] = True
     assert kept[exact >= floors[:, None]].all() and not kept[exact < floors[:, None] - 0.03].any()

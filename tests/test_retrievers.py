@@ -10,13 +10,13 @@ import pytest
 import tiny
 from project import POOL, write_csv
 
-from parc.data.arrays import as_array, write_arrays
-from parc.data.cache import Cache, keys_of
 from parc.errors import ParcError
 from parc.models.engine import Engine
 from parc.models.hub import ALIASES, resolve
 from parc.models.recipe import recipe_of
 from parc.prompts.prompter import Prompter
+from parc.storage.arrays import as_array, write_arrays
+from parc.storage.cache import Cache, keys_of
 
 TEXTS = ["The Bill is wrong", "no", "it was great, " * 30 + "all in all"]
 PIPELINE = "config_sentence_transformers.json"

@@ -15,8 +15,8 @@ from servers import KEY, SERVICES, as_json, backwards, mymemory, mymemory_reply,
 
 from parc.config.load import load_config
 from parc.config.schema import Translator
-from parc.data import languages
-from parc.data.rows import make_rows
+from parc.datasets import languages
+from parc.datasets.rows import make_rows
 from parc.errors import ParcError
 from parc.translation.alignment import find_source_rows
 from parc.translation.checks import FLAGS, flags, reference_scores

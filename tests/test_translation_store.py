@@ -10,12 +10,12 @@ from dataclasses import asdict
 import pytest
 from servers import KEY, SERVICES, backwards, google, serving
 
-from parc.data.files import digest
-from parc.data.rows import make_rows, read_table, write_table
+from parc.datasets.rows import make_rows, read_table, write_table
 from parc.errors import ParcError
 from parc.models.hub import Model
 from parc.stages.job import Work
 from parc.stages.translate import translate
+from parc.storage.files import digest
 from parc.translation.codes import translator_codes
 from parc.translation.folders import find_folder
 from parc.translation.settings import TranslatorSettings

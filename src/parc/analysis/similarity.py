@@ -6,7 +6,7 @@ from importlib.metadata import distribution
 import numpy as np
 import polars as pl
 
-from parc.data import languages
+from parc.datasets import languages
 from parc.errors import ParcError
 
 # The package's code no longer imports, and is slow; its data files are all that is needed.

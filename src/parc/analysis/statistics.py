@@ -11,8 +11,9 @@ import numpy as np
 import polars as pl
 from scipy import stats
 
-from parc.analysis.metrics import RIGHT, wilson
 from parc.analysis.permutation import correlation_test, sign_flip_p
+from parc.tasks.classification import RIGHT
+from parc.tasks.intervals import wilson
 
 OBSERVATION = ["id_space", "id"]
 # A paired test counts in whole steps. It may use this many, or this many for each disagreement if that is more.

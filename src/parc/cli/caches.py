@@ -8,7 +8,7 @@ from pathlib import Path
 
 from rich.filesize import decimal
 
-from parc.data.places import user_cache
+from parc.storage.places import user_cache
 from parc.workflow.jobs import CACHE
 
 # A kind, a scope's digest, and a part, a checkpoint or what a killed writer left. Nothing else is ever deleted.

@@ -9,22 +9,22 @@ from typing import Any
 import polars as pl
 import pyarrow as pa
 
-from parc.classifier.labeller import Labeller, Settings
-from parc.classifier.saving import check_free, load_labeller, save_labeller
 from parc.cli.evaluation import Evaluation
 from parc.cli.files import readable
 from parc.cli.options import Options, bitext_of, settings_of
 from parc.cli.output import Output
-from parc.data.labels import with_labels
-from parc.data.own import RowReader
-from parc.data.places import user_cache
-from parc.data.progress import progress
-from parc.data.rows import joined
+from parc.datasets.labels import with_labels
+from parc.datasets.reader import RowReader
+from parc.datasets.rows import joined
 from parc.errors import ParcError
+from parc.estimators.labeller import Labeller, Settings
+from parc.estimators.saving import check_free, load_labeller, save_labeller
 from parc.formats.reading import open_table
 from parc.formats.table import Chunk, Table
 from parc.formats.writing import Column, arrow_type, types_of
 from parc.models.engine import Engine
+from parc.progress import progress
+from parc.storage.places import user_cache
 
 LABEL_COLUMNS = ("prediction", "nearest_label")
 EVIDENCE_CHARACTERS = 1000

@@ -11,9 +11,8 @@ from rich.table import Table
 from rich.text import Text
 
 from parc.cli.files import PoolFiles, readable
-from parc.data.own import RowReader
-from parc.data.places import user_cache
-from parc.data.rows import joined, stable_hash, usable
+from parc.datasets.reader import RowReader
+from parc.datasets.rows import joined, stable_hash, usable
 from parc.errors import ParcError
 from parc.formats.file import TableFile
 from parc.methods.space import points, shipped
@@ -21,6 +20,7 @@ from parc.methods.table import JOINED
 from parc.models.engine import UNKNOWN_WARNING, Engine
 from parc.models.hub import resolve
 from parc.retrieval.search import top_k
+from parc.storage.places import user_cache
 
 MODELS = ["mbert", "xlmr", "labse", "paraphrase"]
 ROWS, POOL_ROWS, CHARACTERS = 100, 300, 300  # what is read of a file, to stay under a minute on a small CPU

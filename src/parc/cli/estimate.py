@@ -7,9 +7,9 @@ from typing import Any
 import yaml
 
 from parc.config.load import overlay
-from parc.data.places import SHIPPED
 from parc.errors import ParcError
 from parc.models.hardware import detect
+from parc.storage.places import SHIPPED
 from parc.workflow import Experiments
 from parc.workflow.estimate import estimate
 

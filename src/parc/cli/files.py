@@ -9,7 +9,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from parc.data.own import RowReader
+from parc.datasets.reader import RowReader
 from parc.errors import ParcError
 from parc.formats.file import MissingColumn, TableFile
 

@@ -7,17 +7,17 @@ from typing import Any
 
 import polars as pl
 
-from parc.classifier.labeller import Settings, default_method
 from parc.cli.files import INPUT_OPTIONS, PoolFiles, readable
-from parc.data.labels import as_integers, warn_of_misspelt_labels, with_labels
-from parc.data.lexicon import read_codebook
-from parc.data.own import RowReader
-from parc.data.rows import make_rows
-from parc.data.text import label_key, tidy
+from parc.datasets.labels import as_integers, warn_of_misspelt_labels, with_labels
+from parc.datasets.lexicon import read_codebook
+from parc.datasets.reader import RowReader
+from parc.datasets.rows import make_rows
 from parc.errors import ParcError
+from parc.estimators.labeller import Settings, default_method
 from parc.formats.file import TableFile
 from parc.formats.reading import COMPRESSED, FORMATS, OTHER_FORMATS
 from parc.methods.table import method_named
+from parc.text import label_key, tidy
 
 CHOICES = ("model", "retriever", "k", "pattern", "freeze", "epochs", "seed", "prefix")
 FITTING = ("pool", "labels", "method", "verbalizer", "bitext", *CHOICES)

@@ -9,15 +9,15 @@ from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
-from parc.classifier.saving import FILES, is_saved_classifier
 from parc.cli.options import Options
-from parc.data.files import atomic
-from parc.data.permissions import is_read_only, mode_of_copy
-from parc.data.text import name_key
 from parc.errors import ParcError
+from parc.estimators.saving import FILES, is_saved_classifier
 from parc.formats.reading import FORMATS
 from parc.formats.table import Chunk, Table
 from parc.formats.writing import WRITABLE, Column, write_rows
+from parc.storage.files import atomic
+from parc.storage.permissions import is_read_only, mode_of_copy
+from parc.text import name_key
 
 log = logging.getLogger(__name__)
 

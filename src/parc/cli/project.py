@@ -4,9 +4,9 @@ import os
 import sys
 from pathlib import Path
 
-from parc.data.files import write_text
-from parc.data.places import SHIPPED
 from parc.errors import ParcError
+from parc.storage.files import write_text
+from parc.storage.places import SHIPPED
 
 
 def start(folder: Path) -> None:

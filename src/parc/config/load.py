@@ -8,8 +8,8 @@ import yaml
 from pydantic import ValidationError
 
 from parc.config.schema import Config, Grid, Section
-from parc.data.places import RESOURCES
 from parc.errors import ParcError
+from parc.storage.places import RESOURCES
 
 
 def load_config(given: Mapping[str, Any], source: str) -> Config:

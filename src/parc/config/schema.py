@@ -6,9 +6,9 @@ from urllib.parse import urlsplit
 from pydantic import BaseModel, ConfigDict, Discriminator, Field, Tag, model_validator
 
 from parc.config.values import Axis, Count, Listed, MethodName, Name, Names, NoBoolean, OwnWords, Template, Word, under
-from parc.data.text import MAX_EPOCHS, MAX_K, MAX_LABELS, label_key
-from parc.models.regime import Regime
 from parc.prompts.pattern import takes_pairs
+from parc.text import MAX_EPOCHS, MAX_K, MAX_LABELS, label_key
+from parc.training.config import TrainingConfig
 from parc.translation.settings import TranslatorSettings
 
 
@@ -100,11 +100,11 @@ class Grid(Section):
     """The languages whose pools or dictionaries are trained on too, in one model. By default all that have one."""
     examples: Axis[Annotated[int, Field(ge=2)] | None] = [None]
     """Fine-tune on a stratified sample of so many pool rows. By default on all."""
-    freeze: Axis[Annotated[int, Field(ge=0, le=1000)]] = [Regime.freeze]
+    freeze: Axis[Annotated[int, Field(ge=0, le=1000)]] = [TrainingConfig.freeze]
     """How many blocks fine-tuning leaves as they are, beside the embeddings."""
-    epochs: Axis[Annotated[int, Field(ge=1, le=MAX_EPOCHS), NoBoolean]] = [Regime.epochs]
-    batch: Axis[Annotated[int, Field(ge=1, le=4096), NoBoolean]] = [Regime.batch]
-    rate: Axis[Annotated[float, Field(ge=1e-6, le=1)]] = [Regime.rate]
+    epochs: Axis[Annotated[int, Field(ge=1, le=MAX_EPOCHS), NoBoolean]] = [TrainingConfig.epochs]
+    batch: Axis[Annotated[int, Field(ge=1, le=4096), NoBoolean]] = [TrainingConfig.batch]
+    rate: Axis[Annotated[float, Field(ge=1e-6, le=1)]] = [TrainingConfig.rate]
     """The peak learning rate."""
     sample: Count | None = None
     """Use a seeded, stratified sample of this many rows of each test set."""

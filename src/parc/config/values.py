@@ -8,9 +8,9 @@ from typing import Annotated, Any, TypeVar
 from pydantic import AfterValidator, BeforeValidator, Field, GetCoreSchemaHandler, GetJsonSchemaHandler, WithJsonSchema
 from pydantic_core import CoreSchema, core_schema
 
-from parc.data.text import tidy
 from parc.methods.table import METHODS, method_named
 from parc.prompts.pattern import parse
+from parc.text import tidy
 
 NAME = r"\w[\w.+-]{0,63}"
 

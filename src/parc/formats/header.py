@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
-from parc.data.text import name_key
 from parc.formats.file import MissingColumn, TableFile
 from parc.formats.table import Record, as_text, is_filled
+from parc.text import name_key
 
 HEADER_LINES = 50  # how far down it is looked for
 OUR_COLUMNS = {"id", "label", "text_b"}

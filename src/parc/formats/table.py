@@ -10,9 +10,9 @@ from typing import Any
 
 import pyarrow as pa
 
-from parc.data.text import name_key
 from parc.errors import ParcError
 from parc.formats.file import TableFile
+from parc.text import name_key
 
 CHUNK_ROWS = 1024
 CHUNK_CHARACTERS = 1 << 23

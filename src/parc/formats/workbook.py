@@ -14,12 +14,12 @@ from typing import Any
 import openpyxl
 from lxml import etree
 
-from parc.data.text import name_key
 from parc.errors import ParcError
 from parc.formats.file import TableFile
 from parc.formats.header import HEADER_LINES, find_header, names, no_header
 from parc.formats.table import Chunk, Record, Sheet, Table, as_text, data_rows, in_chunks, is_filled
 from parc.formats.workbook_cells import is_prose, value_of
+from parc.text import name_key
 
 FORMULA_TAG = re.compile(rb"<(?:\w+:)?f[ >]")
 

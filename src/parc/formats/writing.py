@@ -13,8 +13,8 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from parc.data.text import FORMULA
 from parc.formats.table import Chunk, Table, as_text
+from parc.text import FORMULA
 
 WRITABLE = ("csv", "tsv", "jsonl", "parquet", "xlsx")
 LOOKS_LIKE_FORMULA = re.compile(rf"(?![-+]?\d*\.?\d+\Z){FORMULA}")  # a signed number is harmless

@@ -12,13 +12,13 @@ import polars as pl
 from scipy.optimize import minimize
 from scipy.special import log_softmax, softmax
 
-from parc.data.arrays import Arrays
 from parc.methods.lesson import Lesson
 from parc.methods.problem import Answer
 from parc.methods.ridge import Ridge
 from parc.methods.space import Points, points, shipped, translation_noise
 from parc.models.engine import Engine
 from parc.retrieval.search import Neighbours, top_k, unit
+from parc.storage.arrays import Arrays
 
 RIDGES = (1.5e-3, 6e-3, 2.4e-2)
 NOISE = 1.5

@@ -10,7 +10,6 @@ import polars as pl
 from scipy.optimize import minimize
 from scipy.special import log_softmax, softmax
 
-from parc.data.arrays import Arrays
 from parc.methods import finetune
 from parc.methods.auto import nearest, pool_vectors
 from parc.methods.lesson import Lesson
@@ -20,7 +19,8 @@ from parc.methods.space import Points, points, shipped
 from parc.methods.table import JOINED
 from parc.models.engine import Engine
 from parc.models.families import family_of
-from parc.models.regime import Regime
+from parc.storage.arrays import Arrays
+from parc.training.config import TrainingConfig
 
 FEWEST_TUNED = 1000  # pool rows; with fewer, too few are held out to tell whether fine-tuning helped
 EPOCHS, RATE, FROZEN_SHARE = 2, 8e-5, 0.25
@@ -56,7 +56,7 @@ def _tuning(engine: Engine, lesson: Lesson) -> Lesson | None:
     if (family := family_of(engine.model(model))) is None:
         return None
     freeze = int(FROZEN_SHARE * engine.model(model).settings()[family.layers_key])
-    return replace(lesson, model=model, regime=Regime(freeze=freeze, epochs=EPOCHS, rate=RATE, dropout=0))
+    return replace(lesson, model=model, regime=TrainingConfig(freeze=freeze, epochs=EPOCHS, rate=RATE, dropout=0))
 
 
 def _evidence(engine: Engine, lesson: Lesson, learnt: Arrays, rows: pl.DataFrame) -> tuple[np.ndarray, Points]:

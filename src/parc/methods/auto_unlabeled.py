@@ -4,15 +4,15 @@ import numpy as np
 import polars as pl
 from scipy.special import softmax
 
-from parc.data.arrays import Arrays
-from parc.data.normalisation import normalise
-from parc.data.rows import joined
+from parc.datasets.normalisation import normalise
+from parc.datasets.rows import joined
 from parc.methods.auto import fit_heads, head_scores, nearest, pool_vectors
 from parc.methods.lesson import Lesson
 from parc.methods.problem import Answer
 from parc.methods.space import Points, points, shipped
 from parc.models.engine import Engine
 from parc.retrieval.search import unit
+from parc.storage.arrays import Arrays
 
 SHARPNESS = 1 / 0.3  # of the pool's guessed labels, in standard deviations of their scores
 ROUNDS, ANCHOR = 1, 0.6  # of moving the classes to their rows' centres, and how much the descriptions still count

@@ -2,10 +2,10 @@
 
 import polars as pl
 
-from parc.data.arrays import Arrays
+from parc.alignment.procrustes import align
 from parc.errors import ParcError
 from parc.models.engine import Engine
-from parc.retrieval.procrustes import align
+from parc.storage.arrays import Arrays
 
 FEWEST = 20  # with fewer, the centres would be those of a few topics and not of the languages
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from parc.data.arrays import Arrays
+from parc.storage.arrays import Arrays
 
 VIEWS = 3  # LaBSE's embedding, its middle layer, and the paraphrase embedding, all of one width
 MAP_RANK, WHITENING_RANK, NOISE_RANK = 320, 320, 512  # as much as fits in 5 MB

@@ -10,30 +10,30 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from parc.data.arrays import Arrays
-from parc.data.rows import sample
+from parc.datasets.rows import sample
 from parc.errors import ParcError
 from parc.methods.lesson import Lesson
 from parc.methods.problem import Answer, Pool
 from parc.methods.switching import switched
 from parc.methods.table import METHODS, THROUGH_PATTERN, TRAINING
-from parc.models.course import Course, batches_of
 from parc.models.engine import Engine
-from parc.models.regime import Regime
-from parc.models.tokens import Tokens
-from parc.models.transfer import class_scores, trained
+from parc.models.tokenizer import Tokens
 from parc.prompts.prompter import Prompter, texts_of
+from parc.storage.arrays import Arrays
+from parc.training.checkpoints import class_scores, trained
+from parc.training.config import TrainingConfig
+from parc.training.dataset import TokenizedDataset, batches_of
 
 LONGEST = 128  # tokens
 HELD_OUT_SHARE, MOST_HELD_OUT = 0.1, 500
-FEATURE_BASED = Regime("lstm", 0, epochs=30, rate=1e-3)
+FEATURE_BASED = TrainingConfig("lstm", 0, epochs=30, rate=1e-3)
 
 Encode = Callable[[pl.DataFrame], list[Tokens]]
 
 
-def regime_for(method: str, **settings: Any) -> Regime:
+def regime_for(method: str, **settings: Any) -> TrainingConfig:
     axes = METHODS[method].axes if method in METHODS else TRAINING
-    usual = {"feature-based": FEATURE_BASED, THROUGH_PATTERN: Regime("mask")}.get(method, Regime())
+    usual = {"feature-based": FEATURE_BASED, THROUGH_PATTERN: TrainingConfig("mask")}.get(method, TrainingConfig())
     return replace(usual, **{axis: value for axis, value in settings.items() if axis in axes})
 
 
@@ -99,7 +99,7 @@ def _train(engine: Engine, lesson: Lesson, rows: pl.DataFrame, held_out: pl.Data
     return trained(engine, lesson.model, _course(lesson, lambda some: _encoded(engine, lesson, some), rows, held_out))
 
 
-def _course(lesson: Lesson, encode: Encode, rows: pl.DataFrame, held_out: pl.DataFrame) -> Course:
+def _course(lesson: Lesson, encode: Encode, rows: pl.DataFrame, held_out: pl.DataFrame) -> TokenizedDataset:
     inputs, classes = encode(rows), lesson.pool.classes
     epochs = batches_of(lesson.regime, np.array([len(tokens.ids) for tokens in inputs]))
     if lesson.dictionary:
@@ -107,7 +107,9 @@ def _course(lesson: Lesson, encode: Encode, rows: pl.DataFrame, held_out: pl.Dat
         inputs = encode(rows)
     labels = Pool(pl.concat([rows, held_out]), classes).labels
     judged: Sequence[Tokens] = encode(held_out)
-    return Course(lesson.regime, [*inputs, *judged], labels, len(classes), epochs, len(rows) + np.arange(len(judged)))
+    return TokenizedDataset(
+        lesson.regime, [*inputs, *judged], labels, len(classes), epochs, len(rows) + np.arange(len(judged))
+    )
 
 
 def _longest(engine: Engine, lesson: Lesson) -> int:

@@ -5,14 +5,14 @@ from collections.abc import Callable
 import numpy as np
 import polars as pl
 
-from parc.data.arrays import Arrays
-from parc.data.text import require_fitting
 from parc.errors import ParcError
 from parc.methods import auto, auto_pairs, auto_unlabeled, finetune, probe
 from parc.methods.lesson import Lesson
 from parc.methods.problem import Answer
 from parc.methods.table import METHODS
 from parc.models.engine import Engine
+from parc.storage.arrays import Arrays
+from parc.text import require_fitting
 
 BLOCK = 4096  # rows predicted at a time
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from parc.methods.problem import Answer, Problem
-from parc.models.episodes import Episode, score_episodes
+from parc.training.per_query import Episode, score_episodes
 
 
 def neighbour_finetune(problem: Problem, ks: Sequence[int]) -> list[Answer]:

@@ -4,11 +4,11 @@ import numpy as np
 import polars as pl
 from scipy.special import softmax
 
-from parc.data.arrays import Arrays
 from parc.methods.lesson import Lesson
 from parc.methods.problem import Answer
 from parc.models.engine import Engine
 from parc.retrieval.search import top_k
+from parc.storage.arrays import Arrays
 
 
 def fit(engine: Engine, lesson: Lesson) -> Arrays:

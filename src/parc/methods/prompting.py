@@ -6,7 +6,7 @@ from random import Random
 
 import numpy as np
 
-from parc.data.rows import stable_hash
+from parc.datasets.rows import stable_hash
 from parc.methods.neighbour_finetune import neighbour_finetune
 from parc.methods.problem import Answer, Predict, Problem
 

@@ -10,10 +10,10 @@ from typing import NamedTuple
 import numpy as np
 from safetensors.numpy import load_file
 
-from parc.data.arrays import Arrays
-from parc.data.places import STATISTICS
 from parc.models.engine import Engine
 from parc.retrieval.search import unit
+from parc.storage.arrays import Arrays
+from parc.storage.places import STATISTICS
 
 LAYER = 8  # LaBSE's block whose mean state goes beside its embedding
 NO_TRUST, FULL_TRUST = 0.3, 0.65  # agreement between the encoders

@@ -12,7 +12,7 @@ import torch
 from torch import Tensor
 
 from parc.models.hardware import is_out_of_memory
-from parc.models.tokens import Tokens
+from parc.models.tokenizer import Tokens
 
 DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
 

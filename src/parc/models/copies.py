@@ -10,7 +10,7 @@ from typing import Any
 from huggingface_hub import get_cached_repo_tree, try_to_load_from_cache
 from huggingface_hub.errors import CachedRepoTreeNotFoundError
 
-from parc.data.files import read_json
+from parc.storage.files import read_json
 
 # Many models have none of these, so only the repository's listing can show that one is missing.
 OPTIONAL = (

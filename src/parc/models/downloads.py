@@ -9,8 +9,8 @@ from typing import Any
 
 from huggingface_hub import constants
 
-from parc.data.files import digest_files, read_json, write_text
 from parc.errors import ParcError
+from parc.storage.files import digest_files, read_json, write_text
 
 # Neither pickles (.bin, .pt) nor code are ever fetched.
 SUFFIXES = (".json", ".safetensors", ".txt", ".model", ".spm")

@@ -12,23 +12,23 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from parc.data.arrays import Shelf
-from parc.data.cache import Cache, Compute, keys_of
-from parc.data.files import canonical, digest
 from parc.models import NUMERICS
 from parc.models.families import alterations
 from parc.models.finite import Batches, finite_batches
 from parc.models.hardware import detect, memory_explained
 from parc.models.hub import Model, resolve
 from parc.models.prefixes import warn_if_prefix_is_due
-from parc.models.recipe import Recipe, needs_library, recipe_of
-from parc.models.tokens import Tokenizer, Tokens
+from parc.models.recipe import PoolingConfig, needs_library, recipe_of
+from parc.models.tokenizer import Tokenizer, Tokens
+from parc.storage.arrays import CheckpointStore
+from parc.storage.cache import Cache, Compute, keys_of
+from parc.storage.files import canonical, digest
 
 if TYPE_CHECKING:
-    from parc.models.episodic import EpisodicMaskedLM
     from parc.models.library import LibraryEncoder
     from parc.models.masked import MaskedLM
     from parc.models.sentence import SentenceEncoder
+    from parc.training.per_query_model import EpisodicMaskedLM
 
 UNKNOWN_WARNING = 0.05
 UNKNOWN_SAMPLE = 200  # texts
@@ -96,8 +96,8 @@ class Engine:
         make = partial(Cache, self.root, kind, scope, self.fewest, doubt_before)
         return self.once("cache", canonical([kind, scope]), make)
 
-    def shelf(self, kind: str, model: str, *scope: object, used: bool = True) -> Shelf:
-        return Shelf(self.root / kind / digest(self._scope(model, scope)) if self.root and used else None)
+    def shelf(self, kind: str, model: str, *scope: object, used: bool = True) -> CheckpointStore:
+        return CheckpointStore(self.root / kind / digest(self._scope(model, scope)) if self.root and used else None)
 
     def _scope(self, model: str, more: Sequence[object]) -> tuple[object, ...]:
         altered = self.once("alterations", model, lambda: alterations(self.model(model)))
@@ -194,9 +194,9 @@ class Engine:
         return [len(tokens.ids) for tokens in self.tokenizer(model).framed(texts, self._longest(model))]
 
     def _longest(self, model: str) -> int:
-        return (self._recipe(model) or Recipe()).longest(self.tokenizer(model))
+        return (self._recipe(model) or PoolingConfig()).longest(self.tokenizer(model))
 
-    def _recipe(self, model: str) -> Recipe | None:
+    def _recipe(self, model: str) -> PoolingConfig | None:
         return self.once("recipe", model, lambda: recipe_of(self.model(model)))
 
     def score(
@@ -262,7 +262,7 @@ class Engine:
         recipe = self._recipe(name)
         return self._encoder(name, None if needs_library(recipe) else recipe)
 
-    def _encoder(self, name: str, recipe: Recipe | None) -> "SentenceEncoder | LibraryEncoder":
+    def _encoder(self, name: str, recipe: PoolingConfig | None) -> "SentenceEncoder | LibraryEncoder":
         from parc.models.sentence import load_encoder
 
         load = partial(load_encoder, self.model(name), self.hardware, lambda: self.tokenizer(name), recipe)
@@ -274,7 +274,7 @@ class Engine:
         return self.once("masked", (name, self.hardware), lambda: MaskedLM(self.model(name), self.hardware))
 
     def episodic(self, name: str) -> "EpisodicMaskedLM":
-        from parc.models.episodic import EpisodicMaskedLM
+        from parc.training.per_query_model import EpisodicMaskedLM
 
         return self.once("episodic", (name, self.hardware), lambda: EpisodicMaskedLM(self.model(name), self.hardware))
 

@@ -8,9 +8,9 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
-from parc.data.files import digest_files, read_json
 from parc.errors import ParcError
 from parc.models.downloads import SUFFIXES, commit_of, snapshot
+from parc.storage.files import digest_files, read_json
 
 SENTENCE = "sentence-transformers/"
 ALIASES = {
@@ -101,7 +101,7 @@ def resolve(name: str) -> Model:
 
 
 def _checkpoint(path: Path) -> Model:
-    from parc.data.arrays import read_arrays
+    from parc.storage.arrays import read_arrays
 
     arrays = read_arrays(path)
     if "base" not in arrays:

@@ -16,7 +16,7 @@ from parc.models.hardware import Hardware
 from parc.models.hub import Model
 from parc.models.packed import PackedEncoder
 from parc.models.padded import autocast, load_pretrained, padded_inputs
-from parc.models.tokens import Tokens, ids_of
+from parc.models.tokenizer import Tokens, ids_of
 
 NEAR_TIE = 0.06  # in log-probability: about three times the usual error of bf16
 

@@ -16,7 +16,7 @@ from parc.models.families import Family
 from parc.models.hardware import Hardware, keep_freed_memory
 from parc.models.hub import Model
 from parc.models.layers import Block, Dropout, FewQueries, Layer, Linear, Norm, TrainedLinear
-from parc.models.tokens import POSITIONS_AFTER_PADDING
+from parc.models.tokenizer import POSITIONS_AFTER_PADDING
 
 PARTS = ("weight", "bias")
 

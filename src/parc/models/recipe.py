@@ -5,13 +5,13 @@ from pathlib import Path
 
 from parc.models.hub import Model
 from parc.models.known import unknown_settings
-from parc.models.tokens import Tokenizer
+from parc.models.tokenizer import Tokenizer
 
 POOLINGS = {"mean": "mean", "pooling_mode_mean_tokens": "mean", "cls": "first", "pooling_mode_cls_token": "first"}
 
 
 @dataclass(frozen=True)
-class Recipe:
+class PoolingConfig:
     pooling: str = "mean"
     dense: Path | None = None
     activation: str = "Identity"
@@ -22,11 +22,11 @@ class Recipe:
         return min(self.limit or tokenizer.limit, tokenizer.positions)
 
 
-def recipe_of(model: Model) -> Recipe | None:
+def recipe_of(model: Model) -> PoolingConfig | None:
     """None if the model has modules, or a pooling, that only sentence-transformers knows."""
     modules = model.settings("modules.json")
     if not modules:
-        return Recipe(unknown=tuple(unknown_settings(model, [])))
+        return PoolingConfig(unknown=tuple(unknown_settings(model, [])))
     kinds = [module["type"].rpartition(".")[2] for module in modules]
     if kinds[-1] == "Normalize":
         kinds.pop()
@@ -53,8 +53,8 @@ def recipe_of(model: Model) -> Recipe | None:
         if activation not in ("Tanh", "Identity") or not weights.exists():
             return None
     unknown = tuple(unknown_settings(model, modules))
-    return Recipe(POOLINGS[modes[0]], weights, activation, options.get("max_seq_length"), unknown)
+    return PoolingConfig(POOLINGS[modes[0]], weights, activation, options.get("max_seq_length"), unknown)
 
 
-def needs_library(recipe: Recipe | None) -> bool:
+def needs_library(recipe: PoolingConfig | None) -> bool:
     return recipe is None or bool(recipe.unknown)

@@ -16,14 +16,14 @@ from parc.models.hub import Model
 from parc.models.library import LibraryEncoder
 from parc.models.packed import PackedEncoder
 from parc.models.padded import PaddedEncoder
-from parc.models.recipe import Recipe
-from parc.models.tokens import Tokenizer
+from parc.models.recipe import PoolingConfig
+from parc.models.tokenizer import Tokenizer
 
 BLOCK = 8192  # texts tokenised at a time
 
 
 class SentenceEncoder:
-    def __init__(self, model: Model, hardware: Hardware, tokenizer: Tokenizer, recipe: Recipe) -> None:
+    def __init__(self, model: Model, hardware: Hardware, tokenizer: Tokenizer, recipe: PoolingConfig) -> None:
         family = family_of(model)
         self.encoder = PackedEncoder(model, family, hardware) if family else PaddedEncoder(model, hardware)
         self.tokenizer, self.recipe, self.budget = tokenizer, recipe, hardware.batch_tokens
@@ -73,7 +73,7 @@ class SentenceEncoder:
 
 
 def load_encoder(
-    model: Model, hardware: Hardware, tokenizer: Callable[[], Tokenizer], recipe: Recipe | None
+    model: Model, hardware: Hardware, tokenizer: Callable[[], Tokenizer], recipe: PoolingConfig | None
 ) -> SentenceEncoder | LibraryEncoder:
     """With no `recipe`, the library runs it."""
     weight_names(model)

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from parc.errors import ParcError
-from parc.models.tokens import Tokenizer, Tokens, ids_of
+from parc.models.tokenizer import Tokenizer, Tokens, ids_of
 from parc.prompts.pattern import parse
 
 Text = tuple[str, str | None]  # a row's text and text_b

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from parc.models.engine import Engine
-from parc.models.tokens import Tokens
+from parc.models.tokenizer import Tokens
 from parc.prompts.builder import Part, PromptBuilder, Text
 
 Context = tuple[int, int]  # a pool row, and the label that fills its mask

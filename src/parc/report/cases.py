@@ -7,8 +7,8 @@ from typing import Any
 
 import polars as pl
 
-from parc.data.languages import canonical_code
-from parc.data.rows import as_typed, read_table, usable
+from parc.datasets.languages import canonical_code
+from parc.datasets.rows import as_typed, read_table, usable
 from parc.report.results import Results
 
 MOST_CASES, MOST_A_LANGUAGE, NEIGHBOURS, CHARACTERS = 1200, 60, 3, 500

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import polars as pl
 
 from parc.analysis.statistics import correlations
-from parc.data.languages import canonical_code, find
+from parc.datasets.languages import canonical_code, find
 from parc.report.figures import DASHES, Figure, panels, trend
 from parc.report.languages import COEFFICIENTS, P_NOTE, coefficients
 from parc.report.results import Results

@@ -6,7 +6,7 @@ import polars as pl
 
 from parc.analysis.permutation import MOST_ENUMERATED
 from parc.analysis.statistics import correlations
-from parc.data.languages import canonical_code, find
+from parc.datasets.languages import canonical_code, find
 from parc.report.results import Results, published_analyses
 from parc.report.table import Entry, Number, Table
 

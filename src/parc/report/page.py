@@ -9,7 +9,6 @@ from typing import Any
 import polars as pl
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from parc.data.files import atomic, write_text
 from parc.report import accuracy, figures, quality
 from parc.report.encoders import encoder_parts
 from parc.report.figures import Figure
@@ -17,6 +16,7 @@ from parc.report.languages import language_tables, points
 from parc.report.results import Results
 from parc.report.seeds import over_seeds
 from parc.report.table import Number, Table
+from parc.storage.files import atomic, write_text
 
 
 @dataclass(frozen=True)

@@ -10,9 +10,9 @@ from typing import Any
 
 import yaml
 
-from parc.data.files import read_json
 from parc.report.paths import is_absolute
 from parc.report.table import Entry, Number, Table
+from parc.storage.files import read_json
 
 PACKAGES = ("parc", "torch", "transformers", "tokenizers", "sentence-transformers", "snakemake", "polars", "sacrebleu")
 MODEL_KEYS = ("models", "retrievers")  # of a grid

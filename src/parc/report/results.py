@@ -9,9 +9,9 @@ import polars as pl
 
 from parc.analysis.metrics import CELL, metrics
 from parc.analysis.statistics import mean_accuracy
-from parc.data.languages import canonical_code
-from parc.data.places import RESOURCES
+from parc.datasets.languages import canonical_code
 from parc.report.paths import short_names
+from parc.storage.places import RESOURCES
 
 SERIES = [axis for axis in CELL if axis not in ("language", "seed")]
 SETTINGS = [axis for axis in SERIES if axis not in ("task", "method")]

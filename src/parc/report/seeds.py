@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from parc.analysis.metrics import RIGHT
-from parc.data.languages import canonical_code
+from parc.datasets.languages import canonical_code
 from parc.report.results import Results
 from parc.report.table import Entry, Number, Table
+from parc.tasks.classification import RIGHT
 
 
 def over_seeds(results: Results) -> Iterator[Table]:

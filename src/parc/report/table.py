@@ -7,8 +7,8 @@ from pathlib import Path
 
 import polars as pl
 
-from parc.data.files import write_text
-from parc.data.rows import write_tsv
+from parc.datasets.rows import write_tsv
+from parc.storage.files import write_text
 
 P_DIGITS = 4
 LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "<": "$<$", ">": "$>$"}

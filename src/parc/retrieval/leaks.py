@@ -6,11 +6,11 @@ from collections.abc import Iterable
 import numpy as np
 import polars as pl
 
-from parc.data.rows import joined
+from parc.datasets.rows import joined
 from parc.retrieval.search import Neighbours, top_k
 
 
-def own_rows(queries: pl.DataFrame, pool: pl.DataFrame) -> dict[int, set[int]]:
+def leaked_rows(queries: pl.DataFrame, pool: pl.DataFrame) -> dict[int, set[int]]:
     """For each query that has any, the pool rows with its text or with the text that it was translated from."""
 
     def texts(rows: pl.DataFrame, side: str) -> pl.DataFrame:

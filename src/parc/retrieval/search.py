@@ -39,9 +39,9 @@ def top_k(queries: np.ndarray, pool: Iterable[np.ndarray], k: int) -> Neighbours
         for first in range(0, len(shard), POOL_BLOCK):
             block = shard[first : first + POOL_BLOCK]
             if not sieves and offset >= k and offset * queries.size >= LONG_SEARCH and cpu_has_bf16():
-                from parc.models.sieve import Sieve
+                from parc.retrieval.prefilter import Prefilter
 
-                sieves = [Sieve(queries[these]) for these in groups]
+                sieves = [Prefilter(queries[these]) for these in groups]
             halved = sieves[0].halve(block) if sieves else None
             for group, these in enumerate(groups):
                 floors = _similarities(best[these, 0])

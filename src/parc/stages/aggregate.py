@@ -3,7 +3,7 @@
 import polars as pl
 
 from parc.analysis.metrics import CELL, PREDICTIONS, metrics
-from parc.data.rows import read_table, write_table, write_tsv
+from parc.datasets.rows import read_table, write_table, write_tsv
 from parc.stages.job import Work
 
 ID_SPACES = pl.Schema(dict.fromkeys(["task", "language", "id_space"], pl.String()))

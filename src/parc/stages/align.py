@@ -1,10 +1,10 @@
 """A bitext, to the rotation that takes a language's embeddings to the pool's."""
 
-from parc.data.arrays import write_arrays
-from parc.data.rows import joined, read_table, usable
+from parc.datasets.rows import joined, read_table, usable
 from parc.methods.bitext import alignment_from
 from parc.stages.engine import engine_of
 from parc.stages.job import Work
+from parc.storage.arrays import write_arrays
 
 
 def align(work: Work) -> None:

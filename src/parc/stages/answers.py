@@ -8,9 +8,9 @@ import numpy as np
 import polars as pl
 
 from parc.analysis.metrics import CELL
-from parc.data.rows import as_typed, over_all_rows, read_queries, read_table, usable
+from parc.datasets.rows import as_typed, over_all_rows, read_queries, read_table, usable
 from parc.methods.problem import Answer, Pool, Predict, Problem, in_blocks
-from parc.retrieval.leaks import own_rows
+from parc.retrieval.leaks import leaked_rows
 from parc.stages.job import Work
 
 if TYPE_CHECKING:
@@ -25,7 +25,7 @@ def answer_all(work: Work, methods: Mapping[str, Predict], prompter: "Prompter |
     for run in work["runs"]:
         cell, pool = run["cell"], pool_at(run.get("pool"))
         neighbours = _neighbours(run["neighbours"]) if "neighbours" in run else np.empty((len(queries), 0), int)
-        own = own_rows(queries, pool.rows) if run["ks"] != [0] else {}
+        own = leaked_rows(queries, pool.rows) if run["ks"] != [0] else {}
         texts = queries.select("text", "text_b").rows()
         problem = Problem(texts, pool, neighbours, prompter, cell["seed"] or 0, cell["bor"] or "sum", own)
         for k, answer in zip(run["ks"], in_blocks(methods[cell["method"]], problem, run["ks"]), strict=True):

@@ -1,6 +1,6 @@
 """The methods that only count labels."""
 
-from parc.data.rows import write_table
+from parc.datasets.rows import write_table
 from parc.methods.counting import COUNTING
 from parc.stages.answers import answer_all
 from parc.stages.job import Work

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from parc.data.rows import joined, read_shard, usable, write_table
+from parc.datasets.rows import joined, read_shard, usable, write_table
 from parc.stages.engine import engine_of
 from parc.stages.job import Work
 

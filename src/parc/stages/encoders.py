@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from parc.alignment.procrustes import align, map_source, map_target
 from parc.analysis.encoders import language_id, linear_cka, overlap, precision_at_one
-from parc.data.rows import joined, read_table, stable_hash, usable, write_tsv
+from parc.datasets.rows import joined, read_table, stable_hash, usable, write_tsv
 from parc.models.engine import Engine
-from parc.retrieval.procrustes import align, other_side, own_side
 from parc.stages.engine import engine_of
 from parc.stages.job import Work
 
@@ -75,8 +75,8 @@ def _against_source(engine: Engine, model: str, sets: dict[str, str]) -> Iterato
         measures = {"cka": linear_cka(x, y), "cka_shuffled": linear_cka(x, np.roll(y, 1, 0))}
         x, y = x[held_out], y[held_out]
         measures["retrieval"] = precision_at_one(x, y)
-        measures["retrieval_centred"] = precision_at_one(x - alignment["own_centre"], other_side(alignment, y))
-        measures["retrieval_procrustes"] = precision_at_one(own_side(alignment, x), other_side(alignment, y))
+        measures["retrieval_centred"] = precision_at_one(x - alignment["own_centre"], map_source(alignment, y))
+        measures["retrieval_procrustes"] = precision_at_one(map_target(alignment, x), map_source(alignment, y))
         yield layer, measures
 
 

@@ -6,18 +6,18 @@ from typing import Any
 
 import polars as pl
 
-from parc.data.arrays import write_arrays
-from parc.data.lexicon import read_dictionary
-from parc.data.rows import make_rows, read_table, usable
+from parc.datasets.lexicon import read_dictionary
+from parc.datasets.rows import make_rows, read_table, usable
 from parc.errors import ParcError
 from parc.methods import fitted
 from parc.methods.finetune import fit_through_pattern, regime_for
 from parc.methods.lesson import Lesson
 from parc.methods.problem import Pool
 from parc.prompts.prompter import Prompter
-from parc.retrieval.leaks import own_rows
+from parc.retrieval.leaks import leaked_rows
 from parc.stages.engine import engine_of
 from parc.stages.job import Work
+from parc.storage.arrays import write_arrays
 
 log = logging.getLogger(__name__)
 
@@ -64,7 +64,7 @@ def _silver_rows(tests: list[pl.DataFrame], path: str, parallel: bool) -> pl.Dat
 
 
 def _without(tests: list[pl.DataFrame], pool: pl.DataFrame, name: str | None) -> pl.DataFrame:
-    leaked = list({row for test in tests for rows in own_rows(test, pool).values() for row in rows})
+    leaked = list({row for test in tests for rows in leaked_rows(test, pool).values() for row in rows})
     if leaked:
         log.warning("%s: %d rows are also test rows, and are not learnt from.", name, len(leaked))
     return pool.filter(~pl.int_range(pl.len()).is_in(leaked))

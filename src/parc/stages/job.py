@@ -14,9 +14,9 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from parc.data.files import read_json, write_text
-from parc.data.seals import is_damaged, seal, unseal
 from parc.errors import ParcError, exit_on_signals, reported
+from parc.storage.checksums import is_damaged, seal, unseal
+from parc.storage.files import read_json, write_text
 
 
 @dataclass(frozen=True)

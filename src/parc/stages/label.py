@@ -6,16 +6,16 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from parc.data.arrays import read_arrays
-from parc.data.rows import joined, read_queries, usable, write_table
+from parc.datasets.rows import joined, read_queries, usable, write_table
 from parc.methods import fitted
 from parc.methods.table import JOINED
 from parc.models.engine import Engine
-from parc.retrieval.leaks import own_rows
+from parc.retrieval.leaks import leaked_rows
 from parc.stages.answers import predictions
 from parc.stages.engine import engine_of
 from parc.stages.fit import lesson_of
 from parc.stages.job import Work
+from parc.storage.arrays import read_arrays
 
 EMBED_PAIRS_APART = ("auto", "probe")  # the other methods embed a pair's texts joined
 
@@ -38,7 +38,7 @@ def _tables(engine: Engine, run: dict[str, Any]) -> Iterator[pl.DataFrame]:
         if answer.shortened is None:
             apart = lesson.pair and method in EMBED_PAIRS_APART
             answer = answer._replace(shortened=_shortened(engine, readers, queries, apart))
-        own = own_rows(queries, lesson.pool.rows)
+        own = leaked_rows(queries, lesson.pool.rows)
         table = predictions(run["cell"] | {"language": language}, rows, answer, lesson.pool.classes, own)
         yield table.with_columns(unknown_rate=pl.lit(engine.unknown_rate(readers[0], texts, part["rows"])))
 

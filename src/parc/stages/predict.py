@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from parc.data.rows import read_table, write_table
+from parc.datasets.rows import read_table, write_table
 from parc.stages.job import Work
 
 

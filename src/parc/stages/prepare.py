@@ -5,10 +5,10 @@ import logging
 from pathlib import Path
 from typing import Any
 
-from parc.data.labels import warn_of_misspelt_labels, with_labels
-from parc.data.own import RowReader
-from parc.data.public import READERS, fetch
-from parc.data.rows import SCHEMA, as_pool, sample, write_table
+from parc.datasets.labels import warn_of_misspelt_labels, with_labels
+from parc.datasets.public import READERS, fetch
+from parc.datasets.reader import RowReader
+from parc.datasets.rows import SCHEMA, as_pool, sample, write_table
 from parc.formats.file import TableFile
 from parc.stages.job import Work
 

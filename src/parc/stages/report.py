@@ -5,7 +5,7 @@ from pathlib import Path
 import polars as pl
 
 from parc.analysis.metrics import PREDICTIONS
-from parc.data.rows import read_table
+from parc.datasets.rows import read_table
 from parc.report.cases import cases
 from parc.report.page import answers, sections, write_report
 from parc.report.paths import short_names, without_paths

@@ -6,13 +6,13 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
-from parc.data.arrays import read_arrays
-from parc.data.rows import read_queries, read_table, usable, write_table
+from parc.alignment.procrustes import map_source, map_target
+from parc.datasets.rows import read_queries, read_table, usable, write_table
 from parc.errors import ParcError
-from parc.retrieval.leaks import own_rows, top_k_without
-from parc.retrieval.procrustes import other_side, own_side
+from parc.retrieval.leaks import leaked_rows, top_k_without
 from parc.retrieval.search import Neighbours
 from parc.stages.job import Work
+from parc.storage.arrays import read_arrays
 
 log = logging.getLogger(__name__)
 
@@ -21,7 +21,7 @@ def retrieve(work: Work) -> None:
     queries, pool, k = usable(read_queries(work["queries"])), usable(read_table(work["pool"])), work["k"]
     if pool.is_empty():
         raise ParcError(f"{work['pool']} has no row with text. Add some.")
-    own, name = own_rows(queries, pool), work["queries"]["rows"]
+    own, name = leaked_rows(queries, pool), work["queries"]["rows"]
     if own:
         log.warning("%s: %d rows are also in the pool, and do not retrieve themselves.", name, len(own))
     if k > len(pool):
@@ -29,8 +29,8 @@ def retrieve(work: Work) -> None:
     alignment = read_arrays(work["alignment"]) if "alignment" in work.settings else {}
     found = Neighbours(np.empty((0, k), int), np.empty((0, k), np.float32))
     for vectors in _vectors([work["query_shard"]]):
-        shards = (other_side(alignment, shard) for shard in _vectors(work["pool_shards"]))
-        found = top_k_without(own_side(alignment, vectors), shards, k, own)
+        shards = (map_source(alignment, shard) for shard in _vectors(work["pool_shards"]))
+        found = top_k_without(map_target(alignment, vectors), shards, k, own)
     if (alone := np.flatnonzero(found.rows[:, 0] < 0)).size:
         name = queries["id"][int(alone[0])]
         raise ParcError(f"The pool holds nothing but the text of the test row {name!r}. Add other rows to it.")

@@ -5,7 +5,7 @@ Pool rows are self-predicted here too: the model is loaded already, and the cach
 
 import polars as pl
 
-from parc.data.rows import joined, read_shard, write_table
+from parc.datasets.rows import joined, read_shard, write_table
 from parc.methods.prompting import PROMPTING
 from parc.prompts.prompter import Prompter
 from parc.stages.answers import answer_all

@@ -1,7 +1,7 @@
 """Pairs of languages, to similarity.tsv."""
 
 from parc.analysis.similarity import similarities
-from parc.data.rows import write_tsv
+from parc.datasets.rows import write_tsv
 from parc.stages.job import Work
 
 

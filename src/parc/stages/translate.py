@@ -4,7 +4,7 @@ import logging
 from functools import partial
 from pathlib import Path
 
-from parc.data.rows import as_typed, joined, make_rows, read_table, usable, write_table
+from parc.datasets.rows import as_typed, joined, make_rows, read_table, usable, write_table
 from parc.errors import ParcError
 from parc.stages.job import Work
 from parc.translation.checks import text_fields

@@ -7,12 +7,12 @@ from typing import Any
 
 import polars as pl
 
-from parc.data import languages
-from parc.data.files import read_json, write_text
-from parc.data.rows import read_table, write_tsv
+from parc.datasets import languages
+from parc.datasets.rows import read_table, write_tsv
 from parc.errors import ParcError
 from parc.stages.engine import engine_of
 from parc.stages.job import Work
+from parc.storage.files import read_json, write_text
 from parc.translation.alignment import find_source_rows
 from parc.translation.checks import FLAGS, flags, reference_scores
 

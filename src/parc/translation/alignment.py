@@ -5,7 +5,7 @@ import re
 import numpy as np
 import polars as pl
 
-from parc.data.rows import joined
+from parc.datasets.rows import joined
 
 ANCHORS = re.compile(r"\d+|[A-Z][A-Za-z]{2,}")  # numbers and names mostly come through unchanged
 LABEL_MISMATCH_COST = 10

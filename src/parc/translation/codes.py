@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
-from parc.data import languages
-from parc.data.languages import Language
+from parc.datasets import languages
+from parc.datasets.languages import Language
 from parc.errors import ParcError
 
 # By service: the language table's code, and the service's own where that differs.

@@ -10,9 +10,9 @@ from urllib.parse import parse_qsl, urlsplit
 
 from filelock import FileLock
 
-from parc.data.files import digest, read_json, write_text
 from parc.errors import ParcError
 from parc.models.hub import resolve
+from parc.storage.files import digest, read_json, write_text
 from parc.translation.codes import table_code
 from parc.translation.settings import TranslatorSettings
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import langcodes
 
-from parc.data import languages
+from parc.datasets import languages
 from parc.errors import ParcError
 from parc.models.hardware import detect
 from parc.models.hub import resolve

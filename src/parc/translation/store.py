@@ -17,9 +17,9 @@ from typing import Any, BinaryIO
 import regex
 from filelock import FileLock
 
-from parc.data.files import digest
-from parc.data.progress import progress
 from parc.errors import ParcError
+from parc.progress import progress
+from parc.storage.files import digest
 
 FORMAT = 1
 WRITTEN_LINE = regex.compile(rb'\{"format": \d+(?:, "\w+": (?:null|"(?:[^"\\]|\\.)*+"))*\}')

@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from parc.config.load import load_config
-from parc.data.files import read_json
-from parc.data.places import SHIPPED
-from parc.data.seals import is_damaged
 from parc.errors import ParcError, reported
 from parc.models.driver import expects_gpu
+from parc.storage.checksums import is_damaged
+from parc.storage.files import read_json
+from parc.storage.places import SHIPPED
 from parc.workflow.jobs import RESULTS, Job, file_of, log_of, output_of, written_inputs
 from parc.workflow.plan import Plan
 from parc.workflow.sets import TaskSets

@@ -1,7 +1,7 @@
 """The jobs that check an experiment's translated sets."""
 
 from parc.config.schema import Config
-from parc.data import languages
+from parc.datasets import languages
 from parc.workflow.jobs import Job
 from parc.workflow.sets import ENGLISH, TaskSets
 

@@ -12,9 +12,8 @@ from pathlib import Path
 from typing import Any
 
 from parc.config.schema import Config
-from parc.data.progress import progress
 from parc.models.engine import Engine
-from parc.models.rehearsal import Bill, Rehearsal
+from parc.progress import progress
 from parc.stages.count import count
 from parc.stages.embed import embed
 from parc.stages.job import Work
@@ -22,6 +21,7 @@ from parc.stages.prepare import prepare
 from parc.stages.retrieve import retrieve
 from parc.stages.score import score
 from parc.workflow.jobs import CACHE, Job
+from parc.workflow.stubs import Bill, Rehearsal
 
 REHEARSED = {stage.__name__: stage for stage in (prepare, embed, retrieve, count, score)}
 UNKNOWN = ("translate", "align", "fit", "label", "encoders")  # they take time that a rehearsal cannot tell

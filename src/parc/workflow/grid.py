@@ -5,7 +5,7 @@ from itertools import product
 
 from parc.config.load import suggest
 from parc.config.schema import Grid
-from parc.data.languages import canonical_code
+from parc.datasets.languages import canonical_code
 from parc.errors import ParcError
 from parc.methods.table import METHODS, POOLING, TUNED, Cell
 from parc.workflow.sets import TaskSets

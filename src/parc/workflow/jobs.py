@@ -13,9 +13,9 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
-from parc.data.files import digest, digest_files, read_json, write_text
-from parc.data.places import PACKAGE, SHIPPED
 from parc.models.hub import resolve
+from parc.storage.files import digest, digest_files, read_json, write_text
+from parc.storage.places import PACKAGE, SHIPPED
 
 FORMAT = 1
 RESULTS = "results"

@@ -5,11 +5,11 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
-from parc.data.files import digest_files
-from parc.data.places import STATISTICS
-from parc.data.text import require_fitting
 from parc.errors import ParcError
 from parc.methods.table import JOINED, METHODS, THROUGH_PATTERN, TRAINING, Cell
+from parc.storage.files import digest_files
+from parc.storage.places import STATISTICS
+from parc.text import require_fitting
 from parc.workflow.checks import Checks
 from parc.workflow.grid import encoder_of
 from parc.workflow.jobs import Job, distinct, identity

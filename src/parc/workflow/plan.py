@@ -6,11 +6,11 @@ from typing import Any
 
 from parc.config.load import grids_of
 from parc.config.schema import Config
-from parc.data import languages
-from parc.data.files import digest_files
-from parc.data.places import PACKAGE, RESOURCES
+from parc.datasets import languages
 from parc.errors import ParcError
 from parc.methods.table import METHODS, Cell
+from parc.storage.files import digest_files
+from parc.storage.places import PACKAGE, RESOURCES
 from parc.workflow.checks import Checks
 from parc.workflow.grid import cells_of, languages_of, sources_of
 from parc.workflow.jobs import Job, distinct, identity, log_of

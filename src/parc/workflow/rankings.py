@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from parc.config.load import suggest
-from parc.data.languages import canonical_code
+from parc.datasets.languages import canonical_code
 from parc.errors import ParcError
 from parc.methods.table import Cell
 from parc.workflow.grid import encoder_of

@@ -7,13 +7,13 @@ from typing import Any
 
 from parc.config.load import suggest
 from parc.config.schema import Config, DataFile, Pattern
-from parc.data import languages
-from parc.data.catalog import PublicSet, catalog
-from parc.data.files import digest, digest_files, read_json, write_text
-from parc.data.text import by_label, label_key
+from parc.datasets import languages
+from parc.datasets.catalog import PublicSet, catalog
 from parc.errors import ParcError
 from parc.methods.table import Cell
 from parc.prompts.pattern import default_pattern, takes_pairs
+from parc.storage.files import digest, digest_files, read_json, write_text
+from parc.text import by_label, label_key
 from parc.workflow.jobs import CACHE, RESULTS, Job, code_digest, identity
 
 ENGLISH = "en"
@@ -165,7 +165,7 @@ class TaskSets:
         return Job.shared("prepare", [self.name, f"bitext-{language}"], settings, content=facts["content"])
 
     def dictionary(self, language: str) -> dict[str, Any]:
-        from parc.data.lexicon import read_dictionary
+        from parc.datasets.lexicon import read_dictionary
 
         file = self._file("dictionary", language)
         settings = {"path": str(Path(file.path).expanduser()), "encoding": file.encoding, "sheet": file.sheet}

@@ -3,7 +3,7 @@
 from typing import Any
 
 from parc.config.schema import Grid
-from parc.data.languages import canonical_code
+from parc.datasets.languages import canonical_code
 from parc.workflow.grid import languages_of, sources_of
 from parc.workflow.sets import ENGLISH, TaskSets
 

@@ -1,0 +1,1 @@
+"""Mapping one language's vectors onto another's."""

@@ -1,1 +1,0 @@
-"""Schemas, readers, atomic writes and the content cache."""

@@ -1,0 +1,1 @@
+"""Rows of the one schema: from users' files and from public data. Labels, languages and normalised text."""

@@ -1,0 +1,114 @@
+"""From the cells of a label column to a task's classes."""
+
+import difflib
+import logging
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+import polars as pl
+
+from parc.errors import ParcError
+from parc.text import MAX_LABELS, WHOLE_NUMBER, label_key, tidy
+
+# A list as JSON has it, or as Python and numpy print one into a CSV file.
+LIST_ITEM = r'"((?:[^"\\]|\\.)*)"' + r"|'((?:[^'\\]|\\.)*)'|(-?[0-9.]++)"
+LIST = re.compile(rf"[\[{{]\s*(?:(?:{LIST_ITEM})[,\s]*)*+[\]}}]")
+RARE = 3  # a label with more rows is no slip
+ALIKE = 0.8  # difflib's ratio
+
+log = logging.getLogger(__name__)
+
+
+def with_labels(rows: pl.DataFrame, classes: Sequence[str] | None, source: str) -> pl.DataFrame:
+    """The rows, which have a `line`, with each label spelt as in `classes`, or else in its commonest way."""
+
+    def fault(label: str, message: str) -> ParcError:
+        return ParcError(f"{source}, line {rows.filter(label=label)['line'][0]}: the label {label[:80]!r} {message}")
+
+    counts = Counter(dict(rows.drop_nulls("label").group_by("label", maintain_order=True).len().rows()))
+    listed = set(classes or [])
+    single: dict[str, str | None] = {}
+    for label in counts:
+        items = [label] if label in listed else _items(label)
+        if len(items) > 1 or label not in listed and label.startswith(('{"', '[{"', "[[")):
+            raise fault(label, "is several labels, and a row can have only one. Keep one.")
+        single[label] = items[0] if items else None
+    if classes is None:
+        totals = Counter[str]()
+        for label, item in single.items():
+            if item:
+                totals[item] += counts[label]
+        classes = spellings(totals)
+        if joined := _joined_labels(classes):
+            cell = next(label for label, item in single.items() if item == joined)
+            raise fault(cell, "looks like several labels, and a row can have only one. Keep one, or list the labels.")
+    known = {label_key(label): label for label in classes}
+    spelt = {}
+    for label, item in single.items():
+        if item is not None and label_key(item) not in known:
+            raise fault(label, f"is not one of the task's ({', '.join(classes)}). Correct the row, or add the label.")
+        spelt[label] = item if item is None or item in listed else known[label_key(item)]
+    return rows.with_columns(pl.col("label").replace(spelt))
+
+
+def spellings(counts: Counter[str]) -> list[str]:
+    """Each distinct label in its commonest spelling, sorted. Lower case wins a tie, and 1 always wins over 1.0."""
+
+    def preference(label: str) -> tuple[bool, int, str]:
+        return label.lstrip("-").isdigit(), counts[label], label
+
+    best = {label_key(label): label for label in sorted(counts, key=preference)}
+    if len(best) > MAX_LABELS:
+        raise ParcError(
+            f"There are {len(best):,} different labels; the limit is {MAX_LABELS:,}. Is it the right column?"
+        )
+    return sorted(best.values())
+
+
+def as_integers(classes: Sequence[str]) -> list[int] | None:
+    """None unless each class is a whole number of its own."""
+    numbers = {label: int(found[1]) for label in classes if (found := WHOLE_NUMBER.fullmatch(label))}
+    return list(numbers.values()) if len(set(numbers.values())) == len(classes) else None
+
+
+def warn_of_misspelt_labels(labels: Iterable[str | None], source: str) -> None:
+    counts = Counter(label for label in labels if label is not None)
+    for label, count in counts.items():
+        commoner = [other for other in counts if counts[other] > count] if count <= RARE else []
+        twin = next((other for other in commoner if _are_alike(label, other)), None)
+        if twin is not None:
+            log.warning(
+                "%s: the label %r has %s, and is learnt as a class of its own. Did you mean %r, which has %d?",
+                *(source, label, "1 row" if count == 1 else f"{count} rows", twin, counts[twin]),
+            )
+
+
+def _items(label: str) -> list[str]:
+    if not LIST.fullmatch(label):
+        return [label]
+    items = (re.sub(r"\\(.)", r"\1", "".join(groups)) for groups in re.findall(LIST_ITEM, label))
+    return list(dict.fromkeys(filter(None, map(tidy, items))))
+
+
+def _joined_labels(classes: Sequence[str]) -> str | None:
+    """A class that is others joined. "Food, drink" is one, unless both halves are classes as well."""
+    keys = set(map(label_key, classes))
+    listed = {label: {label_key(part) for part in re.split("[;|]", label)} - {""} for label in classes}
+    mentions = Counter(part for parts in listed.values() for part in parts)
+    for label in classes:
+        if len(listed[label]) > 1 and any(mentions[part] > 1 for part in listed[label]):
+            return label
+        parts = {label_key(part) for part in re.split(r"[,\n]", label)}
+        if len(parts) > 1 and parts <= keys and label_key(label) not in parts:
+            return label
+    return None
+
+
+def _are_alike(first: str, second: str) -> bool:
+    """Labels with different numbers in them, such as "level 1" and "level 2", are meant to differ."""
+    if re.findall(r"[-+]?\d+", first) != re.findall(r"[-+]?\d+", second):
+        return False
+    letters = ("".join(filter(str.isalnum, label_key(label))) for label in (first, second))
+    matcher = difflib.SequenceMatcher(None, *letters)
+    return bool(matcher.a) and matcher.quick_ratio() >= ALIKE and matcher.ratio() >= ALIKE

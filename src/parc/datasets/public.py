@@ -1,0 +1,102 @@
+"""Download the public data sets, or take them from a mirror, and read their own formats.
+
+A row's id is its line's number from 1 (the data set's own id in SIB-200), so whole translations share their ids.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+
+import polars as pl
+
+from parc.datasets.catalog import SOURCES, PublicSet, matches_checksum
+from parc.datasets.rows import make_rows
+from parc.errors import ParcError
+from parc.formats.file import TableFile
+from parc.formats.reading import open_table
+from parc.storage.files import atomic
+from parc.storage.places import user_cache
+
+AMAZON = {"1": "negative", "2": "positive"}
+AG_NEWS = {"0": "world", "1": "sports", "2": "business", "3": "tech"}
+XNLI = {"0": "entailment", "1": "neutral", "2": "contradiction"}
+REVIEW_SEPARATOR = "_" * 26
+
+
+def fetch(name: str, checksum: str, sources: Mapping[str, str] = SOURCES) -> Path:
+    """A file from its pinned commit. A stored copy that fails its checksum is downloaded again."""
+    import requests
+
+    target = user_cache() / "data" / name
+    if target.exists() and matches_checksum(target.read_bytes(), checksum):
+        return target
+    source, _, path = name.partition("/")
+    url = sources[source] + path
+    try:
+        response = requests.get(url, timeout=30)
+        response.raise_for_status()
+    except requests.RequestException as error:
+        raise ParcError(
+            f"Cannot download {url} ({type(error).__name__}). Check the network, or set `mirror` to a local copy."
+        ) from None
+    if not matches_checksum(response.content, checksum):
+        raise ParcError(f"The download of {name} does not match its checksum. Try again, or set `mirror`.")
+    with atomic(target) as temporary:
+        temporary.write_bytes(response.content)
+    return target
+
+
+def _lines(path: Path) -> list[str]:
+    return "".join(TableFile(path, options={}).lines()).split("\n")
+
+
+def _fields(path: Path, count: int) -> list[Sequence[str]]:
+    """Tab-separated columns with no quoting. Tabs beyond the last `count` - 1 belong to the first."""
+    rows = {number: line.rsplit("\t", count - 1) for number, line in enumerate(_lines(path), 1) if line.strip()}
+    short = next((number for number, fields in rows.items() if len(fields) < count), None)
+    if short or not rows:
+        raise ParcError(f"{path}, line {short or 1}: expected {count} tab-separated fields. Copy the file again.")
+    return list(zip(*rows.values(), strict=True))
+
+
+def _labelled(path: Path, names: dict[str, str], pair: bool = False) -> pl.DataFrame:
+    *texts, codes = _fields(path, 3 if pair else 2)
+    labels = [names.get(code.strip()) for code in codes]
+    if None in labels:
+        row = labels.index(None)
+        raise ParcError(f"{path}, row {row + 1}: the label {codes[row]!r} is not one of {', '.join(names)}.")
+    return make_rows(texts[0], text_b=texts[1] if pair else None, label=labels)
+
+
+def _reviews(negative: Path, positive: Path) -> pl.DataFrame:
+    parts = ["\n".join(_lines(path)).split(REVIEW_SEPARATOR)[1:] for path in (negative, positive)]
+    labels = [label for label, reviews in zip(AMAZON.values(), parts, strict=True) for _ in reviews]
+    return make_rows(parts[0] + parts[1], label=labels)
+
+
+def _indexed(translations: Path, english: Path) -> pl.DataFrame:
+    indices, premises, hypotheses = _fields(translations, 3)
+    labels = _labelled(english, XNLI, pair=True)["label"].gather([int(index) for index in indices])
+    return make_rows(premises, text_b=hypotheses, label=labels, id=(str(int(index) + 1) for index in indices))
+
+
+def _sib(path: Path) -> pl.DataFrame:
+    table = open_table(TableFile(path, options={}))
+    text, label, number = map(table.require, ["text", "category", "index_id"])
+    return pl.concat(
+        make_rows(chunk.values(text), label=chunk.values(label), id=chunk.values(number)) for chunk in table.chunks()
+    )
+
+
+READERS: dict[str, Callable[..., pl.DataFrame]] = {
+    "amazon": lambda path: _labelled(path, AMAZON),
+    "reviews": _reviews,
+    "ag_news": lambda path: _labelled(path, AG_NEWS),
+    "xnli": lambda path: _labelled(path, XNLI, pair=True),
+    "indexed": _indexed,
+    "sib200": _sib,
+}
+
+
+def read_public(part: PublicSet, mirror: Path | None) -> pl.DataFrame:
+    paths = [mirror / name if mirror else fetch(name, checksum) for name, checksum in part.files.items()]
+    return READERS[part.reader](*paths)

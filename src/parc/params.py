@@ -1,0 +1,90 @@
+"""The base of every method's settings.
+
+A field is declared once. It is then an axis of the grid, an option of `parc classify`, an argument of `Classifier` and a
+column of the results, with its type and limits checked in each.
+"""
+
+from dataclasses import dataclass
+from typing import Annotated, Any, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
+
+from parc.errors import ParcError
+
+
+@dataclass(frozen=True)
+class InGrid:
+    """Annotates a field whose key or default in a grid is not its own."""
+
+    key: str | None = None
+    default: Any = None
+
+
+@dataclass(frozen=True)
+class NoAxis:
+    """Annotates a field that a grid does not vary."""
+
+
+@dataclass(frozen=True)
+class Internal(NoAxis):
+    """Annotates a field that only methods set."""
+
+
+def _refuse_boolean(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError(f"{value} is not a number")
+    return value
+
+
+NoBoolean = BeforeValidator(_refuse_boolean)
+WholeNumber = Annotated[int, NoBoolean]
+
+
+class Params(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True, defer_build=True)
+
+    @classmethod
+    def checked(cls, values: dict[str, Any]) -> Self:
+        """From any settings; those that this class lacks are left aside."""
+        try:
+            return cls(**{name: value for name, value in values.items() if name in cls.model_fields})
+        except ValidationError as error:
+            fault = error.errors()[0]
+            name = fault["loc"][0] if fault["loc"] else "the settings"
+            if fault["type"] == "value_error":
+                raise ParcError(f"{name}: {str(fault['ctx']['error']).rstrip('.')}.") from None
+            if fault["type"] == "missing":
+                raise ParcError(f"{name} has no default. Give it a value.") from None
+            rule = fault["msg"].replace("Input should be", "must be")
+            raise ParcError(f"{name} {rule}, not {fault['input']!r}.") from None
+
+    @classmethod
+    def options(cls) -> list[str]:
+        """The fields that a user can set."""
+        return [name for name in cls.model_fields if cls._marker(name, Internal) is None]
+
+    @classmethod
+    def axes(cls) -> list[str]:
+        return [name for name in cls.model_fields if cls._marker(name, NoAxis) is None]
+
+    @classmethod
+    def grid_key(cls, name: str) -> str:
+        return (cls._marker(name, InGrid) or InGrid()).key or name
+
+    @classmethod
+    def grid_default(cls, name: str) -> Any:
+        default = (cls._marker(name, InGrid) or InGrid()).default
+        return cls.model_fields[name].get_default(call_default_factory=True) if default is None else default
+
+    def unused(self) -> set[str]:
+        """The fields that make no difference, given the others' values."""
+        return set()
+
+    @classmethod
+    def _marker(cls, name: str, kind: type) -> Any:
+        return next((marker for marker in cls.model_fields[name].metadata if isinstance(marker, kind)), None)
+
+
+class ModelParams(Params):
+    model: Annotated[str, InGrid("models")] = "mbert"
+    """mbert, xlmr, labse, a hub name or a folder."""

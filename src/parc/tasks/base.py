@@ -1,0 +1,58 @@
+"""What a method needs to know of the kind of answer."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from typing import Any, Protocol
+
+import numpy as np
+import polars as pl
+
+from parc.models.tokenizer import Tokenizer, Tokens
+
+
+@dataclass(frozen=True)
+class Scores:
+    """What a method says of some queries. Each array has a row for each of them."""
+
+    probabilities: np.ndarray  # [queries, classes]
+    choices: np.ndarray | None = None  # only from a method that breaks ties in a way of its own
+    context_label: np.ndarray | None = None  # the label that the first context showed
+    shortened: np.ndarray | None = None  # whether the model read only part of the input
+    nearest: np.ndarray | None = None  # a position in the pool
+    similarity: np.ndarray | None = None  # to that row
+
+    @classmethod
+    def concatenated(cls, parts: Sequence["Scores"]) -> "Scores":
+        present = [field.name for field in fields(cls) if getattr(parts[0], field.name) is not None]
+        return cls(**{name: np.concatenate([getattr(part, name) for part in parts]) for name in present})
+
+
+class Task(Protocol):
+    @property
+    def classes(self) -> Sequence[str]: ...
+
+    @property
+    def pair(self) -> bool:
+        """Whether a row has two texts."""
+
+    def encode(self, rows: pl.DataFrame, tokenizer: Tokenizer, limit: int) -> list[Tokens]:
+        """The rows as a fine-tuned encoder reads them, in at most `limit` tokens each."""
+
+    def targets(self, rows: pl.DataFrame) -> np.ndarray:
+        """The rows' labels, as the head's loss takes them."""
+
+    def indicators(self, rows: pl.DataFrame) -> np.ndarray:
+        """The same as 0 and 1, [rows, classes]."""
+
+    def head(self, width: int) -> Any:
+        """A torch module from states of this width to logits, with their loss. Only this imports torch."""
+
+    def probabilities(self, logits: np.ndarray) -> np.ndarray: ...
+
+    def decode(self, scores: Scores) -> pl.DataFrame:
+        """A row for each query: its `prediction` and `confidence`, and whatever else this kind of answer has."""
+
+    def counts(self, predictions: pl.DataFrame, keys: list[str]) -> pl.DataFrame:
+        """All that `metrics` needs, for each value of `keys`. Counts of parts of the rows can be added."""
+
+    def metrics(self, counts: pl.DataFrame, keys: list[str]) -> pl.DataFrame: ...

@@ -1,0 +1,48 @@
+"""When two texts or labels count as the same, and how large an input may be."""
+
+import re
+import unicodedata
+from collections.abc import Mapping, Sequence
+
+from parc.errors import ParcError
+
+MAX_CHARACTERS = 1_000_000
+MAX_LABELS = 1_000
+MAX_POOL = 5_000_000
+MAX_FITTED_POOL = 500_000  # the methods that learn from the pool hold it in memory
+MAX_K = 1_000
+FORMULA = r"^[=+\-@\t\r]"  # what a spreadsheet would calculate
+WHOLE_NUMBER = re.compile(r"(-?(?:0|[1-9][0-9]*))(?:[.,]0{1,2})?")  # 007 is a code, and 1,000 is not 1
+INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u200e\u200f\u2060\ufeff"))
+
+
+def require_fitting(rows: int, method: str) -> None:
+    if rows > MAX_FITTED_POOL:
+        raise ParcError(
+            f"The pool has {rows:,} rows, and {method} takes up to {MAX_FITTED_POOL:,}. Use a sample of it."
+        )
+
+
+def tidy(value: str | None) -> str | None:
+    """One encoding for texts that look the same; None for an empty one."""
+    if not value:
+        return None
+    return unicodedata.normalize("NFC", value).replace("\r\n", "\n").strip() or None
+
+
+def name_key(name: str) -> str:
+    """Names that differ only in case or spaces are one name."""
+    return " ".join(unicodedata.normalize("NFKC", name).translate(INVISIBLE).casefold().split())
+
+
+def label_key(label: str) -> str:
+    """The same for labels, of which 1 and 1.0 are one too."""
+    key = name_key(label)
+    number = WHOLE_NUMBER.fullmatch(key)
+    return number[1] if number else key
+
+
+def by_label(given: Mapping[str, str], classes: Sequence[str]) -> dict[str, str]:
+    """Each class's value in `given`, however it is spelt there, or else its own name."""
+    values = {label_key(label): value for label, value in given.items()}
+    return {label: values.get(label_key(label), label) for label in classes}

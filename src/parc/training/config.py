@@ -1,0 +1,33 @@
+"""The settings of a fine-tuning run. A field that is added here reaches the grid, the command and the results."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from parc.params import InGrid, Internal, Params, WholeNumber
+
+MAX_EPOCHS = 100
+
+
+class SeedParams(Params):
+    seed: Annotated[WholeNumber, Field(ge=0, lt=2**31), InGrid("seeds")] = 0
+    """Of fine-tuning and of random contexts."""
+
+
+class SampleParams(SeedParams):
+    examples: Annotated[WholeNumber, Field(ge=2)] | None = None
+    """Fine-tune on a stratified sample of so many pool rows. By default on all."""
+
+
+class TrainingConfig(SampleParams):
+    freeze: Annotated[WholeNumber, Field(ge=0, le=1000)] = 6
+    """How many blocks fine-tuning leaves as they are, beside the embeddings."""
+    epochs: Annotated[WholeNumber, Field(ge=1, le=MAX_EPOCHS)] = 3
+    """Passes over the pool in fine-tuning."""
+    batch: Annotated[WholeNumber, Field(ge=1, le=4096)] = 32
+    """Rows in a step of fine-tuning."""
+    rate: Annotated[float, Field(ge=1e-6, le=1)] = 5e-5
+    """The peak learning rate."""
+    head: Annotated[Literal["first", "mask", "lstm"], Internal()] = "first"
+    """Linear on the first token, the masked LM's own, or an LSTM on fixed layers."""
+    dropout: Annotated[float, Internal()] = 0.1
