@@ -8,8 +8,8 @@ from safetensors.numpy import save
 
 from parc.datasets.catalog import catalog
 from parc.datasets.public import read_public
-from parc.methods.derive import derive
-from parc.methods.space import both_encoders
+from parc.methods.linear.derive import derive
+from parc.methods.linear.space import both_encoders
 from parc.models.engine import Engine
 from parc.storage.places import STATISTICS, user_cache
 

@@ -18,9 +18,9 @@ from sklearn.model_selection import cross_val_score
 
 from parc import Classifier
 from parc.errors import ParcError
-from parc.methods.derive import derive
-from parc.methods.ridge import Ridge
-from parc.methods.space import joined_points, translation_noise
+from parc.methods.linear.derive import derive
+from parc.methods.linear.ridge import Ridge
+from parc.methods.linear.space import joined_points, translation_noise
 from parc.retrieval.search import unit
 
 TEXTS, LABELS = (list(column) for column in zip(*POOL, strict=True))

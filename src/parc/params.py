@@ -18,6 +18,7 @@ class InGrid:
 
     key: str | None = None
     default: Any = None
+    meaning_default: tuple[Any, ...] = ()  # values that a grid lists for other methods, and this one takes as its default
 
 
 @dataclass(frozen=True)
@@ -75,6 +76,10 @@ class Params(BaseModel):
     def grid_default(cls, name: str) -> Any:
         default = (cls._marker(name, InGrid) or InGrid()).default
         return cls.model_fields[name].get_default(call_default_factory=True) if default is None else default
+
+    @classmethod
+    def from_grid(cls, name: str, value: Any) -> Any:
+        return cls.grid_default(name) if value in (cls._marker(name, InGrid) or InGrid()).meaning_default else value
 
     def unused(self) -> set[str]:
         """The fields that make no difference, given the others' values."""

@@ -4,23 +4,12 @@ import re
 import unicodedata
 from collections.abc import Mapping, Sequence
 
-from parc.errors import ParcError
-
 MAX_CHARACTERS = 1_000_000
 MAX_LABELS = 1_000
 MAX_POOL = 5_000_000
-MAX_FITTED_POOL = 500_000  # the methods that learn from the pool hold it in memory
-MAX_K = 1_000
 FORMULA = r"^[=+\-@\t\r]"  # what a spreadsheet would calculate
 WHOLE_NUMBER = re.compile(r"(-?(?:0|[1-9][0-9]*))(?:[.,]0{1,2})?")  # 007 is a code, and 1,000 is not 1
 INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u200e\u200f\u2060\ufeff"))
-
-
-def require_fitting(rows: int, method: str) -> None:
-    if rows > MAX_FITTED_POOL:
-        raise ParcError(
-            f"The pool has {rows:,} rows, and {method} takes up to {MAX_FITTED_POOL:,}. Use a sample of it."
-        )
 
 
 def tidy(value: str | None) -> str | None:

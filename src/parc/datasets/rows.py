@@ -13,8 +13,10 @@ from parc.storage.files import atomic
 from parc.text import FORMULA, tidy
 
 # `text` and `text_b` are what the models read. `typed` and `typed_b` are what the user wrote, where that differs.
-# `origin` is the text that a row was translated from, where that is known.
-SCHEMA = pl.Schema({name: pl.String() for name in ("id", "text", "text_b", "label", "origin", "typed", "typed_b")})
+# `origin` and `source_id` are the text and the id of the row that a row translates, where those are known.
+SCHEMA = pl.Schema(
+    dict.fromkeys(["id", "text", "text_b", "label", "origin", "source_id", "typed", "typed_b"], pl.String())
+)
 TYPED = {"text": "typed", "text_b": "typed_b"}
 
 
@@ -66,14 +68,14 @@ def stable_hash(*parts: object) -> int:
     return int.from_bytes(hashlib.sha256("\0".join(map(str, parts)).encode()).digest()[:7])
 
 
-def sample(rows: pl.DataFrame, size: int | None, salt: str) -> pl.DataFrame:
+def sample(rows: pl.DataFrame, size: int | None, salt: str, by: str = "id") -> pl.DataFrame:
     """A stratified sample, in the rows' order. With one salt, a smaller sample is part of a larger one."""
     if size is None or size >= len(rows):
         return rows
-    drawn = rows.with_columns(draw=pl.Series([stable_hash(salt, name) for name in rows["id"]]))
+    drawn = rows.with_columns(draw=pl.Series([stable_hash(salt, name) for name in rows[by]]))
     turn = ((pl.col("draw").rank("ordinal") - 0.5) / pl.len()).over("label")
     chosen = drawn.with_columns(turn=turn).sort("turn", "draw").head(size)
-    return rows.filter(pl.col("id").is_in(chosen["id"].implode()))
+    return rows.filter(pl.col(by).is_in(chosen[by].implode()))
 
 
 def write_table(table: pl.DataFrame, path: Path, mode: int | None = None) -> None:
@@ -91,16 +93,8 @@ def read_table(path: str | Path, columns: list[str] | None = None) -> pl.DataFra
         raise ParcError(f"{path} is damaged ({error}). Delete it, and run again.") from None
 
 
-def read_shard(rows: str, start: int, length: int | None) -> pl.DataFrame:
-    return pl.scan_parquet(rows, glob=False).slice(start, length).collect()
-
-
-def read_queries(shard: dict[str, Any]) -> pl.DataFrame:
-    """One shard of a larger set may well have no text, but a whole set must."""
-    rows = read_shard(**shard)
-    if (shard["start"], shard["length"]) == (0, None) and usable(rows).is_empty():
-        raise ParcError(f"{shard['rows']} has no row with text. Use a larger sample.")
-    return rows
+def read_shard(path: str, start: int, length: int | None) -> pl.DataFrame:
+    return pl.scan_parquet(path, glob=False).slice(start, length).collect()
 
 
 def write_tsv(table: pl.DataFrame, path: Path) -> None:

@@ -1,7 +1,7 @@
 """What a method needs to know of the kind of answer."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any, Protocol
 
 import numpy as np
@@ -20,6 +20,10 @@ class Scores:
     shortened: np.ndarray | None = None  # whether the model read only part of the input
     nearest: np.ndarray | None = None  # a position in the pool
     similarity: np.ndarray | None = None  # to that row
+
+    def near(self, neighbours: Any) -> "Scores":
+        """With the first of each query's `Neighbours` as its nearest pool row."""
+        return replace(self, nearest=neighbours.rows[:, 0], similarity=neighbours.similarities[:, 0])
 
     @classmethod
     def concatenated(cls, parts: Sequence["Scores"]) -> "Scores":

@@ -1,6 +1,6 @@
 """Code-switching: put some of a batch's words into other languages, by a dictionary."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from itertools import count, islice
 from random import Random
 
@@ -8,10 +8,11 @@ import numpy as np
 import polars as pl
 import regex
 
-CHANCE, MOST = 0.3, 0.15  # of a known word; of all a batch's words
-WORD = regex.compile(r"(\w+(?:['’-]\w+)*)")
+from parc.methods.data import Dictionary
 
-Dictionary = Mapping[str, Sequence[str]]  # from a word, case-folded, to its translations
+CHANCE = 0.3  # that a known word is switched
+MOST = 0.15  # of a batch's words
+WORD = regex.compile(r"(\w+(?:['’-]\w+)*)")
 
 
 def switch(texts: Sequence[str], dictionary: Dictionary, random: Random) -> list[str]:
@@ -27,7 +28,9 @@ def switched(
     rows: pl.DataFrame, epochs: list[list[np.ndarray]], dictionary: Dictionary, seed: int
 ) -> tuple[pl.DataFrame, list[list[np.ndarray]]]:
     """A copy of each row for each epoch, drawn afresh, and the batches as positions among the copies."""
-    random, copies, places = Random(seed), [], count()
+    random = Random(seed)
+    copies = []
+    places = count()
     fields = ["text", "text_b"] if rows["text_b"].count() else ["text"]
     for batch in (rows[batch] for epoch in epochs for batch in epoch):
         texts = iter(switch([text for field in fields for text in batch[field]], dictionary, random))

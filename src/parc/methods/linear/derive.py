@@ -7,8 +7,12 @@ import numpy as np
 from parc.storage.arrays import Arrays
 
 VIEWS = 3  # LaBSE's embedding, its middle layer, and the paraphrase embedding, all of one width
-MAP_RANK, WHITENING_RANK, NOISE_RANK = 320, 320, 512  # as much as fits in 5 MB
-MAP_RIDGE, WHITENING_RIDGE = 1e-3, 3e-3
+# The ranks are as much as fits in 5 MB.
+MAP_RANK = 320
+WHITENING_RANK = 320
+NOISE_RANK = 512
+MAP_RIDGE = 1e-3
+WHITENING_RIDGE = 3e-3
 
 
 def derive(
@@ -20,7 +24,8 @@ def derive(
     mean = scale * sum(share * corpus.mean(0) for corpus, share in corpora)
     covariance = np.sum([share * _moment(corpus * scale - mean) for corpus, share in corpora], 0)
     noise = np.mean([_moment((one - english) * scale) for one in translated], 0)
-    labse, paraphrase = slice(-width), slice(-width, None)
+    labse = slice(-width)
+    paraphrase = slice(-width, None)
 
     # A ridge regression that is also penalised for leaning on what translation disturbs, cut to its strongest outputs.
     inputs = (covariance + noise)[labse, labse] + MAP_RIDGE * np.eye((VIEWS - 1) * width)

@@ -5,18 +5,28 @@ predicts its vector from LaBSE's, and how well the two agree says, row by row, h
 """
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
+import polars as pl
 from safetensors.numpy import load_file
 
+from parc.methods.retrieving import EncoderParams
 from parc.models.engine import Engine
+from parc.params import InGrid
 from parc.retrieval.search import unit
 from parc.storage.arrays import Arrays
 from parc.storage.places import STATISTICS
 
 LAYER = 8  # LaBSE's block whose mean state goes beside its embedding
-NO_TRUST, FULL_TRUST = 0.3, 0.65  # agreement between the encoders
+NO_TRUST = 0.3  # agreement between the encoders
+FULL_TRUST = 0.65
+JOINED = ("labse", "paraphrase")
+
+
+class SpaceParams(EncoderParams):
+    retriever: Annotated[str | None, InGrid("retrievers", meaning_default=JOINED)] = None
+    """By default LaBSE and the paraphrase encoder together."""
 
 
 class Points(NamedTuple):
@@ -25,7 +35,20 @@ class Points(NamedTuple):
     meaning: np.ndarray  # [n, d] of unit length, comparable with a description's embedding
 
 
-def shipped() -> Arrays:
+def encoders_of(encoder: str | None) -> tuple[str, ...]:
+    return (encoder,) if encoder else JOINED
+
+
+def shortened_apart(engine: Engine, encoder: str | None, pairs: pl.DataFrame) -> np.ndarray:
+    """For pairs whose two texts are embedded one by one."""
+    first = engine.too_long(encoders_of(encoder), pairs["text"].to_list())
+    return first | engine.too_long(encoders_of(encoder), pairs["text_b"].to_list())
+
+
+def statistics_for(encoder: str | None) -> Arrays:
+    """Those that ship with PARC are of the two encoders together."""
+    if encoder:
+        return {}
     return {name: values.astype(np.float32) for name, values in load_file(STATISTICS).items()}
 
 

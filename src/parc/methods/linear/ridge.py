@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import cholesky, solve_triangular
 
 
 class Fit(NamedTuple):
@@ -17,8 +16,10 @@ class Ridge:
         """`targets` [n, labels] are one-hot, or probabilities."""
         mass = targets.sum(0)
         shares = targets @ np.divide(1, mass, where=mass > 0, out=np.zeros_like(mass))
-        self.features, self.shares = features, shares / shares.sum()
-        self.mean, self.prior = self.shares @ features, self.shares @ targets
+        self.features = features
+        self.shares = shares / shares.sum()
+        self.mean = self.shares @ features
+        self.prior = self.shares @ targets
         self.targets = targets - self.prior
         weighted = (features - self.mean) * np.sqrt(self.shares)[:, None]
         self.covariance = weighted.T @ weighted
@@ -26,6 +27,8 @@ class Ridge:
 
     def solve(self, penalty: np.ndarray, rows: np.ndarray) -> Fit:
         """Minimise the weighted squared error plus wᵀ·penalty·w, on as many columns as `penalty` has."""
+        from scipy.linalg import cholesky, solve_triangular  # slow to import, and planning needs none of it
+
         used = slice(len(penalty))
         factor = cholesky(self.covariance[used, used] + penalty, lower=True, check_finite=False)
 

@@ -1,0 +1,119 @@
+"""What every method is, what it is given, and what it needs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, ClassVar, Generic, Literal, TypeVar
+
+import numpy as np
+import polars as pl
+
+from parc import params
+from parc.methods.data import TrainingData, text_order
+from parc.models.engine import Engine
+from parc.retrieval.search import Neighbours
+from parc.storage.arrays import Arrays
+from parc.tasks.base import Scores, Task
+
+P = TypeVar("P", bound=params.Params)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Needs:
+    """What a method reads. The workflow's rules, `fetch` and the checks of users' input all go by this."""
+
+    pool: Literal["labelled", "any", "optional", "none"] = "labelled"
+    descriptions: bool = False
+    silver: Literal["labelled", "any", "none"] = "none"  # a translation is labelled by the row that it translates
+    dictionary: bool = False
+    retriever: str | None = None  # ranks the pool for each query, into `Queries.neighbours`
+    encoders: tuple[str, ...] = ()  # that the method itself embeds with
+    masked_lm: str | None = None  # that it prompts
+    finetuned: str | None = None  # the model that it trains
+    starts_from: "Step | None" = None  # whose arrays are added to its state; methods that share one fit it once
+
+    @property
+    def models(self) -> list[str]:
+        """The chief one first."""
+        named = [self.masked_lm, self.finetuned, *self.encoders, self.retriever]
+        return list(dict.fromkeys(filter(None, named)))
+
+
+@dataclass(frozen=True)
+class State:
+    """What fitting gives. It is plain tables and arrays, so that it can be saved with no pickle."""
+
+    pool: pl.DataFrame
+    arrays: Arrays = field(default_factory=dict)
+    _targets: list[np.ndarray] = field(default_factory=list, init=False, repr=False, compare=False)
+
+    def targets(self, task: Task) -> np.ndarray:
+        """The pool's labels. Like the properties below, they are worked out once for all blocks of queries."""
+        if not self._targets:
+            self._targets.append(task.targets(self.pool))
+        return self._targets[0]
+
+    @cached_property
+    def texts(self) -> list[tuple[str, str | None]]:
+        return self.pool.select("text", "text_b").rows()
+
+    @cached_property
+    def text_order(self) -> list[int]:
+        return text_order(self.pool)
+
+
+@dataclass(frozen=True)
+class Queries:
+    rows: pl.DataFrame  # each has a text
+    neighbours: Neighbours | None = None  # positions in the state's pool, to the sweep's largest k; -1 past its last row
+    leaked: dict[int, set[int]] = field(default_factory=dict)  # for a query, the pool rows that it may not use
+    name: str = ""  # keeps their prompts apart from other sets' in the cache
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    @property
+    def ranked(self) -> Neighbours:
+        assert self.neighbours is not None, "the method's needs name no retriever"
+        return self.neighbours
+
+    def between(self, start: int, stop: int) -> "Queries":
+        neighbours = None
+        if self.neighbours is not None:
+            neighbours = Neighbours(self.neighbours.rows[start:stop], self.neighbours.similarities[start:stop])
+        leaked = {query - start: rows for query, rows in self.leaked.items() if start <= query < stop}
+        return Queries(self.rows[start:stop], neighbours, leaked, self.name)
+
+
+class Method(Generic[P]):
+    """Call these through `parc.methods.core`, which checks the data, guards against leaks and retrieves."""
+
+    Params: ClassVar[type[params.Params]] = params.Params
+    runs_after: ClassVar[str | None] = None  # a method that leaves part of this one's work in the cache
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    def needs(self, params: P) -> Needs:
+        return Needs()
+
+    def check(self, task: Task, params: P, engine: Engine) -> None:
+        """Refuse settings that cannot work, before any work is done."""
+
+    def fit(self, task: Task, data: TrainingData, params: P, engine: Engine) -> Arrays:
+        """What to keep for `predict`, beside the pool."""
+        return {}
+
+    def predict(self, task: Task, state: State, queries: Queries, sweep: Sequence[P], engine: Engine) -> list[Scores]:
+        """Scores for each of `sweep`, which differ only in k. A method that has a `fit` of its own gets one."""
+        raise NotImplementedError
+
+    @property
+    def learns(self) -> bool:
+        return type(self).fit is not Method.fit
+
+
+@dataclass(frozen=True)
+class Step:
+    method: Method[Any]
+    params: params.Params

@@ -1,0 +1,34 @@
+"""All that a method may learn from."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from parc.datasets.rows import make_rows
+
+Dictionary = Mapping[str, Sequence[str]]  # from a word, case-folded, to its translations
+
+
+def no_rows() -> pl.DataFrame:
+    return make_rows([])
+
+
+@dataclass(frozen=True)
+class TrainingData:
+    pool: pl.DataFrame = field(default_factory=no_rows)
+    descriptions: Mapping[str, str] = field(default_factory=dict)  # by label
+    # Rows in other languages. One that translates a pool row has that row's id as its `source_id`.
+    silver: pl.DataFrame = field(default_factory=no_rows)
+    bitext: pl.DataFrame | None = None  # `text` in the queries' language, and `text_b` in the pool's
+    dictionary: Dictionary = field(default_factory=dict)
+    held_out: pl.DataFrame = field(default_factory=no_rows)  # taken out of the pool, to choose a checkpoint on
+
+
+def text_order(rows: pl.DataFrame) -> list[int]:
+    """An order of the rows that does not depend on the file's."""
+    return rows.select(pl.arg_sort_by("text", "text_b", "label")).to_series().to_list()
+
+
+def translating_none_of(silver: pl.DataFrame, pool_rows: pl.DataFrame) -> pl.DataFrame:
+    return silver.join(pool_rows, left_on="source_id", right_on="id", how="anti", maintain_order="left")

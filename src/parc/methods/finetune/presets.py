@@ -1,0 +1,85 @@
+"""The fine-tuning methods. They differ in the head, and in what they add to the pool."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, ClassVar
+
+import polars as pl
+
+from parc.methods.base import Method, Needs, Queries, State
+from parc.methods.data import TrainingData
+from parc.methods.finetune.fitting import finetune, predict_finetuned
+from parc.methods.finetune.transforms import project_labels, self_label, split_pool
+from parc.models.engine import Engine
+from parc.params import ModelParams, Params
+from parc.storage.arrays import Arrays
+from parc.tasks.base import Scores, Task
+from parc.training.config import SampleParams, TrainingConfig
+
+
+class FinetuneParams(ModelParams, TrainingConfig):
+    pass
+
+
+class Finetune(Method[Any]):
+    Params: ClassVar[type[Params]] = FinetuneParams
+
+    def needs(self, params: FinetuneParams) -> Needs:
+        return Needs(finetuned=params.model)
+
+    def config(self, params: FinetuneParams) -> TrainingConfig:
+        return params
+
+    def augment(self, task: Task, data: TrainingData, params: FinetuneParams, engine: Engine) -> TrainingData:
+        return data
+
+    def fit(self, task: Task, data: TrainingData, params: FinetuneParams, engine: Engine) -> Arrays:
+        data = self.augment(task, split_pool(data, params.examples), params, engine)
+        return finetune(task, data, params.model, self.config(params), engine)
+
+    def predict(
+        self, task: Task, state: State, queries: Queries, sweep: Sequence[FinetuneParams], engine: Engine
+    ) -> list[Scores]:
+        (params,) = sweep
+        return [predict_finetuned(task, queries.rows, params.model, self.config(params).head, state.arrays, engine)]
+
+
+class Projected(Finetune):
+    def needs(self, params: FinetuneParams) -> Needs:
+        return replace(super().needs(params), silver="labelled")
+
+    def augment(self, task: Task, data: TrainingData, params: FinetuneParams, engine: Engine) -> TrainingData:
+        return project_labels(data)
+
+
+class SelfTrained(Finetune):
+    runs_after = "finetune"
+
+    def needs(self, params: FinetuneParams) -> Needs:
+        return replace(super().needs(params), silver="any")
+
+    def augment(self, task: Task, data: TrainingData, params: FinetuneParams, engine: Engine) -> TrainingData:
+        def zero_shot(rows: pl.DataFrame) -> pl.Series:
+            checkpoint = finetune(task, data, params.model, params, engine)
+            scores = predict_finetuned(task, rows, params.model, params.head, checkpoint, engine)
+            return task.decode(scores)["prediction"]
+
+        return self_label(data, zero_shot)
+
+
+class Switched(Finetune):
+    def needs(self, params: FinetuneParams) -> Needs:
+        return replace(super().needs(params), dictionary=True)
+
+
+class FeatureBasedParams(ModelParams, SampleParams):
+    pass
+
+
+class FeatureBased(Finetune):
+    """An LSTM on the encoder's fixed layers."""
+
+    Params = FeatureBasedParams
+
+    def config(self, params: Any) -> TrainingConfig:
+        return TrainingConfig(head="lstm", freeze=0, epochs=30, rate=1e-3, examples=params.examples, seed=params.seed)

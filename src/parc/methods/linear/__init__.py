@@ -1,0 +1,1 @@
+"""Linear classifiers on sentence embeddings: the probe, and both kinds of auto."""

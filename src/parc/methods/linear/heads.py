@@ -1,0 +1,56 @@
+"""The two least-squares heads of both kinds of auto, and the pool's vectors beside them.
+
+One head reads LaBSE's features alone and the other reads both encoders'; each row's trust mixes them. Both are
+penalised for leaning on directions that translation disturbs.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from parc.methods.linear.ridge import Ridge
+from parc.methods.linear.space import Points, translation_noise
+from parc.retrieval.search import Neighbours, top_k, unit
+from parc.storage.arrays import Arrays
+
+NOISE = 1.5  # the weight of that penalty
+
+
+def fit_heads(
+    pool: Points, targets: np.ndarray, statistics: Arrays, rows: np.ndarray, ridges: Sequence[float]
+) -> tuple[Arrays, np.ndarray]:
+    """The two heads at the ridge with the least leave-one-out error on `rows`, and those rows' held-out scores."""
+    ridge = Ridge(pool.features, targets)
+    width = pool.features.shape[1]
+    identity = np.eye(width, dtype=np.float32)
+    if statistics:
+        noise = NOISE * translation_noise(statistics)
+        labse_width = len(statistics["map_in"])
+    else:  # the shipped features have a variance of one a view; give another encoder's the same footing
+        noise = np.zeros_like(identity)
+        labse_width = width
+        identity *= max(float(np.trace(ridge.covariance)), 1e-6)
+    fits = {size: ridge.solve(noise + size * identity, rows) for size in ridges}
+    size = min(ridges, key=lambda size: ridge.shares[rows] @ ((fits[size].held_out - targets[rows]) ** 2).sum(1))
+    joined = fits[size]
+    alone = ridge.solve((noise + size * identity)[:labse_width, :labse_width], rows)
+    heads = {"weights": np.stack([alone.weights, joined.weights]), "bias": np.stack([alone.bias, joined.bias])}
+    return heads, _by_trust(pool.trust[rows], alone.held_out, joined.held_out)
+
+
+def head_scores(queries: Points, arrays: Arrays) -> np.ndarray:
+    alone, joined = queries.features @ arrays["weights"] + arrays["bias"][:, None]
+    return _by_trust(queries.trust, alone, joined)
+
+
+def pool_vectors(pool: Points) -> Arrays:
+    centre = pool.meaning.mean(0) * (1 - 1 / len(pool.meaning))
+    return {"centre": centre, "pool": unit(pool.meaning - centre)}
+
+
+def nearest(queries: Points, arrays: Arrays, k: int) -> Neighbours:
+    return top_k(unit(queries.meaning - arrays["centre"]), [arrays["pool"]], k)
+
+
+def _by_trust(trust: np.ndarray, alone: np.ndarray, joined: np.ndarray) -> np.ndarray:
+    return (1 - trust) * alone + trust * joined

@@ -1,0 +1,1 @@
+"""PARC, and the baselines that prompt the same masked LM."""

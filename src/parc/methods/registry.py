@@ -1,0 +1,102 @@
+"""Every method by its name, and a user's own by `module:Class`."""
+
+import importlib
+import importlib.util
+import sys
+from pathlib import Path
+from typing import Any
+
+from parc.errors import ParcError
+from parc.methods.base import Method
+from parc.methods.counting import Majority, Vote
+from parc.methods.finetune.presets import FeatureBased, Finetune, Projected, SelfTrained, Switched
+from parc.methods.linear.auto import Auto
+from parc.methods.linear.auto_unlabeled import AutoUnlabeled
+from parc.methods.linear.probe import Probe
+from parc.methods.prompting.baselines import Direct, NeighbourFinetune, RandomContexts
+from parc.methods.prompting.parc import ConcLabeled, ConcUnlabeled, ParcLabeled, ParcUnlabeled
+from parc.methods.prompting.tuning import PATTERN_TUNING
+from parc.params import Params
+
+METHODS: dict[str, type[Method[Any]]] = {
+    "majority": Majority,
+    "vote": Vote,
+    "direct": Direct,
+    "random": RandomContexts,
+    "neighbour-finetune": NeighbourFinetune,
+    "conc-unlabeled": ConcUnlabeled,
+    "conc-labeled": ConcLabeled,
+    "parc-unlabeled": ParcUnlabeled,
+    "parc-labeled": ParcLabeled,
+    "finetune": Finetune,
+    "finetune-projected": Projected,
+    "finetune-self-trained": SelfTrained,
+    "finetune-switched": Switched,
+    "feature-based": FeatureBased,
+    "probe": Probe,
+    "auto-unlabeled": AutoUnlabeled,
+    "auto": Auto,
+}
+STEPS = {PATTERN_TUNING.name: PATTERN_TUNING}  # that methods start from, and users do not name
+
+
+def method_named(name: str) -> Method[Any]:
+    if name in METHODS:
+        return METHODS[name](name)
+    module, colon, attribute = name.partition(":")
+    if not colon:
+        raise ParcError(f"Unknown method {name!r}. Use one of: {', '.join(METHODS)}; or module:Class for your own.")
+    found = getattr(_imported(module, name), attribute, None)
+    if not (isinstance(found, type) and issubclass(found, Method)):
+        raise ParcError(f"The method {name}: {module} has no subclass of parc.methods.Method named {attribute!r}.")
+    if found.predict is Method.predict:
+        raise ParcError(f"The method {name} has no `predict`. Add one.")
+    if not (isinstance(found.Params, type) and issubclass(found.Params, Params)):
+        raise ParcError(f"The method {name} has `Params` that are no subclass of parc.methods.Params.")
+    return found(name)
+
+
+def find_methods_in(folder: Path) -> None:
+    """Let `module:Class` name a file in this folder. It comes last, so that no file there hides a library."""
+    if str(folder) not in sys.path:
+        sys.path.append(str(folder))
+
+
+def source_of(name: str) -> Path | None:
+    """The file that defines a user's method, found without running it. None for one of ours."""
+    module, colon, _ = name.partition(":")
+    if not colon:
+        return None
+    if file := getattr(sys.modules.get(module), "__file__", None):
+        return Path(file)
+    importlib.invalidate_caches()
+    try:
+        spec = importlib.util.find_spec(module)
+    except (ImportError, ValueError):
+        spec = None
+    if spec is None or spec.origin is None:
+        raise ParcError(f"The method {name}: there is no {module}.py beside the config, or in the working folder.")
+    return Path(spec.origin)
+
+
+def declared_settings(*more: str) -> dict[str, type[Params]]:
+    """Each setting of our methods and of those named, with the first `Params` that has it."""
+    declared: dict[str, type[Params]] = {}
+    for method in map(method_named, [*METHODS, *more]):
+        for name in method.Params.options():
+            declared.setdefault(name, method.Params)
+    return declared
+
+
+def _imported(module: str, name: str) -> Any:
+    if module in sys.modules:
+        return sys.modules[module]
+    source = source_of(name)
+    # Python trusts bytecode of the same size and second as its source, and would miss a quick edit.
+    writes_no_bytecode, sys.dont_write_bytecode = sys.dont_write_bytecode, True
+    try:
+        return importlib.import_module(module)
+    except Exception as error:
+        raise ParcError(f"The method {name}: importing {source} failed ({type(error).__name__}: {error}).") from error
+    finally:
+        sys.dont_write_bytecode = writes_no_bytecode
