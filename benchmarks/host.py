@@ -11,7 +11,7 @@ from benchmarks.scoring import PATTERN, WORDS
 from benchmarks.timing import Work, show, timed
 from parc.methods.problem import Pool, Problem, in_blocks
 from parc.methods.prompting import PROMPTING
-from parc.models.batches import Batch, send
+from parc.models.backends.batches import Batch, send
 from parc.models.engine import Engine
 from parc.models.hardware import Hardware
 from parc.prompts.prompter import Prompter, texts_of

@@ -19,8 +19,8 @@ from benchmarks.timing import Work, show, timed
 from parc.models import masked
 from parc.models.engine import Engine
 from parc.models.hardware import detect
-from parc.models.layers import Linear
-from parc.models.masked import PackedMaskedLM
+from parc.models.backends.layers import Linear
+from parc.models.backends.masked import PackedMaskedLM
 
 # Which products are quantised, and in which blocks. The rest stay bf16.
 RECIPES = {

@@ -17,10 +17,8 @@ def has_gpu_driver() -> bool:
     return bool(shutil.which("nvidia-smi")) or any(Path("/dev", name).exists() for name in ("nvidiactl", "kfd", "dxg"))
 
 
-def expects_gpu() -> bool:
-    """Whether the installed torch should be able to use a GPU. It is a forecast: only a job finds out."""
-    if not has_gpu_driver() or os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1"):
-        return False
+def driver_suits_torch() -> bool:
+    """Whether the installed torch has kernels for a GPU here, and supports its driver."""
     build = torch_build()
     if build.get("hip"):
         return os.access("/dev/kfd", os.W_OK)

@@ -1,20 +1,19 @@
 """A model's outputs are numbers, or the run stops. Half precision can overflow where fp32 does not."""
 
 import logging
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 
 import numpy as np
 
 from parc.errors import ParcError
-
-Batches = Iterable[tuple[np.ndarray, np.ndarray]]  # positions, and their vectors
+from parc.storage.arrays import VectorBatches
 
 log = logging.getLogger(__name__)
 
 
 def finite_batches(
-    batches: Batches, model: str, in_fp32: Callable[[np.ndarray], Batches] | None
-) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    batches: VectorBatches, model: str, in_fp32: Callable[[np.ndarray], VectorBatches] | None
+) -> VectorBatches:
     """The rows that hold NaN or infinity are held back, and computed again by `in_fp32` if there is one."""
     failed: list[int] = []
     for positions, vectors in batches:

@@ -16,13 +16,14 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from parc.errors import ParcError
-from parc.models.driver import has_gpu_driver
+from parc.models.driver import driver_suits_torch, has_gpu_driver
 
 PRECISIONS = ("auto", "fp32", "bf16", "fp16")
 DEVICES = ("auto", "cpu", "cuda", "mps")
 # Only CUDA has an error class for it.
 OUT_OF_MEMORY = re.compile("out of memory|Invalid buffer size|can't allocate memory|not enough memory")
-M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
+M_TRIM_THRESHOLD = -1
+M_MMAP_THRESHOLD = -3
 _claims: list[FileLock] = []  # held until the process ends
 
 log = logging.getLogger(__name__)
@@ -64,6 +65,13 @@ def detect(precision: str = "auto", device: str = "auto") -> Hardware:
         raise ParcError(f"Unknown device {device!r}. Use one of: {', '.join(DEVICES)}.")
     best = {"auto": _best, "cpu": _cpu, "cuda": _cuda, "mps": _mps}[device]()
     return best if precision == "auto" else replace(best, precision=precision)
+
+
+def expects_gpu() -> bool:
+    """Whether the installed torch should be able to use a GPU. It is a forecast: only a job finds out."""
+    if os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1"):
+        return False
+    return has_gpu_driver() and driver_suits_torch()
 
 
 @cache

@@ -11,8 +11,8 @@ import tokenizers
 from parc.errors import ParcError
 from parc.models.beginnings import beginnings, in_groups
 from parc.models.hub import Model
+from parc.models.hub.families import first_position
 
-POSITIONS_AFTER_PADDING = ("roberta", "xlm-roberta", "camembert", "mpnet")
 COMPOSITE = ("한국어", "𐒀𐒁𐒂")  # letters that some tokenizers take apart, into jamo or into bytes
 
 
@@ -55,11 +55,15 @@ class Tokenizer:
             for number, token in self.backend.get_added_tokens_decoder().items()
             if token.special and number != self.unknown
         }
-        self.single, self.pair = self._frame("a"), self._frame("a", "a")
+        self.single = self._frame("a")
+        self.pair = self._frame("a", "a")
         config = model.settings()
-        offset = config.get("pad_token_id", 1) + 1 if config.get("model_type") in POSITIONS_AFTER_PADDING else 0
-        self.positions = config.get("max_position_embeddings", 512) - offset
+        self.positions = config.get("max_position_embeddings", 512) - first_position(config)
         self.limit = int(min(self.positions, settings.get("model_max_length") or self.positions))
+
+    def limit_given(self, configured: int | None) -> int:
+        """The most tokens that a sentence encoder reads, if its own settings say `configured`."""
+        return min(configured or self.limit, self.positions)
 
     def encode(self, texts: Sequence[str]) -> list[array]:
         return list(self._encoded(texts))
@@ -99,10 +103,13 @@ class Tokenizer:
     def framed_pairs(self, firsts: Sequence[str], seconds: Sequence[str], limit: int) -> list[Tokens]:
         """Two segments. Where they do not fit, the longer is cut first."""
         start, middle, end, segmented = self.pair
-        room, framed = limit - len(start) - len(middle) - len(end), []
+        room = limit - len(start) - len(middle) - len(end)
+        framed = []
         for a, b in zip(self.first_ids(firsts, room), self.first_ids(seconds, room), strict=True):
             b = b[: max(room // 2, room - len(a))]
-            framed.append(Tokens(start + a[: room - len(b)] + middle + b + end, segmented * (len(b) + len(end))))
+            a = a[: room - len(b)]
+            second = len(b) + len(end) if segmented else 0
+            framed.append(Tokens(start + a + middle + b + end, second))
         return framed
 
     def _encoded(self, texts: Sequence[str]) -> Iterator[array]:
@@ -116,14 +123,21 @@ class Tokenizer:
         return array("i", ids)
 
     def _named(self, configured: str | dict[str, str] | None, *usual: str) -> int | None:
-        names = [configured["content"] if isinstance(configured, dict) else configured] if configured else usual
-        return next((number for name in names if (number := self.backend.token_to_id(name)) is not None), None)
+        if isinstance(configured, dict):
+            configured = configured["content"]
+        names = [configured] if configured else usual
+        for name in names:
+            number = self.backend.token_to_id(name)
+            if number is not None:
+                return number
+        return None
 
-    def _frame(self, *texts: str) -> Frame:
-        encoding = self.backend.encode(texts[0], texts[1] if len(texts) > 1 else None)
-        ids, owners = array("i", encoding.ids), encoding.sequence_ids
+    def _frame(self, text: str, text_b: str | None = None) -> Frame:
+        encoding = self.backend.encode(text, text_b)
+        ids = array("i", encoding.ids)
+        owners = encoding.sequence_ids
         first = [at for at, owner in enumerate(owners) if owner == 0]
-        last = [at for at, owner in enumerate(owners) if owner == len(texts) - 1]
+        last = [at for at, owner in enumerate(owners) if owner == (0 if text_b is None else 1)]
         return Frame(ids[: first[0]], ids[first[-1] + 1 : last[0]], ids[last[-1] + 1 :], any(encoding.type_ids))
 
 

@@ -21,7 +21,7 @@ class Part(NamedTuple):
     second: int = 0  # how many tokens at the end follow {sep}
 
 
-class Run(NamedTuple):
+class Chunk(NamedTuple):
     """A stretch of a filled pattern that is tokenised in one go, and what ends it."""
 
     text: str
@@ -47,8 +47,12 @@ class PromptBuilder:
     def __init__(self, tokenizer: Tokenizer, template: str, words: Mapping[str, str], layout: str = "plain") -> None:
         if tokenizer.mask is None:
             raise ParcError("The model's tokenizer has no mask token, so it cannot score prompts. Use a masked LM.")
-        self.tokenizer, self.pieces, self.authors = tokenizer, parse(template), layout == "authors"
-        self.mask, self.words, self.label_ids = tokenizer.mask, list(words.values()), label_ids(tokenizer, words)
+        self.tokenizer = tokenizer
+        self.pieces = parse(template)
+        self.authors = layout == "authors"
+        self.mask = tokenizer.mask
+        self.words = list(words.values())
+        self.label_ids = label_ids(tokenizer, words)
         self.limit = tokenizer.limit - max(map(len, self.label_ids)) + 1  # a word of n pieces needs n masks
         if self._room(contexts=False) - _fixed(self.queries([("a", "a")])[0]) < 1:
             raise ParcError(
@@ -57,11 +61,11 @@ class PromptBuilder:
 
     def queries(self, texts: Sequence[Text], opening: bool = True) -> list[Part]:
         """`opening` says that no context comes before, so that no space does."""
-        return self._parts([self._runs(text, None, opening or self.authors) for text in self._abridged(texts)])
+        return self._parts([self._chunks(text, None, opening or self.authors) for text in self._abridged(texts)])
 
     def contexts(self, texts: Sequence[Text], labels: Sequence[int], opening: bool = True) -> list[Part]:
         rows = zip(self._abridged(texts), labels, strict=True)
-        return self._parts([self._runs(text, self.words[label], opening) for text, label in rows])
+        return self._parts([self._chunks(text, self.words[label], opening) for text, label in rows])
 
     def prompt(self, query: Part, contexts: Sequence[Part] = ()) -> tuple[Tokens, bool]:
         """The prompt, and whether it had to be shortened."""
@@ -69,8 +73,10 @@ class PromptBuilder:
         shortened = len(query.ids) + sum([len(context.ids) for context in contexts]) > room
         if shortened:
             query, contexts = _fit(query, contexts, room)
-        single, pair = self.tokenizer.single, self.tokenizer.pair
-        body, second = query.ids, 0
+        single = self.tokenizer.single
+        pair = self.tokenizer.pair
+        body = query.ids
+        second = 0
         if self.authors:
             cut = len(body) - query.second
             body = pair.start + body[:cut] + pair.middle + body[cut:] + pair.end
@@ -83,9 +89,14 @@ class PromptBuilder:
         return Tokens(ids + body + single.end), shortened
 
     def _room(self, contexts: bool) -> int:
-        single, pair = self.tokenizer.single, self.tokenizer.pair
-        inner = len(pair.start) + len(pair.middle) + len(pair.end) if self.authors else 0
-        return self.limit - inner - (len(single.start) + len(single.end) if contexts or not self.authors else 0)
+        single = self.tokenizer.single
+        pair = self.tokenizer.pair
+        room = self.limit
+        if self.authors:
+            room -= len(pair.start) + len(pair.middle) + len(pair.end)
+        if contexts or not self.authors:
+            room -= len(single.start) + len(single.end)
+        return room
 
     def _abridged(self, rows: Sequence[Text]) -> list[Text]:
         """Without the middle of a text that is far longer than a prompt. Its end can change the pattern's tokens."""
@@ -95,34 +106,38 @@ class PromptBuilder:
                 texts[at] = f"{beginning} {texts[at][-ENDING:]}"
         return list(zip(texts[::2], texts[1::2], strict=True))
 
-    def _runs(self, texts: Text, word: str | None, opening: bool) -> list[Run]:
-        runs: list[Run] = []
-        text, spans = "" if opening else " ", []
+    def _chunks(self, texts: Text, word: str | None, opening: bool) -> list[Chunk]:
+        chunks: list[Chunk] = []
+        text = "" if opening else " "
+        spans: list[tuple[int, int]] = []
         for literal, field in self.pieces:
             text += literal
             if field in ("text", "text_b"):
-                own = texts[field == "text_b"] or ""
-                spans.append((len(text), len(text) + len(own)))
-                text += own
+                value = (texts[0] if field == "text" else texts[1]) or ""
+                spans.append((len(text), len(text) + len(value)))
+                text += value
             elif field == "mask" and word is not None:
                 text += word
-            elif field == "mask" or field == "sep" and word is None and self.authors:
-                runs.append(Run(text.rstrip(), spans, field))
-                text, spans = "", []
-        return [*runs, Run(text, spans, None)]
+            elif field == "mask" or (field == "sep" and word is None and self.authors):
+                chunks.append(Chunk(text.rstrip(), spans, field))
+                text = ""
+                spans = []
+        return [*chunks, Chunk(text, spans, None)]
 
-    def _parts(self, rows: Sequence[list[Run]]) -> list[Part]:
-        encoded = self.tokenizer.encode_with_ends([run.text for runs in rows for run in runs])
+    def _parts(self, rows: Sequence[list[Chunk]]) -> list[Part]:
+        encoded = self.tokenizer.encode_with_ends([chunk.text for chunks in rows for chunk in chunks])
         parts = []
-        for runs in rows:
-            ids, spans, cut = ids_of(), [], None
-            for run in runs:
+        for chunks in rows:
+            ids = ids_of()
+            spans = []
+            cut = None
+            for chunk in chunks:
                 more, ends = next(encoded)
-                spans += [(len(ids) + bisect_right(ends, a), len(ids) + bisect_right(ends, b)) for a, b in run.spans]
+                spans += [(len(ids) + bisect_right(ends, a), len(ids) + bisect_right(ends, b)) for a, b in chunk.spans]
                 ids += more
-                if run.stop == "mask":
+                if chunk.stop == "mask":
                     ids.append(self.mask)
-                elif run.stop == "sep":
+                elif chunk.stop == "sep":
                     cut = len(ids)
             parts.append(Part(ids, spans, 0 if cut is None else len(ids) - cut))
         return parts
@@ -134,7 +149,8 @@ def _fixed(part: Part) -> int:
 
 def _fit(query: Part, contexts: Sequence[Part], room: int) -> tuple[Part, list[Part]]:
     """Cut the contexts' text first and the query's last. Far contexts go if even their bare patterns do not fit."""
-    kept, bare = list(contexts), sum(map(_fixed, contexts))
+    kept = list(contexts)
+    bare = sum(map(_fixed, contexts))
     while kept and bare + min(len(query.ids), max(room // 2, _fixed(query) + 1)) > room:
         bare -= _fixed(kept.pop())
     (query,) = _shorten([query], room - bare)
@@ -153,9 +169,12 @@ def _shorten(parts: Sequence[Part], room: int) -> list[Part]:
 
 
 def _cut(part: Part, most: int) -> Part:
-    ids, second = part.ids, part.second
+    ids = part.ids
+    second = part.second
     for start, end in reversed(part.spans):
-        if (excess := end - start - most) > 0:
-            second -= excess if start >= len(ids) - second else 0
+        excess = end - start - most
+        if excess > 0:
+            if start >= len(ids) - second:
+                second -= excess
             ids = ids[: start + most] + ids[end:]
     return Part(ids, [], second)

@@ -27,7 +27,7 @@ def parse(template: str) -> list[Piece]:
             )
     counts = Counter(field for _, field, _, _ in parsed)
     for field in FIELDS:
-        if counts[field] > 1 or not counts[field] and field in ("text", "mask"):
+        if counts[field] > 1 or (not counts[field] and field in ("text", "mask")):
             raise ParcError(f"The pattern {template!r} has {{{field}}} {counts[field]} times. It needs exactly one.")
     return [(literal, field) for literal, field, _, _ in parsed]
 

@@ -28,28 +28,33 @@ class Prompter:
         queries: str = "",
     ) -> None:
         """`words` maps each label to its word, in the order of the probabilities. `queries` names their set."""
-        self.engine, self.model, self.shelf, self.queries = engine, model, f"{layout} {template}", queries
+        self.engine = engine
+        self.model = model
+        self.namespace = f"{layout} {template}"
+        self.queries = queries
         self.builder = PromptBuilder(engine.tokenizer(model), template, words, layout)
 
     def prompts(
         self, queries: Sequence[Text], requests: Sequence[Request], pool: Sequence[Text] = ()
     ) -> tuple[list[Tokens], np.ndarray]:
         """One prompt a request, and which were shortened. Each row is tokenised once."""
-        query_parts: dict[tuple[int, bool], Part] = {}
-        context_parts: dict[tuple[Context, bool], Part] = {}
-        for opening in (True, False):
-            rows = list({row for row, contexts in requests if opening != bool(contexts)})
-            parts = self.builder.queries([queries[row] for row in rows], opening)
-            query_parts.update(zip([(row, opening) for row in rows], parts, strict=True))
-            used = list({one for _, contexts in requests for one in (contexts[:1] if opening else contexts[1:])})
-            parts = self.builder.contexts([pool[row] for row, _ in used], [label for _, label in used], opening)
-            context_parts.update(zip([(one, opening) for one in used], parts, strict=True))
-        built = [
-            self.builder.prompt(
-                query_parts[row, not contexts], [context_parts[one, not at] for at, one in enumerate(contexts)]
-            )
-            for row, contexts in requests
-        ]
+        # What opens a prompt has no space before it, and so may have other tokens.
+        direct = list({row for row, contexts in requests if not contexts})
+        preceded = list({row for row, contexts in requests if contexts})
+        opening_queries = self._query_parts(queries, direct, opening=True)
+        later_queries = self._query_parts(queries, preceded, opening=False)
+        first = list({contexts[0] for _, contexts in requests if contexts})
+        later = list({context for _, contexts in requests for context in contexts[1:]})
+        opening_contexts = self._context_parts(pool, first, opening=True)
+        later_contexts = self._context_parts(pool, later, opening=False)
+        built = []
+        for row, contexts in requests:
+            if contexts:
+                parts = [opening_contexts[contexts[0]]]
+                parts += [later_contexts[context] for context in contexts[1:]]
+                built.append(self.builder.prompt(later_queries[row], parts))
+            else:
+                built.append(self.builder.prompt(opening_queries[row]))
         return [prompt for prompt, _ in built], np.array([shortened for _, shortened in built], bool)
 
     def score(
@@ -60,9 +65,17 @@ class Prompter:
         # Prompts with contexts are nearly all of the cache, and no other test set has them. Those without are few and
         # short, are shared between languages, and are the ones whose labels often nearly tie.
         direct = not any(contexts for _, contexts in requests)
-        shelf = self.shelf if direct else f"{self.shelf} {self.queries}"
-        scores = self.engine.score(self.model, prompts, self.builder.label_ids, shelf, careful=direct)
+        namespace = self.namespace if direct else f"{self.namespace} {self.queries}"
+        scores = self.engine.score(self.model, prompts, self.builder.label_ids, namespace, careful=direct)
         return np.exp(scores).reshape(len(requests), len(self.builder.words)), shortened
 
     def direct(self, queries: Sequence[Text]) -> tuple[np.ndarray, np.ndarray]:
         return self.score(queries, [(row, ()) for row in range(len(queries))])
+
+    def _query_parts(self, queries: Sequence[Text], rows: list[int], opening: bool) -> dict[int, Part]:
+        parts = self.builder.queries([queries[row] for row in rows], opening)
+        return dict(zip(rows, parts, strict=True))
+
+    def _context_parts(self, pool: Sequence[Text], contexts: list[Context], opening: bool) -> dict[Context, Part]:
+        parts = self.builder.contexts([pool[row] for row, _ in contexts], [label for _, label in contexts], opening)
+        return dict(zip(contexts, parts, strict=True))

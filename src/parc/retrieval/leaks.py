@@ -17,17 +17,19 @@ def leaked_rows(queries: pl.DataFrame, pool: pl.DataFrame) -> dict[int, set[int]
         both = [pl.DataFrame({"text": column}).with_row_index(side) for column in (joined(rows), rows["origin"])]
         return pl.concat(both).drop_nulls()
 
-    own = defaultdict(set)
+    leaked = defaultdict(set)
     for query, row in texts(queries, "query").join(texts(pool, "row"), on="text").select("query", "row").rows():
-        own[query].add(row)
-    return dict(own)
+        leaked[query].add(row)
+    return dict(leaked)
 
 
-def top_k_without(queries: np.ndarray, pool: Iterable[np.ndarray], k: int, own: dict[int, set[int]]) -> Neighbours:
-    spare = max(map(len, own.values()), default=0)
+def top_k_without(queries: np.ndarray, pool: Iterable[np.ndarray], k: int, leaked: dict[int, set[int]]) -> Neighbours:
+    spare = max(map(len, leaked.values()), default=0)
     found = top_k(queries, pool, k + spare)
-    rows, similarities = found.rows[:, :k].copy(), found.similarities[:, :k].copy()
-    for query, excluded in own.items():
+    rows = found.rows[:, :k].copy()
+    similarities = found.similarities[:, :k].copy()
+    for query, excluded in leaked.items():
         kept = ~np.isin(found.rows[query], list(excluded))
-        rows[query], similarities[query] = found.rows[query, kept][:k], found.similarities[query, kept][:k]
+        rows[query] = found.rows[query, kept][:k]
+        similarities[query] = found.similarities[query, kept][:k]
     return Neighbours(rows, similarities)

@@ -3,8 +3,8 @@
 import numpy as np
 import torch
 
+from parc.models.backends.layers import Linear
 from parc.models.hardware import keep_freed_memory
-from parc.models.layers import Linear
 
 # Rounding two unit vectors to bf16 moves their product by at most 2^-7; the rest covers the sum's own rounding.
 ERROR = 2**-7 + 2e-4

@@ -6,13 +6,18 @@ a similarity depends on its two vectors alone, and not on shard sizes or threads
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from parc.models.hardware import cpu_has_bf16
 
-QUERY_BLOCK, POOL_BLOCK, PAIR_BLOCK = 1024, 8192, 256
+if TYPE_CHECKING:
+    from parc.retrieval.prefilter import Prefilter
+
+QUERY_BLOCK = 1024
+POOL_BLOCK = 8192
+PAIR_BLOCK = 256
 MARGIN = 1e-4
 LONG_SEARCH = 2e11  # multiplications in fp32, after which bf16 repays the second that importing torch takes
 CROWDED = 0.01  # the share of pairs past which scoring each by itself is slower than an fp32 product
@@ -34,18 +39,17 @@ def unit(vectors: np.ndarray) -> np.ndarray:
 def top_k(queries: np.ndarray, pool: Iterable[np.ndarray], k: int) -> Neighbours:
     best = np.full((len(queries), k), NO_ROW)  # ascending
     groups = [slice(start, start + QUERY_BLOCK) for start in range(0, len(queries), QUERY_BLOCK)]
-    offset, sieves = 0, list[Any]()
+    offset = 0
+    prefilters: list[Prefilter] = []
     for shard in pool:
         for first in range(0, len(shard), POOL_BLOCK):
             block = shard[first : first + POOL_BLOCK]
-            if not sieves and offset >= k and offset * queries.size >= LONG_SEARCH and cpu_has_bf16():
-                from parc.retrieval.prefilter import Prefilter
-
-                sieves = [Prefilter(queries[these]) for these in groups]
-            halved = sieves[0].halve(block) if sieves else None
+            if not prefilters and offset >= k and offset * queries.size >= LONG_SEARCH and cpu_has_bf16():
+                prefilters = _prefilters(queries, groups)
+            halved = prefilters[0].halve(block) if prefilters else None
             for group, these in enumerate(groups):
                 floors = _similarities(best[these, 0])
-                pairs = None if halved is None else sieves[group](halved, floors)
+                pairs = None if halved is None else prefilters[group](halved, floors)
                 if pairs is None or len(pairs[0]) > CROWDED * len(floors) * len(block):
                     pairs = _shortlist(queries[these] @ block.T, floors, k, MARGIN)
                 asking, found = pairs
@@ -55,6 +59,12 @@ def top_k(queries: np.ndarray, pool: Iterable[np.ndarray], k: int) -> Neighbours
     best = best[:, ::-1]
     rows = np.where(best == NO_ROW, -1, (~best & np.uint64(0xFFFFFFFF)).astype(np.int64))
     return Neighbours(rows, _similarities(best))
+
+
+def _prefilters(queries: np.ndarray, groups: list[slice]) -> list["Prefilter"]:
+    from parc.retrieval.prefilter import Prefilter
+
+    return [Prefilter(queries[these]) for these in groups]
 
 
 def _shortlist(scores: np.ndarray, floor: np.ndarray, k: int, margin: float) -> tuple[np.ndarray, np.ndarray]:

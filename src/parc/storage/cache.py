@@ -10,20 +10,20 @@ import os
 import time
 import uuid
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.parquet as pq
 
 from parc.progress import progress
-from parc.storage.files import atomic, digest
-from parc.storage.permissions import make_store
+from parc.storage.arrays import VectorBatches
+from parc.storage.cache_folder import CacheFolder, remove
+from parc.storage.files import digest
+from parc.storage.parts import KEY, read_keys, read_vectors, save_part
 
 FORMAT = 1
-KEY = np.dtype("S16")
 PLACE = np.dtype([("part", np.int32), ("row", np.int32)])
 PART_BYTES = 16 << 20
 RUN_KEYS = 1 << 15  # a longer run is left alone, as merging it would take several times its memory
@@ -33,28 +33,33 @@ AGREEMENT = 0.05  # the share of a vector's length by which another batch or dev
 log = logging.getLogger(__name__)
 
 # Takes the positions of the missing keys; yields positions within that array, and their vectors.
-Compute = Callable[[np.ndarray], Iterable[tuple[np.ndarray, np.ndarray]]]
+Compute = Callable[[np.ndarray], VectorBatches]
 
 
 def keys_of(contents: Iterable[bytes]) -> np.ndarray:
     return np.frombuffer(b"".join([hashlib.sha256(content).digest()[:16] for content in contents]), KEY)
 
 
-class Cache:
+def keys_of_texts(texts: Iterable[str]) -> np.ndarray:
+    return keys_of(text.encode() for text in texts)
+
+
+class Cache(CacheFolder):
     """The vectors of one `kind` that share a `scope`: everything, bar the key, that decides their values."""
 
     def __init__(
         self, root: Path | None, kind: str, scope: Sequence[object], fewest: int = 1, doubt_before: float = 0
     ) -> None:
         """The parts that were written before the time `doubt_before` are `doubted`, until `audit` has tried them."""
-        self.folder = root / kind / digest([FORMAT, *scope]) if root else None
-        self.kind, self.fewest = kind, fewest
+        super().__init__(root / kind / digest([FORMAT, *scope]) if root else None)
+        self.kind = kind
+        self.fewest = fewest
         self.counts: Counter[str] = Counter()
         self.seconds = 0.0  # spent computing, once the model is loaded
         self._parts: list[Path] = []
         self._runs: list[tuple[np.ndarray, np.ndarray]] = []  # sorted keys, and their places
-        for part in sorted(self.folder.glob("*.parquet")) if self.folder else []:
-            if (keys := self._keys(part)) is not None:
+        for part in self._files("*.parquet"):
+            if (keys := read_keys(part)) is not None:
                 self._index(part, keys)
         self.doubted: set[int] = set()
         if doubt_before:
@@ -66,18 +71,20 @@ class Cache:
         values = np.empty((len(unique), 0), np.float32)
         missing = np.ones(len(unique), bool)
 
-        def fill(batches: Iterable[tuple[np.ndarray, np.ndarray]]) -> None:
+        def fill(batches: VectorBatches) -> None:
             nonlocal values
             for positions, vectors in batches:
                 if not values.size:
                     values = np.empty((len(unique), vectors.shape[1]), np.float32)
-                values[positions], missing[positions] = vectors, False
+                values[positions] = vectors
+                missing[positions] = False
 
         fill(self._stored(unique))
         todo = np.flatnonzero(missing)
         self.counts.update(cached=len(unique) - len(todo), computed=len(todo))
         if len(todo):
-            batches, started = compute(first[todo]), time.monotonic()
+            batches = compute(first[todo])
+            started = time.monotonic()
             fill(self._keep(unique, ((todo[done], vectors) for done, vectors in batches), len(todo)))
             self.seconds += time.monotonic() - started
         return values[inverse]
@@ -98,7 +105,7 @@ class Cache:
     def _settle(self, part: int, key: np.ndarray, expected: np.ndarray) -> None:
         self.doubted.remove(part)
         row = self._locate(key)["row"][0]
-        values = self._values(self._parts[part])
+        values = read_vectors(self._parts[part])
         if values is not None and _agree(values[row], expected):
             with suppress(OSError):
                 os.utime(self._parts[part])  # so that no later job doubts it
@@ -109,9 +116,12 @@ class Cache:
     def offer(self, keys: np.ndarray, vectors: np.ndarray) -> None:
         """Store vectors that came as a by-product, where they are new."""
         new = np.flatnonzero(~self.holds(keys))
-        rows = max(1, PART_BYTES // max(1, vectors[:1].nbytes))
-        for start in range(0, len(new) if len(new) >= self.fewest else 0, rows):
-            self._write([(keys[new[start : start + rows]], vectors[new[start : start + rows]])])
+        if len(new) < self.fewest:
+            return
+        rows_per_part = max(1, PART_BYTES // max(1, vectors[:1].nbytes))
+        for start in range(0, len(new), rows_per_part):
+            rows = new[start : start + rows_per_part]
+            self._add_part([(keys[rows], vectors[rows])])
 
     def holds(self, keys: np.ndarray) -> np.ndarray:
         return self._locate(keys)["part"] >= 0
@@ -124,10 +134,10 @@ class Cache:
             found[hit] = places[at[hit]]
         return found
 
-    def _stored(self, keys: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    def _stored(self, keys: np.ndarray) -> VectorBatches:
         places = self._locate(keys)
         for part in np.unique(places["part"][places["part"] >= 0]):
-            if (values := self._values(self._parts[part])) is None:
+            if (values := read_vectors(self._parts[part])) is None:
                 self._discard(part)
                 continue
             positions = np.flatnonzero(places["part"] == part)
@@ -142,92 +152,60 @@ class Cache:
 
     def _keep_finite(self, part: int, values: np.ndarray) -> None:
         log.warning("The cache part %s holds NaN or infinity; those rows will be computed again.", self._parts[part])
-        keys = self._keys(self._parts[part])
+        keys = read_keys(self._parts[part])
         sound = np.isfinite(values).all(1)
         self._discard(part)
         if keys is not None:
-            self._write([(keys[sound], values[sound])])
+            self._add_part([(keys[sound], values[sound])])
 
     def _discard(self, part: int) -> None:
-        with suppress(OSError):
-            self._parts[part].unlink()
+        remove(self._parts[part])
         runs = [(keys[places["part"] != part], places[places["part"] != part]) for keys, places in self._runs]
         self._runs = [(keys, places) for keys, places in runs if len(keys)]
 
-    def _keep(
-        self, keys: np.ndarray, batches: Iterable[tuple[np.ndarray, np.ndarray]], total: int
-    ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    def _keep(self, keys: np.ndarray, batches: VectorBatches, total: int) -> VectorBatches:
         pending: list[tuple[np.ndarray, np.ndarray]] = []
-        size, since = 0, time.monotonic()
+        size = 0
+        since = time.monotonic()
         try:
             with progress(self.kind, total) as bar:
                 for positions, vectors in batches:
                     pending.append((keys[positions], vectors))
                     size += vectors.nbytes
                     if size >= PART_BYTES or time.monotonic() - since >= PART_SECONDS:
-                        self._write(pending)
-                        size, since = 0, time.monotonic()
+                        self._add_part(pending)
+                        size = 0
+                        since = time.monotonic()
                     bar.update(len(positions))
                     yield positions, vectors
         finally:
             if total >= self.fewest:
-                self._write(pending)
+                self._add_part(pending)
 
-    def _write(self, pending: list[tuple[np.ndarray, np.ndarray]]) -> None:
+    def _add_part(self, pending: list[tuple[np.ndarray, np.ndarray]]) -> None:
         if not pending:
             return
         keys, vectors = (np.concatenate(column) for column in zip(*pending, strict=True))
         pending.clear()
         if self.folder is None or not len(keys):
             return
-        part = self.folder / f"{uuid.uuid4().hex}.parquet"
-        table = pa.table(
-            {
-                "key": pa.FixedSizeBinaryArray.from_buffers(pa.binary(16), len(keys), [None, pa.py_buffer(keys.data)]),
-                "value": pa.FixedSizeListArray.from_arrays(vectors.ravel(), vectors.shape[1]),
-            }
-        )
-        try:
-            with atomic(part, mode=make_store(self.folder)) as temporary:
-                pq.write_table(table, temporary, compression="none", use_dictionary=False, write_page_checksum=True)
-        except OSError as error:
-            log.warning("Cannot write to the cache in %s (%s); going on without it.", self.folder, error)
-            self.folder = None
-        else:
-            self._index(part, keys)
+        name = f"{uuid.uuid4().hex}.parquet"
+        self._write(name, partial(save_part, keys, vectors))
+        if self.folder is not None:
+            self._index(self.folder / name, keys)
 
     def _index(self, part: Path, keys: np.ndarray) -> None:
         places = np.empty(len(keys), PLACE)
-        places["part"], places["row"] = len(self._parts), np.arange(len(keys))
+        places["part"] = len(self._parts)
+        places["row"] = np.arange(len(keys))
         self._parts.append(part)
         # Runs of like size merge, so that a look-up searches few of them and a key is re-sorted only log n times.
         while self._runs and len(self._runs[-1][0]) <= min(2 * len(keys), RUN_KEYS):
-            older = self._runs.pop()
-            keys, places = np.concatenate([older[0], keys]), np.concatenate([older[1], places])
+            older_keys, older_places = self._runs.pop()
+            keys = np.concatenate([older_keys, keys])
+            places = np.concatenate([older_places, places])
         order = np.argsort(keys, kind="stable")
         self._runs.append((keys[order], places[order]))
-
-    def _keys(self, part: Path) -> np.ndarray | None:
-        column = self._read(part, "key")
-        return None if column is None else np.frombuffer(column.buffers()[1], KEY, len(column))
-
-    def _values(self, part: Path) -> np.ndarray | None:
-        column = self._read(part, "value")
-        return None if column is None else column.flatten().to_numpy().reshape(len(column), -1)
-
-    @staticmethod
-    def _read(part: Path, column: str) -> pa.Array | None:
-        try:
-            with pq.ParquetFile(part, page_checksum_verification=True) as file:
-                values = file.read([column])[column].combine_chunks()
-                if len(values) != file.metadata.num_rows or values.null_count:  # checksums cover only the pages
-                    raise ValueError(part)
-                return values
-        except (OSError, KeyError, ValueError, pa.ArrowException):
-            log.warning("The cache part %s is damaged; its rows will be computed again.", part)
-            with suppress(OSError):
-                part.unlink()
-            return None
 
 
 def _written(part: Path) -> float:

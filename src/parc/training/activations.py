@@ -7,11 +7,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from parc.models.batches import Batch, cut_into_batches
+from parc.models.backends.batches import Batch, cut_into_batches
 from parc.models.finite import diverged
 from parc.models.tokenizer import Tokens
 from parc.progress import progress
-from parc.storage.arrays import CheckpointStore
+from parc.storage.checkpoint_store import CheckpointStore
 
 MOST_BYTES = 3 << 30  # the states of further inputs are computed each time
 FILE_TOKENS = 1 << 15
@@ -20,7 +20,8 @@ FILE_TOKENS = 1 << 15
 class ActivationCache:
     def __init__(self, compute: Callable[[Batch], Tensor], dtype: torch.dtype) -> None:
         """`compute` gives [T, any width]. The states are held in `dtype`."""
-        self.compute, self.dtype = compute, dtype
+        self.compute = compute
+        self.dtype = dtype
         self.kept: dict[bytes, Tensor] = {}
         self.size = 0
 
@@ -30,25 +31,28 @@ class ActivationCache:
             return torch.cat([self.kept[key] for key in keys])
         return self._keep(batch.inputs, self._computed(batch.inputs))
 
-    def prepare(self, inputs: Sequence[Tokens], shelf: CheckpointStore, budget: int, device: torch.device) -> None:
-        """Compute all beforehand, in full batches, or read what another run has left on the shelf."""
-        ordered = sorted({tokens.content: tokens for tokens in inputs}.values(), key=lambda one: (len(one.ids), one))
+    def prepare(self, inputs: Sequence[Tokens], store: CheckpointStore, budget: int, device: torch.device) -> None:
+        """Compute all beforehand, in full batches, or read what another run has left in the store."""
+        distinct = {tokens.content: tokens for tokens in inputs}.values()
+        ordered = sorted(distinct, key=lambda tokens: (len(tokens.ids), tokens))
         with progress("frozen layers", len(ordered)) as bar:
             for group in _cut(ordered, FILE_TOKENS):
                 if self.size >= MOST_BYTES:
                     return
                 name = hashlib.sha256(b"".join(tokens.content for tokens in group)).hexdigest()[:32]
-                states = self._stored(shelf, name, device)
+                states = self._stored(store, name, device)
                 if states is None:
                     states = torch.cat([self._computed(batch) for batch in _cut(group, budget)])
                     if not _is_finite(states):
                         raise diverged()
-                    shelf.put(name, {"states": states.view(torch.uint8).numpy()} if shelf.folder else {})
+                    if store.folder:
+                        store.put(name, {"states": states.view(torch.uint8).numpy()})
                 self._keep(group, states)
                 bar.update(len(group))
 
-    def _stored(self, shelf: CheckpointStore, name: str, device: torch.device) -> Tensor | None:
-        if not (stored := shelf.get(name)):
+    def _stored(self, store: CheckpointStore, name: str, device: torch.device) -> Tensor | None:
+        stored = store.get(name)
+        if not stored:
             return None
         states = torch.from_numpy(stored["states"]).view(self.dtype)
         return states.to(device) if _is_finite(states) else None

@@ -2,68 +2,119 @@
 
 import hashlib
 import json
+import logging
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from parc.models.engine import Engine
-from parc.models.finite import Batches, are_finite
+from parc.models.finite import are_finite
 from parc.models.hardware import memory_explained
+from parc.models.hub import Model
+from parc.models.numerics import training_scope
 from parc.models.tokenizer import Tokens
-from parc.storage.arrays import Arrays, as_array
+from parc.storage.arrays import Arrays, VectorBatches, as_array
 from parc.storage.cache import keys_of
+from parc.storage.checkpoint_store import CheckpointStore
+from parc.tasks.base import Task
 from parc.training.dataset import TokenizedDataset
+from parc.training.epochs import best_epoch
+from parc.training.keys import checkpoint_key
+
+if TYPE_CHECKING:
+    from parc.training.loop import Trainer
+
+METADATA = ("digest", "base", "held_out")  # the arrays of a checkpoint that are not weights
+
+log = logging.getLogger(__name__)
 
 
-def trained(engine: Engine, model: str, course: TokenizedDataset) -> Arrays:
+def is_checkpoint(arrays: Arrays) -> bool:
+    """Whether they hold one, whatever else they hold."""
+    return "digest" in arrays and "base" in arrays
+
+
+def train(engine: Engine, model: str, task: Task, dataset: TokenizedDataset) -> Arrays:
     """The weights that changed, with their `digest`, their `base` model and each epoch's `held_out` score."""
-    trainer = engine
-    if course.regime.head == "lstm" and engine.hardware.precision == "fp16":  # its gradients would need loss scaling
-        trainer = engine.in_fp32()
-    shelf = trainer.shelf("checkpoints", model)
-    name = course.digest
-    base = engine.model(model)
-    found = shelf.get(name)
-    if found is not None and are_finite(found.values()):
-        engine.tally["checkpoints cached"] += 1
-        return found
-    from parc.training.finetuning import Network, finetune
+    runner = engine
+    if dataset.config.head == "lstm" and engine.hardware.precision == "fp16":  # its gradients would need loss scaling
+        runner = engine.in_fp32()
+    key = checkpoint_key(task, dataset)
 
-    regime, mask = course.regime, engine.tokenizer(model).mask or 0
-    on_disk = engine.hardware.kind == "cpu"  # a GPU computes states faster than it reads
-    with memory_explained(model, "Lower `batch`, raise `freeze`"):
-        network = Network(base, trainer.hardware, regime.head, course.classes, regime, course.words, mask)
+    def store_of(layers: int | str) -> CheckpointStore:
+        if runner.hardware.kind != "cpu":  # a GPU computes states faster than it reads them
+            return CheckpointStore(None)
+        return runner.checkpoint_store("states", model, layers, *training_scope())
+
+    def run(store: CheckpointStore) -> "Trainer":
+        from parc.training.network import Network
+        from parc.training.supervised import finetune
+
+        mask = engine.tokenizer(model).mask or 0
+        network = Network.to_train(engine.model(model), runner.hardware, task, dataset.config, dataset.words, mask)
         started = time.monotonic()
-        weights, training = finetune(
-            network, course, name, shelf, lambda depth: trainer.shelf("states", model, depth, used=on_disk)
-        )
-    engine.training_seconds += time.monotonic() - started
-    engine.tally["checkpoints computed"] += 1
-    weights, content = {**base.changes, **weights}, hashlib.sha256()
-    for array in weights.values():
-        content.update(np.ascontiguousarray(array).data)
-    weights |= {
-        "digest": as_array(content.hexdigest()[:16]),
-        "base": as_array(json.dumps([base.pinned_name, base.pretrained])),
-        "held_out": np.array(training.scores),
-    }
-    shelf.put(name, weights)
-    training.forget()
-    return weights
+        trainer = finetune(network, dataset, key, store, store_of)
+        engine.training_seconds += time.monotonic() - started
+        return trainer
+
+    return train_once(runner, model, key, run)
 
 
-def class_scores(engine: Engine, model: str, weights: Arrays, head: str, inputs: Sequence[Tokens]) -> np.ndarray:
-    """A fine-tuned classifier's log-probabilities, [inputs, classes]."""
-    tuned, classes = engine.model(model).with_changes(weights), len(weights["head.output.bias"])
+def train_once(engine: Engine, model: str, key: str, run: Callable[[CheckpointStore], "Trainer"]) -> Arrays:
+    """The checkpoint with this key, for any objective. If none is cached, `run` runs a trainer named by the key."""
+    store = engine.checkpoint_store("checkpoints", model, *training_scope())
+    checkpoint = store.get(key)
+    if checkpoint is not None and are_finite(checkpoint.values()):
+        engine.checkpoint_counts["cached"] += 1
+        log.info("The fine-tuned model is in the cache: %s.", _chosen_epoch(checkpoint))
+        return checkpoint
+    with memory_explained(model, "Lower `batch`, raise `freeze`"):
+        trainer = run(store)
+    engine.checkpoint_counts["computed"] += 1
+    checkpoint = _as_checkpoint(engine.model(model), trainer.best, trainer.scores)
+    store.put(key, checkpoint)
+    store.drop(f"{key}-*")  # what the trainer saved to resume from
+    log.info("Fine-tuning keeps %s.", _chosen_epoch(checkpoint))
+    return checkpoint
 
-    def compute(runner: Engine, missing: np.ndarray) -> Batches:
-        from parc.training.finetuning import Network
+
+def predict_probabilities(
+    engine: Engine, model: str, task: Task, checkpoint: Arrays, head: str, inputs: Sequence[Tokens]
+) -> np.ndarray:
+    """[inputs, classes]. A checkpoint of the `mask` head is a model to prompt instead: see `Engine.with_checkpoint`."""
+    trained = engine.model(model).with_changes(checkpoint)
+
+    def compute(runner: Engine, missing: np.ndarray) -> VectorBatches:
+        from parc.training.network import Network
 
         kind = f"classifier in {runner.hardware.precision}"
-        network = runner.latest(kind, tuned.identity, lambda: Network(tuned, runner.hardware, head, classes))
-        return network.scores([inputs[at] for at in missing])
+        load = partial(Network.to_predict, trained, runner.hardware, task, head)
+        network = runner.latest(kind, trained.identity, load)
+        return network.log_probabilities([inputs[at] for at in missing])
 
-    keys = keys_of(one.content for one in inputs)
-    found = engine.cache("classes", model, tuned.tuning).fetch(keys, engine.guarded(model, compute))
-    return found.reshape(len(inputs), classes)
+    cache = engine.cache("classes", model, trained.tuning, *training_scope())
+    found = cache.fetch(keys_of(tokens.content for tokens in inputs), engine.guarded(model, compute))
+    return np.exp(found.reshape(len(inputs), len(task.classes)))
+
+
+def _as_checkpoint(base: Model, trained: Arrays, scores: Sequence[float]) -> Arrays:
+    weights = {**base.changes, **trained}
+    content = hashlib.sha256()
+    for array in weights.values():
+        content.update(np.ascontiguousarray(array).data)
+    return weights | {
+        "digest": as_array(content.hexdigest()[:16]),
+        "base": as_array(json.dumps([base.pinned_name, base.pretrained])),
+        "held_out": np.array(scores),
+    }
+
+
+def _chosen_epoch(checkpoint: Arrays) -> str:
+    scores = checkpoint["held_out"].tolist()
+    chosen = f"epoch {best_epoch(scores)} of {len(scores)}"
+    if any(scores):
+        return f"{chosen}, with a held-out score of {max(scores):.4f}"
+    return chosen

@@ -1,52 +1,106 @@
-"""What is put on an encoder to classify. Each maps the encoder's states for a batch to logits [B, classes]."""
+"""What reads an encoder's states for a task's head: the first token, an LSTM, or the masked LM at a mask."""
+
+from collections.abc import Callable, Sequence
+from typing import Protocol
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from parc.models.batches import Batch, send
-from parc.models.packed import PackedEncoder
+from parc.models.backends.batches import Batch, send
+from parc.models.backends.masked import PackedMaskedLM, label_scores
+from parc.models.backends.packed import PackedEncoder
+from parc.models.tokenizer import Tokens
+from parc.tasks.base import Task
 
 
-class Head(nn.Module):
-    def __init__(self, encoder: PackedEncoder, classes: int, dropout: float) -> None:
+class TaskHead(Protocol):
+    """The torch module that `Task.head` gives."""
+
+    def __call__(self, states: Tensor) -> Tensor:
+        """Logits."""
+
+    def loss(self, logits: Tensor, targets: Tensor) -> Tensor:
+        """Summed over the rows."""
+
+    def log_probabilities(self, logits: Tensor) -> Tensor: ...
+
+    def score(self, log_probabilities: np.ndarray, targets: np.ndarray, held_out: int) -> float:
+        """Summed over these of the `held_out` rows. Higher is better."""
+
+
+def head_for_label_words(task: Task) -> TaskHead:
+    """Where a masked LM gives the logits, the head's own weights are not used."""
+    with torch.random.fork_rng(devices=[]):
+        return task.head(1)
+
+
+class PooledHead(nn.Module):
+    """Inputs to logits, through one vector for each."""
+
+    def __init__(self, encoder: PackedEncoder, output: TaskHead, dropout: float) -> None:
         super().__init__()
-        self.encoder, self.dropout = encoder, dropout
-        self.output = nn.Linear(encoder.width, classes)
-        nn.init.normal_(self.output.weight, std=0.02)
-        nn.init.zeros_(self.output.bias)
+        self.encoder = encoder
+        self.output = output
+        self.dropout = dropout
 
-    def dropped(self, x: Tensor) -> Tensor:
-        return F.dropout(x, self.dropout, torch.is_grad_enabled())
+    def forward(self, inputs: Sequence[Tokens]) -> Tensor:
+        pooled = self.pool(Batch.of(inputs))
+        return self.output(F.dropout(pooled, self.dropout, torch.is_grad_enabled()))
+
+    def pool(self, batch: Batch) -> Tensor:
+        """[B, H]"""
+        raise NotImplementedError
 
 
-class FirstToken(Head):
-    def forward(self, batch: Batch) -> Tensor:
-        return self.output(self.dropped(self.encoder(batch, np.flatnonzero(batch.positions == 0))))
+class FirstTokenHead(PooledHead):
+    def pool(self, batch: Batch) -> Tensor:
+        return self.encoder(batch, np.flatnonzero(batch.positions == 0))
 
 
-class Recurrent(Head):
+class LstmHead(PooledHead):
     """A learned mix of all layers, two bidirectional LSTM layers of the encoder's width, and max-pooling."""
 
-    def __init__(self, encoder: PackedEncoder, classes: int, dropout: float) -> None:
-        super().__init__(encoder, classes, dropout)
+    def __init__(self, encoder: PackedEncoder, output: TaskHead, dropout: float) -> None:
+        super().__init__(encoder, output, dropout)
         self.mix = nn.Parameter(torch.zeros(len(encoder.blocks) + 1))
         # Each direction apart, on a rectangle, because a CPU has a fast kernel for that and none for packed sequences.
         self.lstms = nn.ModuleList(nn.LSTM(encoder.width, encoder.width // 2, batch_first=True) for _ in range(4))
-        self.layers = lambda batch: torch.cat([states.to(encoder.dtype) for states in encoder.layers(batch)], 1)
+        self.layers: Callable[[Batch], Tensor] = self._all_layers  # training puts a cache in front
 
-    def forward(self, batch: Batch) -> Tensor:
-        layers, device = self.layers(batch).unflatten(1, (len(self.mix), -1)), self.mix.device  # [T, layers, H]
-        steps, lengths = np.arange(batch.lengths.max()), batch.lengths[:, None]
-        rows, real = send(np.arange(len(lengths))[:, None], device), send(steps < lengths, device)
+    def pool(self, batch: Batch) -> Tensor:
+        device = self.mix.device
+        layers = self.layers(batch).unflatten(1, (len(self.mix), -1))  # [T, layers, H]
+        steps = np.arange(batch.lengths.max())
+        lengths = batch.lengths[:, None]
+        rows = send(np.arange(len(lengths))[:, None], device)
+        is_token = send(steps < lengths, device)  # [B, L]
         backwards = send(np.where(steps < lengths, lengths - 1 - steps, steps), device)  # padding stays at the end
-        x = layers.new_zeros(*real.shape, layers.shape[2])
-        x[real] = self.mix.softmax(0).to(layers.dtype) @ layers
+        x = layers.new_zeros(*is_token.shape, layers.shape[2])
+        x[is_token] = self.mix.softmax(0).to(layers.dtype) @ layers
         with torch.autocast(device.type, layers.dtype, enabled=layers.dtype != torch.float32):
             for forth, back in (self.lstms[:2], self.lstms[2:]):  # type: ignore[misc]
-                x = torch.cat([forth(x)[0], back(x[rows, backwards])[0][rows, backwards]], 2)
-        return self.output(self.dropped(x.masked_fill(~real[..., None], -torch.inf).amax(1).float()))
+                left_to_right = forth(x)[0]
+                right_to_left = back(x[rows, backwards])[0][rows, backwards]
+                x = torch.cat([left_to_right, right_to_left], 2)
+        return x.masked_fill(~is_token[..., None], -torch.inf).amax(1).float()
+
+    def _all_layers(self, batch: Batch) -> Tensor:
+        return torch.cat([states.to(self.encoder.dtype) for states in self.encoder.layers(batch)], 1)
 
 
-HEADS: dict[str, type[Head]] = {"first": FirstToken, "lstm": Recurrent}
+class MaskHead(nn.Module):
+    """The label words' scores at each prompt's mask. Its weights are the masked LM's own."""
+
+    def __init__(self, masked: PackedMaskedLM, words: Sequence[Sequence[int]], mask: int) -> None:
+        super().__init__()
+        self.masked = masked
+        self.words = words
+        self.mask = mask
+
+    def forward(self, inputs: Sequence[Tokens]) -> Tensor:
+        return label_scores(self.masked, inputs, self.words, self.mask)
+
+
+POOLED_HEADS: dict[str, type[PooledHead]] = {"first": FirstTokenHead, "lstm": LstmHead}

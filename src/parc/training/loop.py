@@ -1,11 +1,12 @@
-"""The one training loop. What is trained, on what loss and by what score, is the caller's business."""
+"""The one training loop. What is trained, on what loss and by what score, is its objective's business."""
 
 import logging
-import math
+import sys
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Generic, TypeVar
+from itertools import accumulate
+from typing import Protocol, TypeVar
 
 import numpy as np
 import torch
@@ -13,102 +14,117 @@ from torch import Tensor
 
 from parc.models.finite import are_finite, diverged
 from parc.progress import progress
-from parc.storage.arrays import Arrays, CheckpointStore
+from parc.storage.arrays import Arrays
+from parc.storage.checkpoint_store import CheckpointStore
+from parc.training.epochs import best_epoch
+from parc.training.schedules import Schedule
 
-Item = TypeVar("Item")
-CLIP, WARM_UP, LEAST_RATE = 1.0, 0.1, 1e-5
+CLIP = 1.0  # the greatest norm of a step's gradient
+WEIGHT_DECAY = 0.01
 SAVE_SECONDS = 45  # the most work that a kill can lose
-TIMED_STEPS, LONG_SECONDS = 6, 60
+TIMED_STEPS = 6
+LONG_SECONDS = 60  # a run that will take longer says so
 
-# From the step, the number of steps and the held-out scores so far, to the learning rate; None stops the training.
-Schedule = Callable[[int, int, Sequence[float]], float | None]
+Batch = TypeVar("Batch")
 
 log = logging.getLogger(__name__)
 
 
-def adamw(parameters: Iterable[Tensor], rate: float, decay: float = 0.01) -> torch.optim.AdamW:
+class Objective(Protocol[Batch]):
+    """What a network is trained for. A batch is whatever its loss takes."""
+
+    def batches(self, start_step: int) -> Iterator[Batch]:
+        """One for each step from this one on, and the same ones in every run, so that a run can resume."""
+
+    def loss(self, batch: Batch) -> Tensor: ...
+
+
+class EpochObjective(Objective[Batch], Protocol[Batch]):
+    """One whose weights are judged after each epoch."""
+
+    @property
+    def steps_per_epoch(self) -> Sequence[int]: ...
+
+    def held_out_score(self) -> float | None:
+        """Higher is better. None if nothing is held out; the last epoch is then kept."""
+
+
+def adamw(parameters: Iterable[Tensor], rate: float, decay: float = WEIGHT_DECAY) -> torch.optim.AdamW:
     return torch.optim.AdamW(parameters, rate, weight_decay=decay, fused=True)
 
 
-def train_on(batches: Iterable[Item], loss: Callable[[Item], Tensor], optimizer: torch.optim.Optimizer) -> None:
-    """One step for each batch."""
-    parameters: Sequence[Tensor] = [tensor for group in optimizer.param_groups for tensor in group["params"]]
-    for batch in batches:
-        loss(batch).backward()
+def take_steps(objective: Objective[Batch], optimizer: torch.optim.Optimizer, start_step: int = 0) -> Iterator[Tensor]:
+    """Take one step each time that the next loss is asked for."""
+    parameters = [tensor for group in optimizer.param_groups for tensor in group["params"]]
+    for batch in objective.batches(start_step):
+        loss = objective.loss(batch)
+        loss.backward()
         torch.nn.utils.clip_grad_norm_(parameters, CLIP)
         optimizer.step()
         optimizer.zero_grad()
-
-
-def linear(rate: float) -> Schedule:
-    def at(step: int, steps: int, _: Sequence[float]) -> float:
-        warm = math.ceil(WARM_UP * steps)
-        return rate * min((step + 1) / warm, (steps - step) / max(1, steps - warm))
-
-    return at
-
-
-def halved_on_stalls(rate: float) -> Schedule:
-    def at(_: int, __: int, scores: Sequence[float]) -> float | None:
-        stalls = sum(score <= max(scores[:epoch]) for epoch, score in enumerate(scores) if epoch)
-        return rate / 2**stalls if rate / 2**stalls >= LEAST_RATE else None
-
-    return at
+        loss = loss.detach()  # so that its graph is freed before the next is built
+        yield loss
 
 
 @dataclass
-class Training(Generic[Item]):
-    """Epochs of `train_on` that keep the best weights, and go on where a killed run stopped."""
+class Trainer:
+    """Takes steps on a schedule, keeps the best epoch's weights, and goes on where a killed run stopped."""
 
-    name: str  # of its files on the shelf
-    shelf: CheckpointStore
+    name: str  # of its files in the store
+    store: CheckpointStore
     weights: Mapping[str, Tensor]  # the memory that the optimiser changes
     optimizer: torch.optim.Optimizer
     schedule: Schedule
     seed: int
+    step: int = 0
     scores: list[float] = field(default_factory=list)  # one an epoch
-    done: int = 0  # steps
     best: Arrays = field(default_factory=dict)
+    epoch_loss: Tensor | float = 0.0  # the sum so far; it stays on the device, as reading it would stall a GPU
 
-    def run(
-        self, epochs: Sequence[Sequence[Item]], loss: Callable[[Item], Tensor], score: Callable[[], float]
-    ) -> Arrays:
+    def run(self, objective: EpochObjective[Batch]) -> Arrays:
         """The weights after the epoch with the highest score; of equals, the last."""
         self._resume()
-        with torch.random.fork_rng(devices=[]):
-            train_on(self._steps(epochs, score), loss, self.optimizer)
+        epoch_ends = set(accumulate(objective.steps_per_epoch))
+        steps = sum(objective.steps_per_epoch)
+        losses = take_steps(objective, self.optimizer, self.step)
+        forecast = Forecast(is_kept=self.store.folder is not None)
+        last_saved = time.monotonic()
+        with torch.random.fork_rng(devices=[]), progress("fine-tuning", steps, self.step) as bar:
+            while self.step < steps:
+                rate = self.schedule(self.step, steps, self.scores)
+                if rate is None:
+                    break
+                for group in self.optimizer.param_groups:
+                    group["lr"] = rate
+                torch.manual_seed(self.seed * 1_000_003 + self.step)  # so that dropout is the same after a restart
+                self.epoch_loss = self.epoch_loss + next(losses)
+                self.step += 1
+                bar.update()
+                forecast.note_step(steps - self.step)
+                if self.step in epoch_ends:
+                    if sys.stderr.isatty():
+                        bar.clear()  # or the epoch's line would follow it
+                    self._end_epoch(objective)
+                if time.monotonic() - last_saved >= SAVE_SECONDS and self.step < steps:
+                    self._save()
+                    last_saved = time.monotonic()
         return self.best
 
-    def forget(self) -> None:
-        self.shelf.drop(f"{self.name}-*")
-
-    def _steps(self, epochs: Sequence[Sequence[Item]], score: Callable[[], float]) -> Iterator[Item]:
-        steps = [(batch, at + 1 == len(epoch)) for epoch in epochs for at, batch in enumerate(epoch)]
-        first, saved = self.done, time.monotonic()
-        with progress("fine-tuning", len(steps), self.done) as bar:
-            for batch, ends_epoch in steps[self.done :]:
-                if (rate := self.schedule(self.done, len(steps), self.scores)) is None:
-                    return
-                self.optimizer.param_groups[0]["lr"] = rate
-                torch.manual_seed(self.seed * 1_000_003 + self.done)  # so that dropout is the same after a restart
-                yield batch
-                self.done += 1
-                bar.update()
-                if self.done == first + 1:  # the first step also sets everything up
-                    timed_from = time.monotonic()
-                elif self.done == first + 1 + TIMED_STEPS:
-                    _announce((time.monotonic() - timed_from) / TIMED_STEPS * (len(steps) - self.done), self.shelf)
-                if ends_epoch:
-                    self._judge(score)
-                if time.monotonic() - saved >= SAVE_SECONDS and self.done < len(steps):
-                    self._save()
-                    saved = time.monotonic()
-
     @torch.no_grad()
-    def _judge(self, score: Callable[[], float]) -> None:
-        self.scores.append(score())
+    def _end_epoch(self, objective: EpochObjective[Batch]) -> None:
+        epoch = len(self.scores) + 1
+        score = objective.held_out_score()
+        self.scores.append(score or 0.0)
+        log.info(
+            "Epoch %d of %d: mean loss %.4f, %s.",
+            epoch,
+            len(objective.steps_per_epoch),
+            float(self.epoch_loss) / objective.steps_per_epoch[epoch - 1],
+            "no held-out rows" if score is None else f"held-out score {score:.4f}",
+        )
+        self.epoch_loss = 0.0
         self._require_finite()
-        if self.scores[-1] >= max(self.scores):
+        if best_epoch(self.scores) == epoch:
             self.best = {name: weight.to("cpu", copy=True).numpy() for name, weight in self.weights.items()}
 
     def _require_finite(self) -> None:
@@ -118,38 +134,63 @@ class Training(Generic[Item]):
             raise diverged()
 
     def _best_name(self, scores: Sequence[float]) -> str:
-        return f"{self.name}-epoch{len(scores) - np.argmax(scores[::-1])}"
+        return f"{self.name}-epoch{best_epoch(scores)}"
 
     def _save(self) -> None:
         self._require_finite()
-        if self.scores and not self.shelf.holds(self._best_name(self.scores)):
-            self.shelf.put(self._best_name(self.scores), self.best)
-        state = self.optimizer.state_dict()["state"]
-        tensors = {**self.weights, **{f"{at}/{name}": one for at in state for name, one in state[at].items()}}
+        if self.scores and not self.store.holds(self._best_name(self.scores)):
+            self.store.put(self._best_name(self.scores), self.best)
+        tensors = dict(self.weights)
+        for parameter, moments in self.optimizer.state_dict()["state"].items():
+            tensors |= {f"{parameter}/{name}": moment for name, moment in moments.items()}
         arrays = {name: tensor.cpu().numpy() for name, tensor in tensors.items()}
-        self.shelf.put(f"{self.name}-progress", arrays | {"done": np.array(self.done), "scores": np.array(self.scores)})
+        arrays["done"] = np.array(self.step)
+        arrays["scores"] = np.array(self.scores)
+        arrays["epoch_loss"] = np.array(float(self.epoch_loss))
+        self.store.put(f"{self.name}-progress", arrays)
 
     def _resume(self) -> None:
-        saved = self.shelf.get(f"{self.name}-progress")
+        saved = self.store.get(f"{self.name}-progress")
         if not saved or not are_finite(saved.values()):
             return
         scores = saved["scores"].tolist()
-        if (best := self.shelf.get(self._best_name(scores)) if scores else {}) is None:
-            return
-        self.scores, self.done, self.best = scores, int(saved["done"]), best
+        if scores:
+            best = self.store.get(self._best_name(scores))
+            if best is None:
+                return
+            self.best = best
+        self.scores = scores
+        self.step = int(saved["done"])
+        self.epoch_loss = float(saved.get("epoch_loss", 0))
         state: dict[int, dict[str, Tensor]] = {}
         for name, array in saved.items():
             if name in self.weights:
                 self.weights[name].copy_(torch.from_numpy(array))
             elif "/" in name:
-                at, part = name.split("/")
-                state.setdefault(int(at), {})[part] = torch.from_numpy(array)
+                parameter, moment = name.split("/")
+                state.setdefault(int(parameter), {})[moment] = torch.from_numpy(array)
         self.optimizer.load_state_dict(self.optimizer.state_dict() | {"state": state})
-        log.info("Fine-tuning resumes after step %d.", self.done)
+        log.info("Fine-tuning resumes after step %d.", self.step)
 
 
-def _announce(seconds: float, shelf: CheckpointStore) -> None:
-    if seconds >= LONG_SECONDS:
-        kept = "The result is kept, and an interrupted run resumes" if shelf.folder else "With no cache, it is not kept"
+@dataclass
+class Forecast:
+    """Times a few steps, and warns if the rest will take long."""
+
+    is_kept: bool
+    taken: int = 0
+    since: float = 0
+
+    def note_step(self, steps_left: int) -> None:
+        self.taken += 1
+        if self.taken == 1:  # the first step also sets everything up
+            self.since = time.monotonic()
+        elif self.taken == 1 + TIMED_STEPS:
+            self._announce((time.monotonic() - self.since) / TIMED_STEPS * steps_left)
+
+    def _announce(self, seconds: float) -> None:
+        if seconds < LONG_SECONDS:
+            return
+        kept = "The result is kept, and an interrupted run resumes" if self.is_kept else "With no cache, it is not kept"
         minutes = f"{round(seconds / 60)} minutes" if seconds >= 90 else "1 minute"
         log.warning("Fine-tuning will take about %s here. %s.", minutes, kept, extra={"passing": True})

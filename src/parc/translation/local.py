@@ -31,7 +31,7 @@ class Direction:
 def translate_locally(
     name: str, codes: Sequence[str], precision: str, device: str, texts: list[str]
 ) -> Iterator[Outcome]:
-    from parc.models.seq2seq import Seq2Seq
+    from parc.models.backends.seq2seq import Seq2Seq
 
     model = resolve(name)
     generate = Seq2Seq(model, detect(precision, device))

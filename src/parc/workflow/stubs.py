@@ -1,108 +1,135 @@
 """An engine that counts what it would compute, and makes the answers up. Only a sample reaches a model, to time it."""
 
+import math
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from parc.models.engine import Engine
-from parc.models.tokenizer import Tokens
-from parc.storage.cache import Cache, Compute
-from parc.training.per_query import BATCH, Episode
+from parc.models.hub import Model
+from parc.models.tokenizer import Tokenizer, Tokens
+from parc.storage.arrays import Arrays, VectorBatches
+from parc.storage.cache import Cache
+from parc.tasks.base import Task
+from parc.training.per_query import BATCH, PerQueryExample
 
-Batches = Iterator[tuple[np.ndarray, np.ndarray]]
-Work = tuple[str, str]  # what is counted, and the model
+Workload = tuple[str, str]  # what is counted, and the model
 
-TRAINING_PASSES, STEP_TOKENS = 3, 800  # a training step costs its tokens three times, and the optimiser this many more
+TRAINING_PASSES = 3  # a training step costs its tokens so many times
+STEP_TOKENS = 800  # and the optimiser as much as this many more
 
 
-class Pace(NamedTuple):
+@dataclass(frozen=True)
+class Pace:
     token: float  # seconds
-    loading: float
+    loading: float  # seconds
     width: int  # of the output
 
 
 @dataclass
-class Bill:
-    items: Counter[Work] = field(default_factory=Counter)
-    tokens: Counter[Work] = field(default_factory=Counter)
-    paces: dict[Work, Pace] = field(default_factory=dict)
+class CostEstimate:
+    items: Counter[Workload] = field(default_factory=Counter)
+    tokens: Counter[Workload] = field(default_factory=Counter)
+    paces: dict[Workload, Pace] = field(default_factory=dict)
     loads: int = 0  # of a model, by a job
     timing: float = 0  # the seconds that finding the paces took
 
-    def seconds(self, work: Work) -> float:
+    def seconds(self, work: Workload) -> float:
         return self.tokens[work] * self.paces[work].token
 
 
-class Rehearsal(Engine):
-    """Give it a cache that can be thrown away. `real` lends its tokenizers, and its models for timing."""
+class DryRunEngine(Engine):
+    """Give it a cache that can be thrown away. `real` lends its settings, its tokenizers, and its models for timing."""
 
-    def __init__(
-        self,
-        bill: Bill,
-        real: Engine,
-        cache: Path | None,
-        precision: str,
-        device: str = "auto",
-        prefixes: Mapping[str, str] | None = None,
-    ) -> None:
-        super().__init__(cache, precision, device=device, prefixes=prefixes)
-        self.bill, self.real = bill, real
-        self.model, self.tokenizer = real.model, real.tokenizer  # type: ignore[method-assign]
+    def __init__(self, estimate: CostEstimate, real: Engine, cache: Path | None) -> None:
+        super().__init__(cache, real.hardware.precision, device=real.hardware.kind, prefixes=real.prefixes)
+        self.estimate = estimate
+        self.real = real
 
-    def masked(self, name: str) -> Any:
-        return self.once("stand-in", name, lambda: StandIn(self, name))
+    def model(self, name: str) -> Model:
+        return self.real.model(name)
 
-    encoder = episodic = masked
+    def with_checkpoint(self, name: str, arrays: Arrays) -> str:
+        return self.real.with_checkpoint(name, arrays)
 
-    def _audit(self, cache: Cache, keys: np.ndarray, texts: Sequence[str], compute: Compute) -> None:
-        """Made-up answers would agree with no stored one."""
+    def tokenizer(self, name: str) -> Tokenizer:
+        return self.real.tokenizer(name)
+
+    def network(self, kind: object, name: str, load: Callable[[Model], Any]) -> "StubNetwork":
+        return self.once("stub", name, lambda: StubNetwork(self.estimate, self.real, name))
+
+    def cache(self, kind: str, model: str, *scope: object, doubt_before: float = 0) -> Cache:
+        """No part is doubted, as made-up answers would agree with no stored one."""
+        return super().cache(kind, model, *scope)
 
 
-class StandIn:
-    def __init__(self, engine: Rehearsal, name: str) -> None:
-        self.bill, self.real, self.name = engine.bill, engine.real, name
-        self.bill.loads += 1
-        self.random = np.random.default_rng(self.bill.loads)
+class StubNetwork:
+    """Stands in for a sentence encoder, a masked LM, and per-query fine-tuning."""
 
-    def __call__(self, texts: Sequence[str]) -> Batches:
-        lengths = self.real.lengths(self.name, texts)
-        pace = self._charge("texts", lengths, lambda chosen: self.real.encoder(self.name)([texts[at] for at in chosen]))
-        vectors = self.random.standard_normal((len(texts), pace.width), np.float32) / np.float32(pace.width**0.5)
+    def __init__(self, estimate: CostEstimate, real: Engine, name: str) -> None:
+        self.estimate = estimate
+        self.real = real
+        self.name = name
+        estimate.loads += 1
+        self.random = np.random.default_rng(estimate.loads)
+
+    def __call__(self, texts: Sequence[str]) -> VectorBatches:
+        def embed(chosen: np.ndarray) -> VectorBatches:
+            return self.real.encoder(self.name)([texts[at] for at in chosen])
+
+        width = self._count("texts", self.real.lengths(self.name, texts), embed).width
+        vectors = self.random.standard_normal((len(texts), width), np.float32) / np.float32(width**0.5)
         yield np.arange(len(texts)), vectors
 
-    def score(self, prompts: Sequence[Tokens], words: Sequence[Sequence[int]], mask: int, careful: bool) -> Batches:
+    def too_long(self, texts: Sequence[str]) -> np.ndarray:
+        return np.zeros(len(texts), bool)
+
+    def score(
+        self, prompts: Sequence[Tokens], words: Sequence[Sequence[int]], mask: int, careful: bool
+    ) -> VectorBatches:
         yield np.arange(len(prompts)), self._scores("prompts", prompts, words, mask)
 
-    def episode(self, episode: Episode, words: Sequence[Sequence[int]], mask: int) -> np.ndarray:
-        self.bill.tokens["episodes", self.name] += TRAINING_PASSES * sum(len(one.ids) for one in episode.examples)
-        self.bill.tokens["episodes", self.name] += STEP_TOKENS * -(-len(episode.examples) // BATCH)
-        return self._scores("episodes", [episode.query], words, mask)
+    def score_each(
+        self, task: Task, examples: Sequence[PerQueryExample], words: Sequence[Sequence[int]], mask: int
+    ) -> VectorBatches:
+        for example in examples:
+            tokens = sum(len(prompt.ids) for prompt in example.examples)
+            steps = math.ceil(len(example.examples) / BATCH)
+            self.estimate.tokens["episodes", self.name] += TRAINING_PASSES * tokens + STEP_TOKENS * steps
+        queries = [example.query for example in examples]
+        yield np.arange(len(queries)), self._scores("episodes", queries, words, mask)
 
     def _scores(self, kind: str, prompts: Sequence[Tokens], words: Sequence[Sequence[int]], mask: int) -> np.ndarray:
+        def score(chosen: np.ndarray) -> VectorBatches:
+            return self.real.masked(self.name).score([prompts[at] for at in chosen], words, mask)
+
         passes = len(set(map(len, words)))
-        self._charge(
-            kind,
-            [passes * len(prompt.ids) for prompt in prompts],
-            lambda chosen: self.real.masked(self.name).score([prompts[at] for at in chosen], words, mask),
-        )
+        self._count(kind, [passes * len(prompt.ids) for prompt in prompts], score)
         return -self.random.random((len(prompts), len(words)), np.float32)
 
-    def _charge(self, kind: str, lengths: Sequence[int], run: Callable[[np.ndarray], Batches]) -> Pace:
+    def _count(self, kind: str, lengths: Sequence[int], compute: Callable[[np.ndarray], VectorBatches]) -> Pace:
         work = kind, self.name
-        if work not in self.bill.paces:
-            count, times = 1 + int(self.real.hardware.batch_tokens / np.mean(lengths)), [time.perf_counter()]
-            chosen = self.random.integers(len(lengths), size=count)
-            for rows in (chosen[:1], chosen, chosen):  # to load, to warm up, and to time
-                width = list(run(rows))[0][1].shape[1]
-                times.append(time.perf_counter())
-            tokens = sum(lengths[at] for at in chosen)
-            self.bill.paces[work] = Pace((times[3] - times[2]) / tokens, times[1] - times[0], width)
-            self.bill.timing += times[3] - times[0]
-        self.bill.items[work] += len(lengths)
-        self.bill.tokens[work] += sum(lengths)
-        return self.bill.paces[work]
+        if work not in self.estimate.paces:
+            self.estimate.paces[work] = self._time(lengths, compute)
+        self.estimate.items[work] += len(lengths)
+        self.estimate.tokens[work] += sum(lengths)
+        return self.estimate.paces[work]
+
+    def _time(self, lengths: Sequence[int], compute: Callable[[np.ndarray], VectorBatches]) -> Pace:
+        one_batch = 1 + int(self.real.hardware.batch_tokens / np.mean(lengths))
+        chosen = self.random.integers(len(lengths), size=one_batch)
+        started = time.perf_counter()
+        list(compute(chosen[:1]))
+        loaded = time.perf_counter()
+        list(compute(chosen))
+        warmed_up = time.perf_counter()
+        _, vectors = list(compute(chosen))[0]
+        finished = time.perf_counter()
+        self.estimate.timing += finished - started
+        tokens = sum(lengths[at] for at in chosen)
+        return Pace(token=(finished - warmed_up) / tokens, loading=loaded - started, width=vectors.shape[1])

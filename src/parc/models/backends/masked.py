@@ -10,31 +10,37 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from parc.models.batches import Batch, Results, in_batches, send
-from parc.models.families import Family, family_of, require_head
+from parc.models.backends.batches import Batch, in_batches, send
+from parc.models.backends.packed import PackedEncoder
+from parc.models.backends.padded import autocast, load_pretrained, padded_inputs
 from parc.models.hardware import Hardware
 from parc.models.hub import Model
-from parc.models.packed import PackedEncoder
-from parc.models.padded import autocast, load_pretrained, padded_inputs
+from parc.models.hub.families import Family, family_of, require_head
 from parc.models.tokenizer import Tokens, ids_of
+from parc.storage.arrays import VectorBatches
 
 NEAR_TIE = 0.06  # in log-probability: about three times the usual error of bf16
 
 # A batch, the M positions of its masks, and the V token ids wanted (None for all), to logits [M, V].
-Logits = Callable[[Batch, np.ndarray, np.ndarray | None], Tensor]
+MaskLogits = Callable[[Batch, np.ndarray, np.ndarray | None], Tensor]
 
 
 class PackedMaskedLM:
     def __init__(
         self, model: Model, family: Family, hardware: Hardware, train_from: int | None = None, dropout: float = 0
     ) -> None:
-        self.encoder = encoder = PackedEncoder(model, family, hardware, train_from, dropout)
-        dense, norm, decoder, bias = family.head
-        weights, tied = encoder.weights, model.settings().get("tie_word_embeddings", True)
-        self.dense = encoder.layer(dense, trained=train_from is not None)
-        self.norm = encoder.norm(norm, train_from is not None)
-        self.decoder = encoder.words if tied else encoder.place(f"{decoder}.weight")
-        self.bias = encoder.place(f"{decoder}.bias" if f"{decoder}.bias" in weights else bias)
+        encoder = PackedEncoder(model, family, hardware, train_from, dropout)
+        names = family.head
+        trained = train_from is not None
+        self.encoder = encoder
+        self.dense = encoder.layer(names.dense, trained=trained)
+        self.norm = encoder.norm(names.norm, trained)
+        if model.settings().get("tie_word_embeddings", True):
+            self.decoder = encoder.words
+        else:
+            self.decoder = encoder.place(f"{names.decoder}.weight")
+        decoder_bias = f"{names.decoder}.bias"
+        self.bias = encoder.place(decoder_bias if decoder_bias in encoder.weights else names.bias)
 
     def __call__(self, batch: Batch, masks: np.ndarray, wanted: np.ndarray | None) -> Tensor:
         states = self.norm(F.gelu(F.linear(self.encoder(batch, masks), *self.dense)))  # [M, H]
@@ -54,8 +60,13 @@ class PaddedMaskedLM:
         return logits if wanted is None else logits[:, wanted]
 
 
-def label_scores(logits: Logits, prompts: Sequence[Tokens], words: Sequence[Sequence[int]], mask: int) -> Tensor:
-    """Log-probabilities [prompts, labels], normalised over the labels.
+def label_scores(logits: MaskLogits, prompts: Sequence[Tokens], words: Sequence[Sequence[int]], mask: int) -> Tensor:
+    """Log-probabilities [prompts, labels], normalised over the labels."""
+    return label_logits(logits, prompts, words, mask).log_softmax(1)
+
+
+def label_logits(logits: MaskLogits, prompts: Sequence[Tokens], words: Sequence[Sequence[int]], mask: int) -> Tensor:
+    """[prompts, labels], up to a constant for each prompt.
 
     A word of n pieces is scored at n masks, by its pieces' mean log-probability: one pass for each distinct n.
     """
@@ -67,45 +78,60 @@ def label_scores(logits: Logits, prompts: Sequence[Tokens], words: Sequence[Sequ
         batch = Batch.of([_widen(prompt, mask, n) for prompt in prompts] if n > 1 else prompts)
         masks = np.flatnonzero(batch.ids == mask)
         if len(groups) == 1:  # the vocabulary's normaliser is the same for every label, and cancels
-            values, columns = logits(batch, masks, pieces.ravel()), np.arange(pieces.size).reshape(pieces.shape)
+            values = logits(batch, masks, pieces.ravel())
+            columns = np.arange(pieces.size).reshape(pieces.shape)
         else:
-            values, columns = logits(batch, masks, None).log_softmax(1), pieces
-        at = send(np.arange(n), values.device), send(columns, values.device)
-        scores.append(values.unflatten(0, (-1, n))[:, *at].mean(2))
-    return torch.cat(scores, 1)[:, send(np.argsort(order), scores[0].device)].log_softmax(1)
+            values = logits(batch, masks, None).log_softmax(1)
+            columns = pieces
+        by_prompt = values.unflatten(0, (-1, n))  # [prompts, n, V]
+        of_pieces = by_prompt[:, send(np.arange(n), values.device), send(columns, values.device)]
+        scores.append(of_pieces.mean(2))
+    return torch.cat(scores, 1)[:, send(np.argsort(order), scores[0].device)]
 
 
 def _widen(prompt: Tokens, mask: int, n: int) -> Tokens:
     at = prompt.ids.index(mask)
-    in_second = at >= len(prompt.ids) - prompt.second
-    return Tokens(prompt.ids[:at] + ids_of(mask) * n + prompt.ids[at + 1 :], prompt.second + in_second * (n - 1))
+    second = prompt.second
+    if at >= len(prompt.ids) - second:
+        second += n - 1
+    return Tokens(prompt.ids[:at] + ids_of(mask) * n + prompt.ids[at + 1 :], second)
 
 
 class MaskedLM:
     def __init__(self, model: Model, hardware: Hardware) -> None:
         require_head(model)
-        family = family_of(model)
-        self.logits: Logits = PackedMaskedLM(model, family, hardware) if family else PaddedMaskedLM(model, hardware)
-        # transformers' forward holds the whole vocabulary at every position.
-        self.budget = hardware.batch_tokens if family else min(hardware.batch_tokens // 2, 8192)
-        self.model, self.hardware, self.on_cpu = model, hardware, hardware.kind == "cpu"
+        self.logits: MaskLogits
+        if family := family_of(model):
+            self.logits = PackedMaskedLM(model, family, hardware)
+            self.budget = hardware.batch_tokens
+        else:
+            self.logits = PaddedMaskedLM(model, hardware)
+            self.budget = min(hardware.batch_tokens // 2, 8192)  # it holds the whole vocabulary at every position
+        self.model = model
+        self.hardware = hardware
+        self.on_cpu = hardware.kind == "cpu"
 
     def score(
         self, prompts: Sequence[Tokens], words: Sequence[Sequence[int]], mask: int, careful: bool = False
-    ) -> Results:
+    ) -> VectorBatches:
         """If `careful`, the prompts whose two best labels are within half precision's error are scored in fp32."""
 
-        def run(chosen: np.ndarray) -> Tensor:
+        def forward(chosen: np.ndarray) -> Tensor:
             return label_scores(self.logits, [prompts[at] for at in chosen], words, mask)
 
+        batches = in_batches([len(prompt.ids) for prompt in prompts], forward, self.budget, self.on_cpu)
+        if not careful or self.hardware.precision == "fp32":
+            yield from batches
+            return
         close: list[int] = []
-        for positions, scores in in_batches([len(prompt.ids) for prompt in prompts], run, self.budget, self.on_cpu):
+        for positions, scores in batches:
             second, best = np.sort(scores, 1)[:, -2:].T
-            tied = (best - second < NEAR_TIE) & careful & (self.hardware.precision != "fp32")
+            tied = best - second < NEAR_TIE
             close += positions[tied].tolist()
             yield positions[~tied], scores[~tied]
-        for positions, scores in self._exact.score([prompts[at] for at in close], words, mask) if close else ():
-            yield np.array(close)[positions], scores
+        if close:
+            for positions, scores in self._exact.score([prompts[at] for at in close], words, mask):
+                yield np.array(close)[positions], scores
 
     @cached_property
     def _exact(self) -> "MaskedLM":

@@ -7,10 +7,11 @@ import torch
 from torch.nn import functional as F
 
 from parc.errors import ParcError
-from parc.models.batches import DTYPES, Results
+from parc.models.backends.batches import DTYPES
 from parc.models.beginnings import beginnings, in_groups
 from parc.models.hardware import Hardware
 from parc.models.hub import Model
+from parc.storage.arrays import VectorBatches
 
 BLOCK = 512  # texts embedded at a time
 ENDLESS = 1 << 16  # words; more than any limit
@@ -38,7 +39,7 @@ class LibraryEncoder:
         self.prompt = self.network.prompts.get(self.network.default_prompt_name) or ""
         self.limit = self._limit()
 
-    def __call__(self, texts: Sequence[str]) -> Results:
+    def __call__(self, texts: Sequence[str]) -> VectorBatches:
         texts = self._read_parts(texts)
         order = np.argsort([-len(text) for text in texts], kind="stable")
         done = 0
@@ -55,7 +56,7 @@ class LibraryEncoder:
         prompted = [self.prompt + text for text in beginnings(texts, self.limit, self._encode)]
         return np.array([len(ids) > room for ids in self._encode(prompted)], bool)
 
-    def layer_means(self, _: Sequence[str]) -> Results:
+    def layer_means(self, _: Sequence[str]) -> VectorBatches:
         raise ParcError("This sentence encoder has modules whose layers PARC cannot read. Analyse another model.")
 
     def _limit(self) -> int | None:

@@ -7,10 +7,10 @@ from typing import Any
 import torch
 
 from parc.errors import ParcError
+from parc.models.backends.padded import autocast, load_pretrained
 from parc.models.finite import not_finite, warn_of_overflow
 from parc.models.hardware import Hardware, memory_explained
 from parc.models.hub import Model
-from parc.models.padded import autocast, load_pretrained
 
 
 class Seq2Seq:
@@ -31,9 +31,8 @@ class Seq2Seq:
     def __call__(self, texts: Sequence[str], first_token: int | None) -> list[str]:
         inputs = self.tokenizer(list(texts), padding=True, return_tensors="pt").to(self.network.device)
         options = {} if first_token is None else {"forced_bos_token_id": first_token}
-        longest = min(
-            3 * inputs["input_ids"].shape[1] + 16, getattr(self.network.config, "max_position_embeddings", 512) - 2
-        )
+        positions = getattr(self.network.config, "max_position_embeddings", 512)
+        longest = min(3 * inputs["input_ids"].shape[1] + 16, positions - 2)
         self.peaks.clear()
         with memory_explained(self.location), torch.inference_mode(), autocast(self.hardware):
             generated = self.network.generate(**inputs, max_new_tokens=longest, do_sample=False, **options)

@@ -4,8 +4,8 @@ import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from parc.models.families import FAMILIES
-from parc.models.hub import Model
+from parc.models.hub.families import FAMILIES
+from parc.models.hub.model import Model
 
 # Each setting's known values; None for any, as the fast path either follows it or is not affected by it.
 Known = Mapping[str, Sequence[Any] | None]
@@ -148,7 +148,7 @@ def _of_tokenizer(model: Model) -> list[str]:
     keys = [key for key in ("padding_side", "truncation_side") if settings.get(key) == "left"]
     normaliser = _normaliser(model)
     if normaliser.get("type") == "BertNormalizer":
-        keys += [key for key, own in NORMALISER.items() if key in settings and settings[key] != normaliser.get(own)]
+        keys += [key for key, name in NORMALISER.items() if key in settings and settings[key] != normaliser.get(name)]
     return [f"tokenizer_config.json: {key}" for key in keys]
 
 

@@ -1,8 +1,8 @@
 """BERT and its relatives, run on packed tokens straight from a checkpoint's weights."""
 
-import re
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 
 import numpy as np
 import torch
@@ -10,15 +10,14 @@ from safetensors.torch import load_file
 from torch import Tensor
 
 from parc.errors import ParcError
-from parc.models.attention import attention
-from parc.models.batches import DTYPES, Batch, send
-from parc.models.families import Family
+from parc.models.backends.attention import attention
+from parc.models.backends.batches import DTYPES, Batch, send
+from parc.models.backends.layers import Block, Dropout, FewQueries, Layer, Linear, Norm, TrainedLinear
 from parc.models.hardware import Hardware, keep_freed_memory
 from parc.models.hub import Model
-from parc.models.layers import Block, Dropout, FewQueries, Layer, Linear, Norm, TrainedLinear
-from parc.models.tokenizer import POSITIONS_AFTER_PADDING
+from parc.models.hub.families import Family, first_position, short_name
 
-PARTS = ("weight", "bias")
+SEGMENTS = "embeddings.token_type_embeddings.weight"
 
 
 class Weights(dict[str, Tensor]):
@@ -27,8 +26,7 @@ class Weights(dict[str, Tensor]):
     def __init__(self, model: Model) -> None:
         self.location = model.location
         for name, tensor in load_file(model.folder / "model.safetensors").items():
-            name = re.sub(r"^(bert|roberta|distilbert)\.", "", name)
-            self[name.replace("Norm.gamma", "Norm.weight").replace("Norm.beta", "Norm.bias")] = tensor
+            self[short_name(name)] = tensor
         self.update({name: torch.from_numpy(array) for name, array in model.changes.items()})
 
     def __missing__(self, name: str) -> Tensor:
@@ -44,34 +42,37 @@ class PackedEncoder:
     ) -> None:
         """`train_from` is the first layer in `parameters`: 0 for the embeddings (bar the words), 1 for block 1."""
         keep_freed_memory()
-        config, self.weights = model.settings(), Weights(model)
-        self.device, self.dtype = torch.device(hardware.device), DTYPES[hardware.precision]
+        config = model.settings()
+        self.weights = Weights(model)
+        self.device = torch.device(hardware.device)
+        self.dtype = DTYPES[hardware.precision]
         if train_from is not None and self.dtype == torch.float16:  # its gradients would need loss scaling
             self.dtype = torch.float32
-        self.eps, self.heads = config.get("layer_norm_eps", 1e-12), config[family.heads_key]
+        self.eps = config.get("layer_norm_eps", 1e-12)
+        self.heads = config[family.heads_key]
         self.parameters: list[Tensor] = []
         self.trained: dict[str, Tensor] = {}  # the same memory, under the checkpoint's names
         self.start: Callable[[Batch], tuple[int, Tensor]] = lambda batch: (0, self.embed(batch))  # a layer, its states
-        self.first = config.get("pad_token_id", 1) + 1 if config["model_type"] in POSITIONS_AFTER_PADDING else 0
+        self.first_position = first_position(config)
+        trains_embeddings = train_from == 0
         self.words = self.place("embeddings.word_embeddings.weight")
-        self.positions = self.place("embeddings.position_embeddings.weight", trained=train_from == 0)
-        segments = "embeddings.token_type_embeddings.weight"
-        self.segments = self.place(segments, trained=train_from == 0) if segments in self.weights else None
-        self.embedding_norm = self.norm("embeddings.LayerNorm", train_from == 0)
+        self.positions = self.place("embeddings.position_embeddings.weight", trained=trains_embeddings)
+        self.segments = None
+        if SEGMENTS in self.weights:
+            self.segments = self.place(SEGMENTS, trained=trains_embeddings)
+        self.embedding_norm = self.norm("embeddings.LayerNorm", trains_embeddings)
         self.width = self.words.shape[1]
-        self.blocks = [
-            self._block(family, number, train_from is not None and number + 1 >= train_from, dropout)
-            for number in range(config[family.layers_key])
-        ]
-        query, key, value = (self.layer(f"{family.block}.{len(self.blocks) - 1}.{part}") for part in family.parts[:3])
-        # It takes a call for each query, which a GPU would mind.
-        fixed = train_from is None and self.device.type == "cpu"
-        self.last_attention = FewQueries(query, key[0], value, self.heads) if fixed else None
+        self.blocks = []
+        for number in range(config[family.layers_key]):
+            trained = train_from is not None and number + 1 >= train_from
+            self.blocks.append(self._block(family, number, trained, dropout))
+        self.last_attention = None
+        if train_from is None and self.device.type == "cpu":  # it takes a call for each query, which a GPU would mind
+            self.last_attention = self._few_queries(family, len(self.blocks) - 1)
 
     def embed(self, batch: Batch) -> Tensor:
-        ids, positions, segments = send(
-            np.stack([batch.ids, batch.positions + self.first, batch.segments]), self.device
-        )
+        indices = np.stack([batch.ids, batch.positions + self.first_position, batch.segments])
+        ids, positions, segments = send(indices, self.device)
         x = self.words[ids]
         if self.segments is not None:
             x += self.segments[segments.clamp(max=len(self.segments) - 1)]
@@ -82,18 +83,21 @@ class PackedEncoder:
     ) -> Iterator[Tensor]:
         """The states [T, H] at the `start` and after each block from there. The last are those of `keep` alone."""
         done, x = start or self.start(batch)
-        yield x if keep is None or done < len(self.blocks) else x[send(keep, self.device)]
-        kernel = self.device, self.dtype, self.width // self.heads
-        attend = attention(batch.lengths, batch.lengths, *kernel)
+        if keep is not None and done == len(self.blocks):
+            x = x[send(keep, self.device)]
+        yield x
+        attention_for = partial(attention, device=self.device, dtype=self.dtype, width=self.width // self.heads)
+        attend = attention_for(batch.lengths, batch.lengths)
         for block in self.blocks[done:]:
             if keep is None or block is not self.blocks[-1]:
                 x = block(x, attend)
             elif self.last_attention:
-                rows, owners = send(keep, self.device), batch.owners[keep].tolist()
+                rows = send(keep, self.device)
+                owners = batch.owners[keep].tolist()
                 x = block.after_attention(x[rows], self.last_attention(x, rows, batch.lengths.tolist(), owners))
             else:
                 kept = np.bincount(batch.owners[keep], minlength=len(batch.lengths))
-                x = block(x, attention(kept, batch.lengths, *kernel), send(keep, self.device))
+                x = block(x, attention_for(kept, batch.lengths), send(keep, self.device))
             yield x
 
     def __call__(self, batch: Batch, keep: np.ndarray | None = None) -> Tensor:
@@ -108,20 +112,39 @@ class PackedEncoder:
         return placed
 
     def layer(self, *names: str, trained: bool = False) -> tuple[Tensor, Tensor]:
-        weight, bias = (self.place(*(f"{name}.{part}" for name in names), trained=trained) for part in PARTS)
+        weight = self.place(*(f"{name}.weight" for name in names), trained=trained)
+        bias = self.place(*(f"{name}.bias" for name in names), trained=trained)
         return weight, bias
 
     def norm(self, name: str, trained: bool = False) -> Norm:
         return Norm(*self.layer(name, trained=trained), self.eps)
 
     def _block(self, family: Family, number: int, trained: bool, dropout: float) -> Block:
-        def linear(*names: str, gelu: bool = False, rate: float = 0) -> Layer:
-            weight, bias = self.layer(*names, trained=trained)
+        prefix = f"{family.blocks}.{number}."
+
+        def linear(*parts: str, gelu: bool = False, rate: float = 0) -> Layer:
+            weight, bias = self.layer(*(prefix + part for part in parts), trained=trained)
             if trained:
                 return Dropout(TrainedLinear(weight, bias, gelu), rate)
             return Linear(weight, bias, self.device, self.dtype, gelu)
 
-        *qkv, mix, mix_norm, up, down, down_norm = (f"{family.block}.{number}.{part}" for part in family.parts)
-        attending = linear(*qkv), linear(mix, rate=dropout), self.norm(mix_norm, trained)
-        feeding = linear(up, gelu=True), linear(down, rate=dropout), self.norm(down_norm, trained)
-        return Block(*attending, *feeding, self.heads, self.dtype)
+        names = family.block
+        return Block(
+            qkv=linear(names.query, names.key, names.value),
+            mix=linear(names.mix, rate=dropout),
+            mix_norm=self.norm(prefix + names.mix_norm, trained),
+            up=linear(names.up, gelu=True),
+            down=linear(names.down, rate=dropout),
+            down_norm=self.norm(prefix + names.down_norm, trained),
+            heads=self.heads,
+            dtype=self.dtype,
+        )
+
+    def _few_queries(self, family: Family, number: int) -> FewQueries:
+        prefix = f"{family.blocks}.{number}."
+        return FewQueries(
+            query=self.layer(prefix + family.block.query),
+            key=self.place(f"{prefix}{family.block.key}.weight"),
+            value=self.layer(prefix + family.block.value),
+            heads=self.heads,
+        )

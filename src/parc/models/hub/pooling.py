@@ -3,26 +3,22 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from parc.models.hub import Model
-from parc.models.known import unknown_settings
-from parc.models.tokenizer import Tokenizer
+from parc.models.hub.known_settings import unknown_settings
+from parc.models.hub.model import Model
 
 POOLINGS = {"mean": "mean", "pooling_mode_mean_tokens": "mean", "cls": "first", "pooling_mode_cls_token": "first"}
 
 
 @dataclass(frozen=True)
 class PoolingConfig:
-    pooling: str = "mean"
+    mode: str = "mean"
     dense: Path | None = None
     activation: str = "Identity"
     limit: int | None = None
     unknown: tuple[str, ...] = ()  # settings that it does not follow, so that the library has to embed
 
-    def longest(self, tokenizer: Tokenizer) -> int:
-        return min(self.limit or tokenizer.limit, tokenizer.positions)
 
-
-def recipe_of(model: Model) -> PoolingConfig | None:
+def read_pooling(model: Model) -> PoolingConfig | None:
     """None if the model has modules, or a pooling, that only sentence-transformers knows."""
     modules = model.settings("modules.json")
     if not modules:
@@ -40,8 +36,10 @@ def recipe_of(model: Model) -> PoolingConfig | None:
     if unusual:
         return None
     pooling = model.settings(f"{modules[1]['path']}/config.json")
-    modes = [str(pooling.get("pooling_mode"))] if "pooling_mode" in pooling else []
-    modes = modes or [name for name, used in pooling.items() if name.startswith("pooling_mode_") and used]
+    if "pooling_mode" in pooling:
+        modes = [str(pooling["pooling_mode"])]
+    else:
+        modes = [name for name, used in pooling.items() if name.startswith("pooling_mode_") and used]
     if len(modes) != 1 or modes[0] not in POOLINGS:
         return None
     weights = None
@@ -56,5 +54,5 @@ def recipe_of(model: Model) -> PoolingConfig | None:
     return PoolingConfig(POOLINGS[modes[0]], weights, activation, options.get("max_seq_length"), unknown)
 
 
-def needs_library(recipe: PoolingConfig | None) -> bool:
-    return recipe is None or bool(recipe.unknown)
+def needs_library(config: PoolingConfig | None) -> bool:
+    return config is None or bool(config.unknown)

@@ -8,10 +8,10 @@ import torch
 from torch import Tensor
 
 from parc.errors import ParcError
-from parc.models.batches import DTYPES, Batch, send
-from parc.models.families import no_head, weight_names
+from parc.models.backends.batches import DTYPES, Batch, send
 from parc.models.hardware import Hardware
 from parc.models.hub import Model
+from parc.models.hub.families import no_head, weight_names
 
 
 def load_pretrained(model: Model, auto_class: str, **options: Any) -> Any:
@@ -48,7 +48,7 @@ def padded_inputs(batch: Batch, network: Any) -> tuple[dict[str, Tensor], tuple[
     """The network's arguments, and where in them each of the batch's tokens is."""
     grid = np.zeros((3, len(batch.lengths), batch.lengths.max()), np.int64)
     grid[0] = getattr(network.config, "pad_token_id", None) or 0
-    grid[:, batch.owners, batch.positions] = batch.ids, np.ones_like(batch.ids), batch.segments
+    grid[:, batch.owners, batch.positions] = np.stack([batch.ids, np.ones_like(batch.ids), batch.segments])
     ids, mask, segments = send(grid, network.device)
     inputs = {"input_ids": ids, "attention_mask": mask}
     if getattr(network.config, "type_vocab_size", 0) > 1:
@@ -65,8 +65,10 @@ class PaddedEncoder:
         inputs, tokens = padded_inputs(batch, self.network)
         with autocast(self.hardware):
             output = self.network(**inputs, output_hidden_states=True)
-        *earlier, last = (states[tokens].float() for states in (*output.hidden_states[:-1], output.last_hidden_state))
-        return [*earlier, last if keep is None else last[keep]]
+        layers = [states[tokens].float() for states in (*output.hidden_states[:-1], output.last_hidden_state)]
+        if keep is not None:
+            layers[-1] = layers[-1][keep]
+        return layers
 
     def __call__(self, batch: Batch, keep: np.ndarray | None = None) -> Tensor:
         return self.layers(batch, keep)[-1]

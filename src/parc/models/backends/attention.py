@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import scaled_dot_product_attention
 
-from parc.models.batches import send
+from parc.models.backends.batches import send
 
 # Queries [Q, heads, D], keys and values [T, heads, D], to [Q, heads, D].
 Attend = Callable[[Tensor, Tensor, Tensor], Tensor]
@@ -31,22 +31,30 @@ def _has_flash(device: torch.device, dtype: torch.dtype, width: int) -> bool:
 def variable_length(queries: np.ndarray, keys: np.ndarray, device: torch.device) -> Attend:
     from torch.nn.attention.varlen import varlen_attn  # takes a second, which a CPU job need not pay
 
-    starts = [send(np.concatenate([[0], lengths.cumsum()]).astype(np.int32), device) for lengths in (queries, keys)]
-    longest = int(queries.max()), int(keys.max())
-    return lambda q, k, v: varlen_attn(q, k, v, starts[0], starts[1], *longest)  # type: ignore[return-value]
+    def starts(lengths: np.ndarray) -> Tensor:
+        return send(np.concatenate([[0], lengths.cumsum()]).astype(np.int32), device)
+
+    layout = starts(queries), starts(keys), int(queries.max()), int(keys.max())
+    return lambda q, k, v: varlen_attn(q, k, v, *layout)  # type: ignore[return-value]
 
 
 def by_equal_length(queries: np.ndarray, keys: np.ndarray) -> Attend:
     """One call for each run of sequences of one length. Sorted batches have few such runs."""
-    runs = [(len(list(run)), *lengths) for lengths, run in groupby(zip(queries.tolist(), keys.tolist(), strict=True))]
-    query_sizes, key_sizes = ([run[0] * run[side] for run in runs] for side in (1, 2))
+    counts = []
+    query_sizes = []
+    key_sizes = []
+    for (query_length, key_length), run in groupby(zip(queries.tolist(), keys.tolist(), strict=True)):
+        count = len(list(run))
+        counts.append(count)
+        query_sizes.append(count * query_length)
+        key_sizes.append(count * key_length)
 
     def attend(q: Tensor, k: Tensor, v: Tensor) -> Tensor:
+        kernel = _by_products if q.is_cpu and q.dtype == torch.bfloat16 else scaled_dot_product_attention
         mixed = []
-        for (count, _, _), *qkv in zip(runs, q.split(query_sizes), k.split(key_sizes), v.split(key_sizes), strict=True):
-            a, b, c = (part.unflatten(0, (count, -1)).transpose(1, 2) for part in qkv)  # [B, heads, L, D]
-            kernel = _by_products if a.is_cpu and a.dtype == torch.bfloat16 else scaled_dot_product_attention
-            mixed.append(kernel(a, b, c).transpose(1, 2).flatten(0, 1))
+        for count, *qkv in zip(counts, q.split(query_sizes), k.split(key_sizes), v.split(key_sizes), strict=True):
+            by_head = [part.unflatten(0, (count, -1)).transpose(1, 2) for part in qkv]  # [B, heads, L, D]
+            mixed.append(kernel(*by_head).transpose(1, 2).flatten(0, 1))
         return torch.cat(mixed)
 
     return attend

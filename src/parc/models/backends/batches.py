@@ -2,7 +2,7 @@
 
 import logging
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import pairwise
@@ -13,11 +13,11 @@ from torch import Tensor
 
 from parc.models.hardware import is_out_of_memory
 from parc.models.tokenizer import Tokens
+from parc.storage.arrays import VectorBatches
 
 DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
 
-Run = Callable[[np.ndarray], Tensor]
-Results = Iterator[tuple[np.ndarray, np.ndarray]]
+Forward = Callable[[np.ndarray], Tensor]  # from the positions of some inputs to a row for each
 
 log = logging.getLogger(__name__)
 
@@ -45,7 +45,9 @@ class Batch:
 
 def send(values: np.ndarray, device: torch.device) -> Tensor:
     tensor = torch.from_numpy(values)
-    return tensor.pin_memory().to(device, non_blocking=True) if device.type == "cuda" else tensor.to(device)
+    if device.type == "cuda":
+        return tensor.pin_memory().to(device, non_blocking=True)
+    return tensor.to(device)
 
 
 def mean_pool(states: Tensor, batch: Batch) -> Tensor:
@@ -57,26 +59,29 @@ def mean_pool(states: Tensor, batch: Batch) -> Tensor:
 
 def cut_into_batches(lengths: np.ndarray, budget: int) -> list[slice]:
     """Consecutive runs of about `budget` tokens."""
+    if not len(lengths):
+        return []
     ends = np.flatnonzero(np.diff(lengths.cumsum() // budget)) + 1
-    return [slice(*bounds) for bounds in pairwise([0, *ends.tolist(), len(lengths)]) if len(lengths)]
+    return [slice(*bounds) for bounds in pairwise([0, *ends.tolist(), len(lengths)])]
 
 
-def in_batches(lengths: Sequence[int], run: Run, budget: int, on_cpu: bool = False) -> Results:
-    """Call `run` on the positions of about `budget` tokens at a time, longest first; yield positions and results."""
+def in_batches(lengths: Sequence[int], forward: Forward, budget: int, on_cpu: bool = False) -> VectorBatches:
+    """Call `forward` on the positions of about `budget` tokens at a time, longest first."""
     streams = torch.get_num_threads() if on_cpu else 1
     if streams > 1 and sum(lengths) >= 2 * streams * budget:
-        return _side_by_side(lengths, run, budget // 2, streams)
-    return _one_by_one(lengths, run, budget)
+        return _side_by_side(lengths, forward, budget // 2, streams)
+    return _one_by_one(lengths, forward, budget)
 
 
-def _side_by_side(lengths: Sequence[int], run: Run, budget: int, streams: int) -> Results:
+def _side_by_side(lengths: Sequence[int], forward: Forward, budget: int, streams: int) -> VectorBatches:
     """A batch for each core, so that none waits for another after every small operation."""
 
     def work(chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         with torch.inference_mode():
-            return chosen, run(chosen).numpy()
+            return chosen, forward(chosen).numpy()
 
-    order, running = np.argsort(np.negative(lengths), kind="stable"), deque[Future]()
+    order = np.argsort(np.negative(lengths), kind="stable")
+    running = deque[Future]()
     cores = ThreadPoolExecutor(streams, initializer=torch.set_num_threads, initargs=(1,))
     try:
         for these in cut_into_batches(np.asarray(lengths)[order], budget):
@@ -89,16 +94,17 @@ def _side_by_side(lengths: Sequence[int], run: Run, budget: int, streams: int) -
         torch.set_num_threads(streams)  # torch also takes the last call as the default of new threads
 
 
-def _one_by_one(lengths: Sequence[int], run: Run, budget: int) -> Results:
+def _one_by_one(lengths: Sequence[int], forward: Forward, budget: int) -> VectorBatches:
     """A result is handed over only once the next batch is queued, so that a GPU never waits for the host."""
     order = np.argsort(np.negative(lengths), kind="stable")
     ends = np.concatenate([[0], np.asarray(lengths)[order].cumsum()])
-    start, waiting = 0, None
+    start = 0
+    waiting = None
     while start < len(order):
         stop = max(start + 1, int(np.searchsorted(ends, ends[start] + budget, "right")) - 1)
         try:
             with torch.inference_mode():
-                queued = order[start:stop], _collect(run(order[start:stop]))
+                queued = _collect(order[start:stop], forward(order[start:stop]))
         except RuntimeError as error:
             if stop - start == 1 or not is_out_of_memory(error):
                 raise
@@ -106,21 +112,21 @@ def _one_by_one(lengths: Sequence[int], run: Run, budget: int) -> Results:
             log.warning("Out of device memory; going on with batches of %d tokens.", budget)
             continue
         if waiting:
-            yield waiting[0], waiting[1]()
-        start, waiting = stop, queued
+            yield waiting()
+        start = stop
+        waiting = queued
     if waiting:
-        yield waiting[0], waiting[1]()
+        yield waiting()
 
 
-def _collect(result: Tensor) -> Callable[[], np.ndarray]:
+def _collect(positions: np.ndarray, result: Tensor) -> Callable[[], tuple[np.ndarray, np.ndarray]]:
     """Start the copy to the host, and return what waits for it."""
-    if not result.is_cuda:
-        return result.cpu().numpy
-    copy = result.to("cpu", non_blocking=True)
-    arrived = torch.cuda.current_stream(result.device).record_event()
+    copy = result.to("cpu", non_blocking=result.is_cuda)
+    arrived = torch.cuda.current_stream(result.device).record_event() if result.is_cuda else None
 
-    def wait() -> np.ndarray:
-        arrived.synchronize()
-        return copy.numpy()
+    def wait() -> tuple[np.ndarray, np.ndarray]:
+        if arrived is not None:
+            arrived.synchronize()
+        return positions, copy.numpy()
 
     return wait

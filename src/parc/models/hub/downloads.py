@@ -1,16 +1,16 @@
-"""Models from the hub, in the hub client's own cache. A receipt of their digests stands beside them."""
+"""Models from the hub, in the hub client's own cache. A record of their checksums stands beside them."""
 
 import json
 import os
 import sys
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from huggingface_hub import constants
 
 from parc.errors import ParcError
-from parc.storage.files import digest_files, read_json, write_text
+from parc.storage.checksums import checksum, damaged_files
+from parc.storage.files import read_json, write_text
 
 # Neither pickles (.bin, .pt) nor code are ever fetched.
 SUFFIXES = (".json", ".safetensors", ".txt", ".model", ".spm")
@@ -30,22 +30,23 @@ def commit_of(repository: str, branch: str) -> str:
 
 
 def snapshot(repository: str, commit: str, weightless: bool) -> Path:
-    folder, receipt = _home_of(repository) / "snapshots" / commit, _home_of(repository) / f"parc-{commit}.json"
-    if _is_whole(folder, receipt):
+    folder = _home_of(repository) / "snapshots" / commit
+    record = _home_of(repository) / f"parc-{commit}.json"
+    if _is_whole(folder, record):
         return folder
     try:
         names = _download(repository, commit, weightless)
     except Exception as error:
         _require_whole_copy(folder, repository, commit, weightless, error)
         return folder
-    if not weightless and os.access(receipt.parent, os.W_OK):  # a shared model cache may be read-only
-        write_text(receipt, json.dumps({name: digest_files([folder / name]) for name in names}))
+    if not weightless and os.access(record.parent, os.W_OK):  # a shared model cache may be read-only
+        write_text(record, json.dumps({name: checksum(folder / name) for name in names}))
     return folder
 
 
 def _require_whole_copy(folder: Path, repository: str, commit: str, weightless: bool, error: Exception) -> None:
     """After a failed download: another program's copy will do, but not a part of one, or of ours."""
-    from parc.models.copies import Copy
+    from parc.models.hub.copies import Copy
 
     if not folder.is_dir():
         raise _unreachable(repository, error) from None
@@ -53,37 +54,31 @@ def _require_whole_copy(folder: Path, repository: str, commit: str, weightless: 
         raise _unreachable(repository, error, f", and the copy here lacks {', '.join(missing)}") from None
 
 
-def _is_whole(folder: Path, receipt: Path) -> bool:
-    """A file is read again only if it was touched after the receipt, and is deleted if it has changed."""
+def _is_whole(folder: Path, record: Path) -> bool:
+    """A damaged file is deleted."""
     try:
-        digests, checked = read_json(receipt), receipt.stat().st_mtime_ns
-        touched = [name for name in digests if _last_change(folder / name) >= checked]
+        checksums = {folder / name: recorded for name, recorded in read_json(record).items()}
+        damaged = damaged_files(checksums, record, thorough=False)
     except (OSError, ValueError):
         return False
-    damaged = [folder / name for name in touched if digest_files([folder / name]) != digests[name]]
     for path in damaged:
         print(f"{path} is damaged, and will be downloaded again.", file=sys.stderr)
         path.resolve().unlink()
         path.unlink(missing_ok=True)
-    if touched and not damaged:
-        with suppress(OSError):
-            receipt.touch()
     return not damaged
-
-
-def _last_change(path: Path) -> int:
-    status = path.stat()
-    return max(status.st_ctime_ns, status.st_mtime_ns)  # on Windows, the first is when the file was made
 
 
 def _download(repository: str, commit: str, weightless: bool) -> list[str]:
     from huggingface_hub import snapshot_download
     from huggingface_hub.utils import disable_progress_bars
 
+    ignored = [f"{export}*" for export in EXPORTS]
+    if weightless:
+        ignored.append("*.safetensors")
     wanted: dict[str, Any] = {
         "revision": commit,
         "allow_patterns": [f"*{suffix}" for suffix in SUFFIXES],
-        "ignore_patterns": [f"{export}*" for export in EXPORTS] + ["*.safetensors"] * weightless,
+        "ignore_patterns": ignored,
     }
     with disable_progress_bars():
         files = snapshot_download(repository, dry_run=True, **wanted)

@@ -1,45 +1,104 @@
 """The architectures that run on the packed path, and what their checkpoints call each weight."""
 
+import re
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from safetensors import SafetensorError, safe_open
 
 from parc.errors import ParcError
-from parc.models.hub import Model
+from parc.models.hub.model import Model
+
+
+@dataclass(frozen=True)
+class BlockNames:
+    query: str
+    key: str
+    value: str
+    mix: str
+    mix_norm: str
+    up: str
+    down: str
+    down_norm: str
+
+
+@dataclass(frozen=True)
+class HeadNames:
+    """Of the masked-LM head."""
+
+    dense: str
+    norm: str
+    decoder: str
+    bias: str
 
 
 @dataclass(frozen=True)
 class Family:
-    block: str
-    parts: tuple[str, ...]  # query, key, value, mix, its norm, up, down, its norm
-    head: tuple[str, str, str, str]  # dense, norm, decoder, bias
+    blocks: str  # what stands before a block's number
+    block: BlockNames
+    head: HeadNames
     heads_key: str = "num_attention_heads"
     layers_key: str = "num_hidden_layers"
 
 
-BERT_PARTS = (
-    *(f"attention.self.{name}" for name in ("query", "key", "value")),
-    *("attention.output.dense", "attention.output.LayerNorm", "intermediate.dense", "output.dense", "output.LayerNorm"),
-)
-BERT_HEAD = "cls.predictions."
 BERT = Family(
     "encoder.layer",
-    BERT_PARTS,
-    (BERT_HEAD + "transform.dense", BERT_HEAD + "transform.LayerNorm", BERT_HEAD + "decoder", BERT_HEAD + "bias"),
+    BlockNames(
+        query="attention.self.query",
+        key="attention.self.key",
+        value="attention.self.value",
+        mix="attention.output.dense",
+        mix_norm="attention.output.LayerNorm",
+        up="intermediate.dense",
+        down="output.dense",
+        down_norm="output.LayerNorm",
+    ),
+    HeadNames(
+        dense="cls.predictions.transform.dense",
+        norm="cls.predictions.transform.LayerNorm",
+        decoder="cls.predictions.decoder",
+        bias="cls.predictions.bias",
+    ),
 )
 ROBERTA = Family(
-    "encoder.layer", BERT_PARTS, ("lm_head.dense", "lm_head.layer_norm", "lm_head.decoder", "lm_head.bias")
+    "encoder.layer",
+    BERT.block,
+    HeadNames(dense="lm_head.dense", norm="lm_head.layer_norm", decoder="lm_head.decoder", bias="lm_head.bias"),
 )
 DISTILBERT = Family(
     "transformer.layer",
-    (*(f"attention.{name}_lin" for name in ["q", "k", "v", "out"]), "sa_layer_norm", "ffn.lin1", "ffn.lin2")
-    + ("output_layer_norm",),
-    ("vocab_transform", "vocab_layer_norm", "vocab_projector", "vocab_projector.bias"),
+    BlockNames(
+        query="attention.q_lin",
+        key="attention.k_lin",
+        value="attention.v_lin",
+        mix="attention.out_lin",
+        mix_norm="sa_layer_norm",
+        up="ffn.lin1",
+        down="ffn.lin2",
+        down_norm="output_layer_norm",
+    ),
+    HeadNames(dense="vocab_transform", norm="vocab_layer_norm", decoder="vocab_projector", bias="vocab_projector.bias"),
     heads_key="n_heads",
     layers_key="n_layers",
 )
 FAMILIES = {"bert": BERT, "roberta": ROBERTA, "xlm-roberta": ROBERTA, "camembert": ROBERTA, "distilbert": DISTILBERT}
 ALTERATIONS = ("is_causal", "pruned_heads", "quantization_config")  # of a known architecture, by its config
+ARCHITECTURE_PREFIX = re.compile(r"^(bert|roberta|distilbert)\.")
+POSITIONS_AFTER_PADDING = ("roberta", "xlm-roberta", "camembert", "mpnet")
+
+
+def short_name(weight: str) -> str:
+    """What PARC calls a weight of a model's file."""
+    name = ARCHITECTURE_PREFIX.sub("", weight)
+    return name.replace("Norm.gamma", "Norm.weight").replace("Norm.beta", "Norm.bias")
+
+
+def first_position(config: Mapping[str, Any]) -> int:
+    """The row of the position embeddings that a text's first token takes."""
+    if config.get("model_type") in POSITIONS_AFTER_PADDING:
+        return config.get("pad_token_id", 1) + 1
+    return 0
 
 
 def family_of(model: Model) -> Family | None:
@@ -59,6 +118,14 @@ def alterations(model: Model) -> list[str]:
     if config.get("model_type") not in FAMILIES:
         return []
     return [key for key in ALTERATIONS if config.get(key)]
+
+
+def trainable_blocks(model: Model) -> int | None:
+    """How many blocks it has; None if it cannot be fine-tuned."""
+    family = family_of(model)
+    if family is None:
+        return None
+    return model.settings()[family.layers_key]
 
 
 def trainable_family(model: Model) -> Family:
@@ -95,6 +162,7 @@ def no_head(model: Model) -> ParcError:
 
 def require_head(model: Model) -> None:
     """Refuse a model that is known, without loading it, to have no masked-LM head."""
-    names, family = weight_names(model), family_of(model)
-    if family and f"{family.head[0]}.weight" not in names:
+    names = weight_names(model)
+    family = family_of(model)
+    if family and f"{family.head.dense}.weight" not in names:
         raise no_head(model)

@@ -9,22 +9,27 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from parc.models.attention import Attend
+from parc.models.backends.attention import Attend
 
 Layer = Callable[[Tensor], Tensor]
+
+
+def _has_onednn(device: torch.device, dtype: torch.dtype) -> bool:
+    if device.type != "cpu" or platform.machine() != "x86_64" or not torch.backends.mkldnn.is_available():
+        return False
+    if dtype == torch.bfloat16:
+        return torch.ops.mkldnn._is_mkldnn_bf16_supported()
+    return dtype == torch.float32
 
 
 class Linear:
     """On x86 the weights are packed for oneDNN once, not on each call, and GELU is fused into the product."""
 
     def __init__(self, weight: Tensor, bias: Tensor, device: torch.device, dtype: torch.dtype, gelu: bool = False):
-        self.weight, self.bias, self.gelu = weight.to(device, dtype), bias.to(device, dtype), gelu
-        self.packed = (
-            device.type == "cpu"
-            and platform.machine() == "x86_64"
-            and torch.backends.mkldnn.is_available()
-            and (dtype == torch.float32 or dtype == torch.bfloat16 and torch.ops.mkldnn._is_mkldnn_bf16_supported())
-        )
+        self.weight = weight.to(device, dtype)
+        self.bias = bias.to(device, dtype)
+        self.gelu = gelu
+        self.packed = _has_onednn(device, dtype)
         if self.packed:
             self.weight = torch.ops.mkldnn._reorder_linear_weight(self.weight, 2048)
 
@@ -59,7 +64,8 @@ class Dropout:
     rate: float
 
     def __call__(self, x: Tensor) -> Tensor:
-        x, dropped = self.layer(x), round(256 * self.rate)
+        x = self.layer(x)
+        dropped = round(256 * self.rate)
         if not (dropped and torch.is_grad_enabled()):
             return x
         kept = _random_bytes(x) >= dropped
@@ -96,11 +102,14 @@ class FewQueries:
     heads: int
 
     def __call__(self, x: Tensor, keep: Tensor, lengths: list[int], owners: list[int]) -> Tensor:
-        key, value = (weight.unflatten(0, (self.heads, -1)) for weight in (self.key, self.value[0]))  # [heads, D, H]
+        value_weight, value_bias = self.value
+        key = self.key.unflatten(0, (self.heads, -1))  # [heads, D, H]
+        value = value_weight.unflatten(0, (self.heads, -1))
         q = F.linear(x[keep], *self.query).unflatten(1, (self.heads, -1)) * key.shape[1] ** -0.5
-        folded, texts = torch.einsum("qhd,hdw->qhw", q, key), x.split(lengths)
+        folded = torch.einsum("qhd,hdw->qhw", q, key)
+        texts = x.split(lengths)
         mixed = [(one @ texts[at].T).softmax(1) @ texts[at] for one, at in zip(folded, owners, strict=True)]
-        return torch.einsum("qhw,hdw->qhd", torch.stack(mixed), value).flatten(1) + self.value[1]
+        return torch.einsum("qhw,hdw->qhd", torch.stack(mixed), value).flatten(1) + value_bias
 
 
 @dataclass(frozen=True)
@@ -118,7 +127,8 @@ class Block:
         """[T, H] to [T, H], or to the rows in `keep`. Products take `dtype`; the residual stream stays fp32."""
         q, k, v = self.qkv(x.to(self.dtype)).unflatten(1, (3, self.heads, -1)).unbind(1)  # each [T, heads, D]
         if keep is not None:
-            q, x = q[keep], x[keep]
+            q = q[keep]
+            x = x[keep]
         return self.after_attention(x, attend(q, k, v).flatten(1))
 
     def after_attention(self, x: Tensor, attended: Tensor) -> Tensor:

@@ -1,0 +1,48 @@
+"""How much of a text a model reads, and how much of it its vocabulary knows."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from parc.models.hub.pooling import PoolingConfig, needs_library
+from parc.models.runtime import Runtime
+from parc.storage.arrays import VectorBatches
+from parc.storage.cache import keys_of_texts
+
+COUNTED = 10_000  # characters at the start of a text, for its coverage
+
+
+def token_limit(runtime: Runtime, model: str) -> int:
+    pooling = runtime.pooling(model) or PoolingConfig()
+    return runtime.tokenizer(model).limit_given(pooling.limit)
+
+
+def too_long(runtime: Runtime, model: str, texts: Sequence[str]) -> np.ndarray:
+    if not needs_library(runtime.pooling(model)):
+        return runtime.tokenizer(model).too_long(texts, token_limit(runtime, model))
+
+    def compute(missing: np.ndarray) -> VectorBatches:
+        long = runtime.encoder(model).too_long([texts[at] for at in missing])  # type: ignore[union-attr]
+        yield np.arange(len(missing)), long[:, None].astype(np.float32)
+
+    # Only the library can tell, and a job that has all its vectors should not load it.
+    return runtime.cache("tokens", model, "too long").fetch(keys_of_texts(texts), compute).ravel() > 0
+
+
+def coverage(runtime: Runtime, model: str, texts: Sequence[str]) -> dict[str, float]:
+    texts = [text[:COUNTED] for text in texts]
+    tokens, unknown = _token_counts(runtime, model, texts).sum(0, dtype=np.float64).tolist()
+    words = sum(len(text.split()) for text in texts)
+    return {"unknown_rate": unknown / max(1, tokens), "subwords_per_word": tokens / max(1, words)}
+
+
+def _token_counts(runtime: Runtime, model: str, texts: Sequence[str]) -> np.ndarray:
+    """Each text's number of tokens, and of unknown tokens: [texts, 2]."""
+
+    def compute(missing: np.ndarray) -> VectorBatches:
+        tokenizer = runtime.tokenizer(model)
+        encoded = tokenizer.encode([texts[at] for at in missing])
+        counts = [(len(ids), ids.count(tokenizer.unknown)) for ids in encoded]
+        yield np.arange(len(missing)), np.array(counts, np.float32)
+
+    return runtime.cache("tokens", model).fetch(keys_of_texts(texts), compute).reshape(-1, 2)
