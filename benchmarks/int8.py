@@ -16,14 +16,14 @@ from benchmarks import scorers
 from benchmarks.precision import compare
 from benchmarks.scoring import news_prompts
 from benchmarks.timing import Work, show, timed
-from parc.models import masked
-from parc.models.engine import Engine
-from parc.models.hardware import detect
+from parc.models.backends import masked
 from parc.models.backends.layers import Linear
 from parc.models.backends.masked import PackedMaskedLM
+from parc.models.engine import Engine
+from parc.models.hardware import detect
 
 # Which products are quantised, and in which blocks. The rest stay bf16.
-RECIPES = {
+VARIANTS = {
     "int8 throughout": (("qkv", "mix", "up", "down"), range(12)),
     "int8 bar down and 4 blocks": (("qkv", "mix", "up"), range(2, 10)),
 }
@@ -64,8 +64,8 @@ def quantised(parts: Sequence[str], blocks: range) -> Engine:
     return engine
 
 
-def scoring(recipe: str) -> Work:
-    engine, (prompts, (model, words, _)) = quantised(*RECIPES[recipe]), news_prompts("mbert", 96)
+def scoring(variant: str) -> Work:
+    engine, (prompts, (model, words, _)) = quantised(*VARIANTS[variant]), news_prompts("mbert", 96)
     return lambda: engine.score(model, prompts, words, "").size and None
 
 
@@ -74,6 +74,6 @@ def run() -> None:
         return print("\nThe int8 trial needs an x86 CPU with bf16, and no GPU.")
     prompts, given = news_prompts("mbert", 96)
     timings = {"bf16": timed(scorers.scoring, scorers.ours, prompts, *given, "bf16")}
-    show("int8's speed", 96, timings | {name: timed(scoring, name) for name in RECIPES})
-    engines = {name: partial(lambda recipe, _: quantised(*recipe), recipe) for name, recipe in RECIPES.items()}
+    show("int8's speed", 96, timings | {name: timed(scoring, name) for name in VARIANTS})
+    engines = {name: partial(lambda variant, _: quantised(*variant), variant) for name, variant in VARIANTS.items()}
     return compare("int8 against fp32", engines, ["direct"])

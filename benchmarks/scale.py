@@ -12,7 +12,7 @@ from benchmarks.startup import by_stage
 from benchmarks.timing import timed_command
 from parc.models.engine import Engine
 from parc.prompts.prompter import Prompter
-from parc.storage.cache import KEY
+from parc.storage.parts import KEY
 
 POOL, TEST, SCORES, OTHER_SETS = 10_000, 2000, 1_000_000, 10
 PATTERN, WORDS = "{text} {mask}", {"a": "great", "b": "terrible"}
@@ -30,7 +30,7 @@ def fill_cache(folder: Path, model: str, scores: int) -> None:
     for number in range(OTHER_SETS):
         prompter = Prompter(Engine(folder / "results/cache"), model, PATTERN, WORDS)
         cache = prompter.engine.cache(
-            "scores", model, prompter.builder.label_ids, f"{prompter.shelf} other {number}", False
+            "scores", model, prompter.builder.label_ids, f"{prompter.namespace} other {number}", False
         )
         cache.offer(np.frombuffer(random.bytes(16 * size), KEY), np.zeros((size, 2), np.float32))
 

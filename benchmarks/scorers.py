@@ -11,10 +11,10 @@ from torch.nn.utils.rnn import pad_sequence
 
 from benchmarks.timing import Work
 from parc.models.backends.batches import DTYPES
-from parc.models.hardware import detect, keep_freed_memory
-from parc.models.hub import resolve
 from parc.models.backends.layers import Linear
 from parc.models.backends.masked import MaskedLM
+from parc.models.hardware import detect, keep_freed_memory
+from parc.models.hub import resolve
 from parc.models.tokenizer import Tokens
 
 Score = Callable[[Sequence[Tokens]], np.ndarray]

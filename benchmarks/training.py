@@ -24,7 +24,7 @@ def material() -> tuple[Lesson, pl.DataFrame]:
 
 
 def ours() -> Work:
-    import parc.training.finetuning  # noqa: F401
+    import parc.training.supervised  # noqa: F401
 
     (lesson, test), engine = material(), Engine(None)
     engine.tokenizer("mbert")

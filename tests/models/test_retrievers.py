@@ -13,7 +13,7 @@ from project import POOL, write_csv
 from parc.errors import ParcError
 from parc.models.engine import Engine
 from parc.models.hub import ALIASES, resolve
-from parc.models.recipe import recipe_of
+from parc.models.hub.pooling import read_pooling
 from parc.prompts.prompter import Prompter
 from parc.storage.arrays import as_array, write_arrays
 from parc.storage.cache import Cache, keys_of
@@ -92,14 +92,14 @@ def test_what_the_library_saves_today_takes_the_fast_path(tmp_path):
 
     network = SentenceTransformer(tiny.save_retriever(tmp_path / "old", dense=True))
     network.append(Normalize()).save(folder := str(tmp_path / "new"), create_model_card=False)
-    assert recipe_of(resolve(folder)).unknown == ()
+    assert read_pooling(resolve(folder)).unknown == ()
     assert_as_library(folder)
 
 
 @pytest.mark.real
 @pytest.mark.parametrize("name", ALIASES)
 def test_the_shipped_models_take_the_fast_path(name):
-    assert recipe_of(resolve(name)).unknown == ()
+    assert read_pooling(resolve(name)).unknown == ()
 
 
 def test_an_unknown_setting_does_not_stop_the_study_of_layers(tmp_path):

@@ -11,8 +11,8 @@ import tiny
 import torch
 
 from parc.errors import ParcError
-from parc.models import attention
-from parc.models.batches import in_batches
+from parc.models.backends import attention
+from parc.models.backends.batches import in_batches
 from parc.models.engine import Engine
 from parc.models.hardware import Hardware
 from parc.models.hub import resolve

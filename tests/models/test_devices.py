@@ -11,11 +11,11 @@ from project import POOL, spelt, write_csv
 
 from parc import Classifier
 from parc.errors import ParcError
-from parc.models import attention, driver, hardware
-from parc.models.batches import in_batches
+from parc.models import driver, hardware
+from parc.models.backends import attention
+from parc.models.backends.batches import in_batches
+from parc.models.backends.layers import Dropout
 from parc.models.engine import Engine
-from parc.models.layers import Dropout
-from parc.workflow import Experiments
 
 CUDA_13 = ["sm_75", "sm_80", "sm_86", "sm_90", "sm_100", "sm_120", "compute_120"]
 MPS_FULL = "MPS backend out of memory (MPS allocated: 9.01 GiB)"
@@ -136,25 +136,26 @@ def test_memory_that_cannot_suffice_is_explained(bert, monkeypatch, error, metho
 
 
 @pytest.mark.parametrize(
-    "device, cuda, reply, threads",
+    "cuda, reply, expected",
     [
-        ("auto", "13.0", "echo 580.65.06, 9.0", 4),
-        ("auto", "12.6", "echo 535.1, 7.0", 4),
-        ("cpu", "13.0", "echo 580.65.06, 9.0", 32),
-        ("auto", None, "echo 580.65.06, 9.0", 32),
-        ("auto", "13.0", "echo 535.1, 9.0", 32),
-        ("auto", "13.0", "echo 580.65.06, 7.0", 32),
-        ("auto", "13.0", "echo NVIDIA-SMI has failed; exit 9", 32),
+        ("13.0", "echo 580.65.06, 9.0", True),
+        ("12.6", "echo 535.1, 7.0", True),
+        (None, "echo 580.65.06, 9.0", False),
+        ("13.0", "echo 535.1, 9.0", False),
+        ("13.0", "echo 580.65.06, 7.0", False),
+        ("13.0", "echo NVIDIA-SMI has failed; exit 9", False),
     ],
 )
-def test_a_job_gets_few_threads_only_if_it_feeds_a_gpu(tmp_path, monkeypatch, device, cuda, reply, threads):
+def test_a_gpu_is_expected_only_if_torch_can_use_it(tmp_path, monkeypatch, cuda, reply, expected):
     (tmp_path / "nvidia-smi").write_text(f"#!/bin/sh\n{reply}\n")
     (tmp_path / "nvidia-smi").chmod(0o755)
     monkeypatch.setenv("PATH", f"{tmp_path}{os.pathsep}{os.environ['PATH']}")
     monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
     assert driver.torch_build()["cuda"] == torch.version.cuda
     monkeypatch.setattr(driver, "torch_build", lambda: {"cuda": cuda})
-    assert Experiments({"device": device}, []).model_threads(32, 1) == threads
+    assert hardware.expects_gpu() == expected
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
+    assert not hardware.expects_gpu()
 
 
 # The libraries are imported first: they ask sys.platform, not the modules, what they may use.

@@ -1,7 +1,5 @@
 """NaN and infinity are done again in fp32, or stop the run. They are never an answer, and never cached."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
 import tiny
@@ -10,20 +8,14 @@ import transformers
 from project import spelt
 
 from parc import Classifier
-from parc.datasets.rows import make_rows
 from parc.errors import ParcError
-from parc.methods import finetune
-from parc.methods.lesson import Lesson
-from parc.methods.problem import Pool
+from parc.models.backends.seq2seq import Seq2Seq
 from parc.models.engine import Engine
 from parc.models.hardware import detect
 from parc.models.hub import resolve
-from parc.models.seq2seq import Seq2Seq
 from parc.storage.cache import Cache, keys_of
-from parc.training.config import TrainingConfig
 
 TEXTS, LABELS = spelt(0, 2, 10)
-QUICK = TrainingConfig(freeze=1, epochs=2, batch=4)
 METHODS = ["probe", "vote", "direct", "neighbour-finetune", "finetune"]
 
 
@@ -39,11 +31,6 @@ def probabilities(method, model, precision, cache):
     if method == "finetune":
         options["freeze"] = 1
     return Classifier(method, precision=precision, cache=cache, **options).fit(TEXTS, LABELS).predict_proba(TEXTS[:4])
-
-
-def lesson(model, regime=QUICK):
-    rows = make_rows(TEXTS, label=[str(label) for label in LABELS])
-    return Lesson(Pool(rows, ["0", "1"]), [], None, False, model, regime)
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -92,29 +79,6 @@ def test_a_cache_that_holds_nan_does_not_serve_it(tmp_path, retriever):
         for _ in range(2):
             np.testing.assert_allclose(engine.embed(retriever, TEXTS), right, atol=1e-5)
         assert engine.counts["embeddings computed"] == computed
-
-
-def test_training_that_diverges_stops_and_keeps_no_checkpoint(tmp_path, bert, monkeypatch):
-    monkeypatch.setattr("parc.training.loop.SAVE_SECONDS", 0)
-    monkeypatch.setattr("parc.training.finetuning.cross_entropy", lambda logits, *_, **__: logits.sum() * torch.inf)
-    with pytest.raises(ParcError, match="Lower `rate`"):
-        finetune.fit(Engine(tmp_path, "fp32"), lesson(bert))
-    assert not list(tmp_path.glob("checkpoints/*/*"))
-
-
-def test_a_checkpoint_that_holds_nan_is_trained_again(tmp_path, bert):
-    engine = Engine(tmp_path, "fp32")
-    learnt = finetune.fit(engine, lesson(bert))
-    name = next(tmp_path.glob("checkpoints/*/*")).name.partition(".")[0]
-    engine.shelf("checkpoints", bert).put(name, learnt | {"head.output.bias": np.full(2, np.nan, np.float32)})
-    again = finetune.fit(Engine(tmp_path, "fp32"), lesson(bert))
-    np.testing.assert_array_equal(again["head.output.bias"], learnt["head.output.bias"])
-
-
-def test_the_lstm_is_not_trained_in_fp16(bert):
-    regime = replace(finetune.FEATURE_BASED, epochs=2)
-    half, exact = (finetune.fit(Engine(None, precision), lesson(bert, regime)) for precision in ("fp16", "fp32"))
-    assert half["digest"].tobytes() == exact["digest"].tobytes()
 
 
 def test_no_other_architecture_is_trained_in_fp16(tmp_path):

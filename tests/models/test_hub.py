@@ -19,9 +19,8 @@ from huggingface_hub import constants
 from servers import serving
 
 from parc.errors import ParcError
-from parc.models import hub as names
 from parc.models.engine import Engine
-from parc.models.hub import resolve
+from parc.models.hub import names, resolve
 from parc.storage.cache import Cache, keys_of
 
 FIRST, SECOND = "a" * 40, "b" * 40

@@ -43,10 +43,14 @@ def test_k_beyond_the_pool_gives_the_whole_pool():
 def test_a_query_retrieves_neither_itself_nor_its_source():
     pool = make_rows(["a", "b", "c", "a"], label=["x", "x", "x", "y"])
     queries = make_rows(["a", "translated", "new"], origin=[None, "b", None])
-    own = leaked_rows(queries, pool)
-    assert own == {0: {0, 3}, 1: {1}}
+    leaked = leaked_rows(queries, pool)
+    assert leaked == {0: {0, 3}, 1: {1}}
     vectors = np.eye(3, dtype=np.float32)
-    assert top_k_without(vectors, [vectors[[0, 1, 2, 0]]], 3, own).rows.tolist() == [[1, 2, -1], [0, 2, 3], [2, 0, 1]]
+    assert top_k_without(vectors, [vectors[[0, 1, 2, 0]]], 3, leaked).rows.tolist() == [
+        [1, 2, -1],
+        [0, 2, 3],
+        [2, 0, 1],
+    ]
 
 
 def test_pools_are_in_id_order_without_repeats():
@@ -55,7 +59,7 @@ def test_pools_are_in_id_order_without_repeats():
 
 
 @pytest.mark.parametrize("spread", [1, 0.05])
-def test_the_bf16_sieve_never_loses_a_pair_that_reaches_its_floor(spread):
+def test_the_bf16_prefilter_never_loses_a_pair_that_reaches_its_floor(spread):
     random = np.random.default_rng(0)
     queries, pool = (search.unit(spread * unit(random, count, 8) + np.float32(0.3)) for count in (50, 4000))
     exact = queries @ pool.T

@@ -1,0 +1,56 @@
+"""If this fails, training gives other weights. If that was meant, raise TRAINING_NUMERICS in
+src/parc/models/numerics.py, so that no cache serves the old ones, add the new outputs here, and run
+`python tests/record_numerics.py`.
+"""
+
+import numpy as np
+import pytest
+import tiny
+from tiny_training import ROWS, TASK, dataset, per_query_examples, prompter
+
+from parc.models.engine import Engine
+from parc.models.numerics import NUMERICS, TRAINING_NUMERICS
+from parc.training.checkpoints import predict_probabilities, train
+from parc.training.per_query import score_after_finetuning
+
+# Enough steps for the warm-up to show, and gradients on both sides of the clipping.
+SETTINGS = {
+    "first": {"freeze": 1, "epochs": 6, "batch": 2, "rate": 2e-3},
+    "mask": {"freeze": 0, "epochs": 6, "batch": 2, "rate": 5e-4},
+    "lstm": {"freeze": 0, "epochs": 6, "batch": 2, "rate": 2e-3},
+}
+GOLDEN = {
+    (1, 1): {
+        "first": [0.626653, 0.629585, 1.133022, 1.135839, 1.137715, 1.13855, -0.836141, -0.624031, -0.850083],
+        "mask": [0.634629, 0.636977, 0.638891, 0.639843, 1.13985, 1.139802, -0.988809, -0.686229, -0.955369],
+        "lstm": [1.125229, 0.62534, 0.625437, 0.625495, 0.625533, 0.625553, -0.693971, -0.692449, -0.696119],
+        "per query": [-2.141859, -0.124924, -1.803005, -0.180088, -2.121109, -0.127718],
+    },
+}
+
+
+def after_training(engine, model, head):
+    """Each epoch's held-out score, and three log-probabilities."""
+    data = dataset(engine, model, held_out=2, head=head, **SETTINGS[head])
+    checkpoint = train(engine, model, TASK, data)
+    if head == "mask":
+        probabilities = prompter(engine, engine.with_checkpoint(model, checkpoint)).direct(ROWS[-3:])[0]
+    else:
+        probabilities = predict_probabilities(engine, model, TASK, checkpoint, head, data.inputs[-3:])
+    return [*checkpoint["held_out"], *np.log(probabilities[:, 0])]
+
+
+def per_query(engine, model):
+    words = prompter(engine, model).builder.label_ids
+    return score_after_finetuning(engine, model, TASK, per_query_examples(engine, model), words, "").ravel()
+
+
+@pytest.mark.parametrize("head", SETTINGS)
+def test_training_gives_the_outputs_of_this_numerics_version(tmp_path, head):
+    found = after_training(Engine(None, "fp32", device="cpu"), tiny.save_model(tmp_path), head)
+    np.testing.assert_allclose(found, GOLDEN[NUMERICS, TRAINING_NUMERICS][head], atol=1e-4)
+
+
+def test_per_query_finetuning_gives_the_outputs_of_this_numerics_version(tmp_path):
+    found = per_query(Engine(None, "fp32", device="cpu"), tiny.save_model(tmp_path))
+    np.testing.assert_allclose(found, GOLDEN[NUMERICS, TRAINING_NUMERICS]["per query"], atol=2e-5)
