@@ -10,7 +10,9 @@ from tiny_training import ROWS, TASK, dataset, per_query_examples, prompter
 
 from parc.models.engine import Engine
 from parc.models.numerics import NUMERICS, TRAINING_NUMERICS
+from parc.training import loop, schedules
 from parc.training.checkpoints import predict_probabilities, train
+from parc.training.dataset import WINDOW
 from parc.training.per_query import score_after_finetuning
 
 # Enough steps for the warm-up to show, and gradients on both sides of the clipping.
@@ -21,6 +23,7 @@ SETTINGS = {
 }
 GOLDEN = {
     (1, 1): {
+        "constants": [1.0, 0.01, 0.1, 1e-5, 8],
         "first": [0.626653, 0.629585, 1.133022, 1.135839, 1.137715, 1.13855, -0.836141, -0.624031, -0.850083],
         "mask": [0.634629, 0.636977, 0.638891, 0.639843, 1.13985, 1.139802, -0.988809, -0.686229, -0.955369],
         "lstm": [1.125229, 0.62534, 0.625437, 0.625495, 0.625533, 0.625553, -0.693971, -0.692449, -0.696119],
@@ -45,10 +48,16 @@ def per_query(engine, model):
     return score_after_finetuning(engine, model, TASK, per_query_examples(engine, model), words, "").ravel()
 
 
+def test_the_trainers_constants_are_those_of_this_numerics_version():
+    """A small change to one shows in a long run, and may not in those below."""
+    found = [loop.CLIP, loop.WEIGHT_DECAY, schedules.WARM_UP, schedules.LEAST_RATE, WINDOW]
+    assert found == GOLDEN[NUMERICS, TRAINING_NUMERICS]["constants"]
+
+
 @pytest.mark.parametrize("head", SETTINGS)
 def test_training_gives_the_outputs_of_this_numerics_version(tmp_path, head):
     found = after_training(Engine(None, "fp32", device="cpu"), tiny.save_model(tmp_path), head)
-    np.testing.assert_allclose(found, GOLDEN[NUMERICS, TRAINING_NUMERICS][head], atol=1e-4)
+    np.testing.assert_allclose(found, GOLDEN[NUMERICS, TRAINING_NUMERICS][head], atol=2e-5)
 
 
 def test_per_query_finetuning_gives_the_outputs_of_this_numerics_version(tmp_path):
