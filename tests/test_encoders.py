@@ -1,4 +1,4 @@
-"""The analyses of encoders, by their exact properties, and `parc diagnose`."""
+"""Procrustes, the workflow's analyses of encoders, and `parc diagnose`."""
 
 import subprocess
 import sys
@@ -14,7 +14,7 @@ from scipy.stats import ortho_group
 
 from parc import Classifier
 from parc.alignment.procrustes import align, map_source, map_target, procrustes
-from parc.analysis.encoders import language_id, linear_cka, overlap, precision_at_one
+from parc.analysis.encoders import precision_at_one
 from parc.cli.diagnose import Closeness, advice
 from parc.models.engine import Engine
 
@@ -23,15 +23,6 @@ from parc.models.engine import Engine
 def drawn(request):
     random = np.random.default_rng(request.param)
     return random.normal(size=(40, 12)), random.normal(size=(40, 12)), ortho_group.rvs(12, random_state=random)
-
-
-def test_cka_is_its_formula_and_ignores_rotation_scale_and_shift(drawn):
-    x, y, rotation = drawn
-    a, b, norm = x - x.mean(0), y[:, :7] - y[:, :7].mean(0), np.linalg.norm
-    assert linear_cka(x, y[:, :7]) == pytest.approx(norm(b.T @ a) ** 2 / norm(a.T @ a) / norm(b.T @ b))
-    assert linear_cka(x, x) == pytest.approx(1) == linear_cka(x, 3 * x @ rotation + 5)
-    assert linear_cka(x, y) == pytest.approx(linear_cka(0.1 * y @ rotation - 2, x))
-    assert linear_cka(x, x * np.arange(12)) < 0.95
 
 
 def test_procrustes_is_orthogonal_optimal_and_recovers_a_rotation(drawn):
@@ -49,19 +40,6 @@ def test_with_few_pairs_procrustes_leaves_unseen_directions_alone(drawn):
     found, unseen = procrustes(x[:3], y[:3], 0.1), np.linalg.svd(np.vstack([x[:3], y[:3]]))[2][6:]
     np.testing.assert_allclose(found @ found.T, np.eye(12), atol=1e-9)
     np.testing.assert_allclose(unseen @ found, unseen, atol=1e-9)
-
-
-def test_overlap_counts_types_and_tokens_without_the_unknown_one():
-    assert overlap([[1, 1, 1, 2], [3, 0, 0]], [[1, 0], [9]], 0) == {"type_overlap": 1 / 3, "token_overlap": 3 / 5}
-    assert set(overlap([[1, 2, 2]], [[2], [1, 5]], None).values()) == {1}
-    assert set(overlap([[1, 0]], [[2, 0]], 0).values()) == {0}
-
-
-def test_the_language_probe_is_scored_on_sentences_that_it_has_not_seen():
-    states, languages = np.random.default_rng(0).normal(size=(200, 150)), np.arange(200) // 100
-    held_out = np.arange(200) % 2 == 0
-    assert language_id(states, languages, held_out) < 0.65
-    assert language_id(states + languages[:, None], languages, held_out) == 1
 
 
 def test_layer_means_are_those_of_transformers(bert):

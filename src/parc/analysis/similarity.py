@@ -30,24 +30,29 @@ def similarities(pairs: Sequence[Sequence[str]]) -> pl.DataFrame:
         if different.any() and (spread := np.ptp(cosines[different])) > 1e-9:
             cosines = (cosines - cosines[different].min()) / spread
         scaled[feature] = 100 * np.where(different, cosines, 1)
-    sides = {side: [pair[at] for pair in pairs] for at, side in enumerate(["source", "target"])}
-    sizes = {
-        f"{side}_wikisize": pl.Series([known[name].wikisize for name in names], dtype=pl.Int64)
-        for side, names in sides.items()
+    sources = [source for source, _ in pairs]
+    targets = [target for _, target in pairs]
+    columns = {
+        "source": sources,
+        "target": targets,
+        "sim": np.mean(list(scaled.values()), 0),
+        **scaled,
+        "source_wikisize": pl.Series([known[name].wikisize for name in sources], dtype=pl.Int64),
+        "target_wikisize": pl.Series([known[name].wikisize for name in targets], dtype=pl.Int64),
     }
-    return pl.DataFrame({**sides, "sim": np.mean(list(scaled.values()), 0), **scaled, **sizes})
+    return pl.DataFrame(columns)
 
 
 def _unit_vectors(codes: dict[str, str]) -> Iterator[tuple[str, dict[str, np.ndarray]]]:
     for file, prefixes in FEATURES.items():
         with np.load(str(distribution("lang2vec").locate_file(f"lang2vec/data/{file}"))) as stored:
-            listed, features, data = stored["langs"].tolist(), stored["feats"], stored["data"][:, :, -1]
+            listed = stored["langs"].tolist()
+            features = stored["feats"]
+            data = stored["data"][:, :, -1]
         if absent := [name for name, code in codes.items() if code not in listed]:
             raise ParcError(f"lang2vec has no features for {absent[0]!r}. Leave it out of the grid with `similarity`.")
         rows = data[[listed.index(code) for code in codes.values()]].astype(np.float64)
         for feature, prefix in prefixes.items():
             vectors = rows[:, np.char.startswith(features, prefix)]
-            yield (
-                feature,
-                dict(zip(codes, vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-12), strict=True)),
-            )
+            lengths = np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-12)
+            yield feature, dict(zip(codes, vectors / lengths, strict=True))
