@@ -1,7 +1,7 @@
 """Means over languages, paired tests and correlations.
 
-A row's translations tend to be right or wrong together, so they are one observation: an id in an id space. Seeds
-predict the same rows again, so they add none.
+A row's translations tend to be right or wrong together, so they share an `observation`. Seeds predict the same rows
+again, so they add none.
 """
 
 import math
@@ -15,7 +15,6 @@ from parc.analysis.permutation import correlation_test, sign_flip_p
 from parc.tasks.classification import RIGHT
 from parc.tasks.intervals import wilson
 
-OBSERVATION = ["id_space", "id"]
 # A paired test counts in whole steps. It may use this many, or this many for each disagreement if that is more.
 MOST_STEPS = 2**18
 STEPS_A_DISAGREEMENT = 32
@@ -29,10 +28,19 @@ class PairedTest:
     p: float
 
 
+@dataclass(frozen=True)
+class Correlation:
+    points: int
+    spearman: float
+    spearman_p: float
+    pearson: float
+    pearson_p: float
+
+
 def mean_accuracy(predictions: pl.DataFrame, keys: list[str]) -> pl.DataFrame:
     """For each value of `keys`: the unweighted mean of the languages' accuracies, with a 95% interval."""
     language = [*keys, "language"]
-    row = [*language, *OBSERVATION]
+    row = [*language, "observation"]
     right = pl.col("right")
     weight = pl.col("weight")
     scored = _scored(predictions, keys)
@@ -41,7 +49,7 @@ def mean_accuracy(predictions: pl.DataFrame, keys: list[str]) -> pl.DataFrame:
         weight=1 / pl.len().over(language) / pl.col("language").n_unique().over(keys),
         residual=right - right.mean().over(language),
     )
-    observations = rows.group_by(*keys, *OBSERVATION, maintain_order=True).agg(
+    observations = rows.group_by(*keys, "observation", maintain_order=True).agg(
         weight.sum(), residual=(weight * pl.col("residual")).sum()
     )
     spreads = observations.group_by(keys).agg(
@@ -66,10 +74,10 @@ def mean_accuracy(predictions: pl.DataFrame, keys: list[str]) -> pl.DataFrame:
 
 def _seed_variance(scored: pl.DataFrame, rows: pl.DataFrame, keys: list[str]) -> pl.DataFrame:
     """What averaging over seeds takes out of the variance. With it put back, an interval is as wide as one seed's."""
-    seeded = scored.drop_nulls("seed").join(rows, on=[*keys, "language", *OBSERVATION], suffix="_mean")
+    seeded = scored.drop_nulls("seed").join(rows, on=[*keys, "language", "observation"], suffix="_mean")
     deviation = pl.col("weight") * (pl.col("right") - pl.col("right_mean"))
-    observations = seeded.group_by(*keys, *OBSERVATION, "seed").agg(deviation=deviation.sum())
-    squares = observations.group_by(*keys, *OBSERVATION).agg(square=(pl.col("deviation") ** 2).mean())
+    observations = seeded.group_by(*keys, "observation", "seed").agg(deviation=deviation.sum())
+    squares = observations.group_by(*keys, "observation").agg(square=(pl.col("deviation") ** 2).mean())
     return squares.group_by(keys).agg(seed_variance=pl.col("square").sum())
 
 
@@ -79,7 +87,7 @@ def paired_test(first: pl.DataFrame, second: pl.DataFrame, across_languages: boo
     Languages weigh equally. For one language and seed, this is McNemar's exact test. With `across_languages`, each
     side is one language, and a row is paired with its translation.
     """
-    on = OBSERVATION if across_languages else ["language", *OBSERVATION]
+    on = ["observation"] if across_languages else ["language", "observation"]
     both = _over_seeds(first).join(_over_seeds(second), on=on, suffix="_second", maintain_order="left")
     if both.is_empty():
         return None
@@ -89,7 +97,7 @@ def paired_test(first: pl.DataFrame, second: pl.DataFrame, across_languages: boo
         first=(weight * pl.col("right") / pl.col("seeds")).sum(),
         second=(weight * pl.col("right_second") / pl.col("seeds_second")).sum(),
     )
-    differences = both.with_columns(steps=_whole_differences(both)).group_by(OBSERVATION).agg(pl.col("steps").sum())
+    differences = both.with_columns(steps=_whole_differences(both)).group_by("observation").agg(pl.col("steps").sum())
     p = sign_flip_p(differences["steps"].to_numpy())
     return PairedTest(accuracies["first"].item(), accuracies["second"].item(), len(both), p)
 
@@ -100,12 +108,13 @@ def _whole_differences(both: pl.DataFrame) -> np.ndarray:
     Where the languages' sizes have no common multiple that is small enough, their weights are rounded. That is blind
     to which side won, so the test keeps its level.
     """
-    right, seeds, right_second, seeds_second, size = (
-        both[name].to_numpy() for name in ("right", "seeds", "right_second", "seeds_second", "size")
-    )
+    right = both["right"].to_numpy()
+    seeds = both["seeds"].to_numpy()
+    right_second = both["right_second"].to_numpy()
+    seeds_second = both["seeds_second"].to_numpy()
     common_seeds = np.lcm(seeds, seeds_second)
     numerators = right * common_seeds // seeds - right_second * common_seeds // seeds_second
-    denominators = size * common_seeds
+    denominators = both["size"].to_numpy() * common_seeds
     if not numerators.any():
         return numerators
     exact_scale = math.lcm(*np.unique(denominators[numerators != 0]).tolist())
@@ -116,19 +125,19 @@ def _whole_differences(both: pl.DataFrame) -> np.ndarray:
 
 
 def _scored(predictions: pl.DataFrame, keys: list[str]) -> pl.DataFrame:
-    """The rows with a label and a prediction. A set with no id space shares its ids with no other."""
-    id_space = pl.coalesce("id_space", "language")
-    scored = predictions.select(*keys, "language", "seed", "id", id_space=id_space, right=RIGHT.cast(pl.Int64))
+    """The rows with a label and a prediction. One that names no observation is taken to translate no other."""
+    observation = pl.coalesce("observation", pl.format("{}\t{}", "language", "id"))
+    scored = predictions.select(*keys, "language", "seed", observation, right=RIGHT.cast(pl.Int64))
     return scored.drop_nulls("right")
 
 
 def _over_seeds(predictions: pl.DataFrame) -> pl.DataFrame:
     """For each row: how many seeds predicted it, and how many were right."""
-    rows = _scored(predictions, []).group_by("language", *OBSERVATION, maintain_order=True)
+    rows = _scored(predictions, []).group_by("language", "observation", maintain_order=True)
     return rows.agg(pl.col("right").sum(), seeds=pl.len().cast(pl.Int64))
 
 
-def correlations(table: pl.DataFrame, x: str, y: str) -> dict[str, float] | None:
+def correlations(table: pl.DataFrame, x: str, y: str) -> Correlation | None:
     """With permutation p-values. None where fewer than three points, or a constant, leave nothing to correlate."""
     # Equal accuracies can differ in their last bits, which must not rank them.
     points = table.select(x, y).drop_nulls().cast(pl.Float64).select(pl.all().round(10))
@@ -138,10 +147,4 @@ def correlations(table: pl.DataFrame, x: str, y: str) -> dict[str, float] | None
     ys = points[y].to_numpy()
     spearman, spearman_p = correlation_test(stats.rankdata(xs), stats.rankdata(ys))
     pearson, pearson_p = correlation_test(xs, ys)
-    return {
-        "n": len(points),
-        "spearman": spearman,
-        "spearman_p": spearman_p,
-        "pearson": pearson,
-        "pearson_p": pearson_p,
-    }
+    return Correlation(len(points), spearman, spearman_p, pearson, pearson_p)

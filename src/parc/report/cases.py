@@ -9,16 +9,34 @@ import polars as pl
 
 from parc.datasets.languages import canonical_code
 from parc.datasets.rows import as_typed, read_table, usable
-from parc.report.results import Results
+from parc.report.inputs import Ranking
+from parc.report.results import ExperimentResults
 
-MOST_CASES, MOST_A_LANGUAGE, NEIGHBOURS, CHARACTERS = 1200, 60, 3, 500
+MOST_CASES = 1200
+MOST_A_LANGUAGE = 60
+NEIGHBOURS = 3
+CHARACTERS = 500
 PROMPT = ("model", "pattern", "layout", "weights", "examples", "freeze", "epochs", "batch", "rate")
 
+# By a query's task, language and id, and then by the ranking's name.
+NearestRows = dict[tuple[str, str, str], dict[str, list[dict[str, Any]]]]
 
-def cases(results: Results, rankings: Sequence[dict[str, Any]]) -> dict[str, Any]:
+
+def cases(results: ExperimentResults, rankings: Sequence[Ranking]) -> dict[str, Any]:
+    chosen = _sample(results)
+    nearest = _nearest_rows(results, chosen, rankings)
+    direct = results.series.filter(method="direct")
+    prompt_axes = [*PROMPT, *(axis for axis in results.extra_axes if direct[axis].count())]
+    return {
+        "series": [_series(results, series, prompt_axes) for series in results.series.to_dicts()],
+        "cases": [_case(query, nearest) for query in chosen.sort("task", "language", maintain_order=True).to_dicts()],
+    }
+
+
+def _sample(results: ExperimentResults) -> pl.DataFrame:
     answered = results.rows.drop_nulls("prediction")
     sets = answered["task", "language"].n_unique() if len(answered) else 1
-    chosen = (
+    return (
         # Rows that every method scored come first, where samples differ. The hash spreads the rest over the labels.
         answered.group_by("task", "language", "id", maintain_order=True)
         .agg(pl.col("text", "text_b", "label").first(), "series", "prediction")
@@ -26,21 +44,23 @@ def cases(results: Results, rankings: Sequence[dict[str, Any]]) -> dict[str, Any
         .group_by("task", "language", maintain_order=True)
         .head(max(2, min(MOST_A_LANGUAGE, MOST_CASES // sets)))
     )
-    rankings = [ranking | {"cell": results.with_short_names(ranking["cell"])} for ranking in rankings]
-    neighbours = _neighbours(chosen, rankings)
+
+
+def _case(query: dict[str, Any], nearest: NearestRows) -> dict[str, Any]:
     return {
-        "series": [_series(results, one) for one in results.series.to_dicts()],
-        "cases": [
-            {name: one[name] for name in ("task", "language", "id", "label")}
-            | {"lang": canonical_code(one["language"]), "texts": _texts(one)}
-            | {"predictions": dict(zip(one["series"], one["prediction"], strict=True))}
-            | {"neighbours": neighbours[one["task"], one["language"], one["id"]]}
-            for one in chosen.sort("task", "language", maintain_order=True).to_dicts()
-        ],
+        "task": query["task"],
+        "language": query["language"],
+        "id": query["id"],
+        "label": query["label"],
+        "lang": canonical_code(query["language"]),
+        "texts": _texts(query),
+        "predictions": dict(zip(query["series"], query["prediction"], strict=True)),
+        "neighbours": nearest.get((query["task"], query["language"], query["id"]), {}),
     }
 
 
-def _series(results: Results, series: dict[str, Any]) -> dict[str, Any]:
+def _series(results: ExperimentResults, series: dict[str, Any], prompt_axes: Sequence[str]) -> dict[str, Any]:
+    """The browser shows a series beside the `direct` one that has the same `prompt`."""
     shown = results.with_short_names(series)
     encoder = shown["model"] if series["retriever"] == "pooling" else shown["retriever"]
     return {
@@ -49,31 +69,36 @@ def _series(results: Results, series: dict[str, Any]) -> dict[str, Any]:
         "k": series["k"],
         "line": results.name(series, without=["k"]),
         "direct": series["method"] == "direct",
-        "prompt": " ".join(str(shown[axis]) for axis in PROMPT),
-        "ranking": _ranking(shown, encoder),
+        "prompt": " ".join(str(shown[axis]) for axis in prompt_axes),
+        "ranking": _ranking_name(series["source"], encoder, series["alignment"]) if encoder else None,
     }
 
 
-def _ranking(cell: dict[str, Any], encoder: str | None) -> str | None:
-    return f"{cell['source']} {encoder} {cell['alignment'] or 'none'}" if encoder else None
+def _ranking_name(source: str | None, encoder: str, alignment: str | None) -> str:
+    return f"{source} {encoder} {alignment or 'none'}"
 
 
 def _texts(row: dict[str, Any]) -> list[str]:
-    return [text[:CHARACTERS] + "…" * (len(text) > CHARACTERS) for text in (row["text"], row["text_b"]) if text]
+    return [_shortened(text) for text in (row["text"], row["text_b"]) if text]
 
 
-def _neighbours(chosen: pl.DataFrame, rankings: Sequence[dict[str, Any]]) -> dict[tuple[str, str, str], dict[Any, Any]]:
-    found: dict[tuple[str, str, str], dict[Any, Any]] = defaultdict(dict)
-    pool_at = cache(lambda path: as_typed(usable(read_table(path))))
+def _shortened(text: str) -> str:
+    return text if len(text) <= CHARACTERS else f"{text[:CHARACTERS]}…"
+
+
+def _nearest_rows(results: ExperimentResults, chosen: pl.DataFrame, rankings: Sequence[Ranking]) -> NearestRows:
+    nearest: NearestRows = defaultdict(dict)
+    read_pool = cache(lambda path: as_typed(usable(read_table(path))))
     for ranking in rankings:
-        cell = ranking["cell"]
-        wanted = chosen.filter(task=cell["task"], language=cell["language"])
-        near = read_table(ranking["neighbours"]).filter(pl.col("rank") <= NEIGHBOURS)
-        near = near.join(wanted, on="id", how="semi", maintain_order="left")
-        rows = near["id", "similarity"].hstack(pool_at(ranking["pool"])[near["row"]]["text", "text_b", "label"])
-        for (name,), group in rows.group_by("id"):
-            found[cell["task"], cell["language"], str(name)][_ranking(cell, cell["retriever"])] = [
-                {"texts": _texts(one), "label": one["label"], "similarity": round(one["similarity"], 2)}
-                for one in group.to_dicts()
+        name = _ranking_name(ranking.source, results.short_names[ranking.retriever], ranking.alignment)
+        queries = chosen.filter(task=ranking.task, language=ranking.language)
+        neighbours = read_table(ranking.neighbours).filter(pl.col("rank") <= NEIGHBOURS)
+        neighbours = neighbours.join(queries, on="id", how="semi", maintain_order="left")
+        pool_rows = read_pool(ranking.pool)[neighbours["row"]]
+        rows = neighbours["id", "similarity"].hstack(pool_rows["text", "text_b", "label"])
+        for (query,), group in rows.group_by("id"):
+            nearest[ranking.task, ranking.language, str(query)][name] = [
+                {"texts": _texts(row), "label": row["label"], "similarity": round(row["similarity"], 2)}
+                for row in group.to_dicts()
             ]
-    return found
+    return nearest

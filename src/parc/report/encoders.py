@@ -4,13 +4,14 @@ import re
 from collections.abc import Iterator
 
 import polars as pl
+from matplotlib.figure import Figure as Canvas
 
 from parc.analysis.statistics import correlations
 from parc.datasets.languages import canonical_code, find
 from parc.report.figures import DASHES, Figure, panels, trend
 from parc.report.languages import COEFFICIENTS, P_NOTE, coefficients
-from parc.report.results import Results
-from parc.report.table import Entry, Number, Table
+from parc.report.results import ExperimentResults
+from parc.report.table import Entry, Number, ReportTable
 
 FACTORS = {
     "type_overlap": "type overlap, %",
@@ -28,26 +29,28 @@ LAYERED = {
         "retrieval_procrustes": "Procrustes",
     },
 }
+MOST_NAMED = 40  # points in a plot that still have room for their names
 
 
-def encoder_parts(results: Results, measures: pl.DataFrame) -> Iterator[Table | Figure]:
+def encoder_parts(results: ExperimentResults, measures: pl.DataFrame) -> Iterator[ReportTable | Figure]:
     shares = pl.col("measure") != "subwords_per_word"
     measures = measures.with_columns(value=pl.col("value") * pl.when(shares).then(100).otherwise(1))
     for number, ((task, model), found) in enumerate(measures.group_by("task", "model", maintain_order=True), 1):
-        title = f"{task}, {results.model_names[str(model)]}"
+        title = f"{task}, {results.short_names[str(model)]}"
         name = re.sub(r"[^\w+-]+", "-", f"{title}-{number}")
         yield from _vocabulary(results, found.filter(pl.col("layer").is_null()), name, title)
         yield from _layers(found.drop_nulls("layer"), name, title)
 
 
-def _vocabulary(results: Results, found: pl.DataFrame, name: str, title: str) -> Iterator[Table | Figure]:
+def _vocabulary(
+    results: ExperimentResults, found: pl.DataFrame, name: str, title: str
+) -> Iterator[ReportTable | Figure]:
     task, model = found["task", "model"].row(0)
     uses = (pl.col("model") == model) | pl.col("model").is_null() & (pl.col("retriever") == model)
     best = results.means.filter(uses, task=task).sort("accuracy", descending=True, maintain_order=True).head(1)
     cells = results.cells.join(best, on="series", how="semi").select("language", pl.col("accuracy") * 100)
-    table = found.pivot("measure", index="language", values="value").join(
-        cells, on="language", how="left", maintain_order="left"
-    )
+    table = found.pivot("measure", index="language", values="value")
+    table = table.join(cells, on="language", how="left", maintain_order="left")
     sizes = [listed.wikisize if (listed := find(language)) else None for language in table["language"]]
     table = table.with_columns(wikisize=pl.Series(sizes, dtype=pl.Int64))
     factors = {factor: wording for factor, wording in FACTORS.items() if factor in table.columns}
@@ -56,9 +59,13 @@ def _vocabulary(results: Results, found: pl.DataFrame, name: str, title: str) ->
         [language, *(one if isinstance(one, int) else Number(one) for one in rest)]
         for language, *rest in table.select("language", *factors, "accuracy").rows()
     ]
-    note = "Overlap is the share of the test set's subwords that the pool has too, bar the unknown token. A word is "
-    note += f"what stands between spaces. WikiSize is log2 of the Wikipedia's size in MB, where it is known.{method}"
-    yield Table(f"{name}-subwords", f"{title}: subwords", note, ["language", *factors.values(), "accuracy, %"], rows)
+    note = (
+        "Overlap is the share of the test set's subwords that the pool has too, bar the unknown token. A word is "
+        f"what stands between spaces. WikiSize is log2 of the Wikipedia's size in MB, where it is known.{method}"
+    )
+    yield ReportTable(
+        f"{name}-subwords", f"{title}: subwords", note, ["language", *factors.values(), "accuracy, %"], rows
+    )
 
     if best.is_empty():
         return
@@ -72,19 +79,25 @@ def _vocabulary(results: Results, found: pl.DataFrame, name: str, title: str) ->
     rows = [[wording, *coefficients(test)] for wording, test in tests.items()]
     header = ["accuracy against", "languages", *COEFFICIENTS]
     note = f"Over the languages other than the pool's. {P_NOTE}{method}"
-    yield Table(f"{name}-correlations", f"{title}: what accuracy goes with", note, header, rows)
+    yield ReportTable(f"{name}-correlations", f"{title}: what accuracy goes with", note, header, rows)
+    caption = f"{title}: each language's accuracy, with least-squares lines.{method}"
+    yield Figure(f"{name}-subwords", caption, _accuracy_against(factors, table))
+
+
+def _accuracy_against(factors: dict[str, str], table: pl.DataFrame) -> Canvas:
     canvas, all_axes = panels(len(factors), 3.3, 2.7)
     for axes, (factor, wording) in zip(all_axes, factors.items(), strict=True):
         known = table.drop_nulls(factor)
         axes.scatter(known[factor], known["accuracy"], s=14)
-        for language, *place in known["language", factor, "accuracy"].rows() if len(known) <= 40 else ():
-            axes.annotate(canonical_code(language), tuple(place), (2, 2), textcoords="offset points", fontsize=7)
+        if len(known) <= MOST_NAMED:
+            for language, x, y in known["language", factor, "accuracy"].rows():
+                axes.annotate(canonical_code(language), (x, y), (2, 2), textcoords="offset points", fontsize=7)
         trend(axes, known[factor], known["accuracy"])
         axes.set(xlabel=wording, ylabel="accuracy, %")
-    yield Figure.of(f"{name}-subwords", f"{title}: each language's accuracy, with least-squares lines.{method}", canvas)
+    return canvas
 
 
-def _layers(found: pl.DataFrame, name: str, title: str) -> Iterator[Table | Figure]:
+def _layers(found: pl.DataFrame, name: str, title: str) -> Iterator[ReportTable | Figure]:
     if found.is_empty():
         return
     means = found.pivot("measure", index="layer", values="value", aggregate_function="mean").sort("layer")
@@ -98,7 +111,7 @@ def _layers(found: pl.DataFrame, name: str, title: str) -> Iterator[Table | Figu
         "neither the centres nor the rotation were fitted to."
     )
     rows = [[layer, *map(Number, rest)] for layer, *rest in means.select("layer", *columns).rows()]
-    yield Table(f"{name}-layers", f"{title}: layers", note, ["layer", *header], rows)
+    yield ReportTable(f"{name}-layers", f"{title}: layers", note, ["layer", *header], rows)
     canvas, all_axes = panels(len(groups), 3.3, 2.7)
     for axes, (group, lines) in zip(all_axes, groups.items(), strict=True):
         for dash, (measure, wording) in zip(DASHES, lines.items(), strict=False):
@@ -106,4 +119,4 @@ def _layers(found: pl.DataFrame, name: str, title: str) -> Iterator[Table | Figu
         axes.set(title=group, xlabel="layer", ylabel="%", ylim=(0, 103), xticks=means["layer"][:: 1 + len(means) // 8])
         if len(lines) > 1:
             axes.legend(frameon=False)
-    yield Figure.of(f"{name}-layers", f"{title}: the table above, by layer.", canvas)
+    yield Figure(f"{name}-layers", f"{title}: the table above, by layer.", canvas)

@@ -20,12 +20,12 @@ def short_names(paths: Iterable[str]) -> dict[str, str]:
     """Each path's last part, after as many of its folders as tell it from the others."""
     parts = {path: _parts(path) for path in paths}
     names: dict[str, str] = {}
-    for path, own in parts.items():
-        others = [other for other in parts.values() if other != own]
+    for path, steps in parts.items():
+        rivals = [rival for rival in parts.values() if rival != steps]
         length = 1
-        while length < len(own) and any(other[-length:] == own[-length:] for other in others):
+        while length < len(steps) and any(rival[-length:] == steps[-length:] for rival in rivals):
             length += 1
-        ending = "/".join(own[-length:])
+        ending = "/".join(steps[-length:])
         name = ending
         copies = 1
         while name in names.values():
@@ -47,8 +47,8 @@ def without_paths(message: str, names: Mapping[str, str], labels: Iterable[str] 
             known[str(Path(path).expanduser())] = name
     # A path with a space in it can be found only by knowing it, or the folder that it is in.
     known_paths = [rf"{re.escape(path)}(?!\w)" for path in sorted(known, key=len, reverse=True)]
-    in_own_folders = [re.escape(folder) + UNQUOTED_PATH for folder in _own_folders()]
-    any_path = "|".join([*known_paths, QUOTED_PATH, *in_own_folders, UNQUOTED_PATH])
+    in_user_folders = [re.escape(folder) + UNQUOTED_PATH for folder in _user_folders()]
+    any_path = "|".join([*known_paths, QUOTED_PATH, *in_user_folders, UNQUOTED_PATH])
 
     def shortened(match: re.Match[str]) -> str:
         return known.get(match[0]) or _parts(match[0])[-1]
@@ -56,14 +56,14 @@ def without_paths(message: str, names: Mapping[str, str], labels: Iterable[str] 
     return re.sub(f"{PATH_START}(?:{any_path})", shortened, message)
 
 
-def _own_folders() -> list[str]:
+def _user_folders() -> list[str]:
     folders = {str(Path.cwd()), str(Path.home())} - {os.sep}
     return sorted(folders, key=len, reverse=True)
 
 
 def _parts(path: str) -> list[str]:
     """From below the working folder, the home folder or the root."""
-    for folder in _own_folders():
+    for folder in _user_folders():
         if path == folder or path.startswith(folder + os.sep):
             path = path.removeprefix(folder)
             break

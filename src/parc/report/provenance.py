@@ -4,48 +4,58 @@ import platform
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from copy import deepcopy
+from dataclasses import dataclass
 from importlib.metadata import version
-from pathlib import Path
 from typing import Any
 
 import yaml
 
 from parc.report.paths import is_absolute
-from parc.report.table import Entry, Number, Table
-from parc.storage.files import read_json
+from parc.report.table import Entry, Number, ReportTable
 
 PACKAGES = ("parc", "torch", "transformers", "tokenizers", "sentence-transformers", "snakemake", "polars", "sacrebleu")
 MODEL_KEYS = ("models", "retrievers")  # of a grid
 FILE_KEYS = ("pool", "test", "references", "bitext", "dictionaries")  # of a task
 
+# A job's `stage`, `seconds` and `notices`. One that used models adds `counts`, `model_seconds`, `device`, `precision`
+# and their identities as `models`.
+Record = Mapping[str, Any]
 
-def read_logs(paths: Sequence[str]) -> list[dict[str, Any]]:
-    return [read_json(path) for path in map(Path, paths) if path.exists() and path.stat().st_size]
+
+@dataclass(frozen=True)
+class Provenance:
+    facts: dict[str, str]
+    stages: ReportTable
+    config: str  # as YAML
 
 
-def provenance(config: dict[str, Any], models: Sequence[str], logs: Sequence[dict[str, Any]]) -> dict[str, Any]:
-    rows: list[list[Entry]] = []
-    for stage in dict.fromkeys(log["stage"] for log in logs):
-        own = [log for log in logs if log["stage"] == stage]
-        counts = sum((Counter(log.get("counts", {})) for log in own), Counter[str]())
-        seconds = [Number(sum(log.get(name, 0) for log in own)) for name in ("seconds", "model_seconds")]
-        rows.append(
-            [stage, len(own), *seconds, ", ".join(f"{count:,} {what}" for what, count in sorted(counts.items()))]
-        )
-    note = "Each job's latest run. What came from the cache took its time in an earlier one."
-    return {
-        "stages": Table("stages", "Time by stage", note, ["stage", "jobs", "seconds", "in the model", "work"], rows),
-        "facts": {
-            "Models": ", ".join(name if "@" in name else f"a folder with the digest {name}" for name in models)
-            or "none",
-            "Devices": ", ".join(sorted({f"{log['device']} ({log['precision']})" for log in logs if "device" in log}))
-            or "none",
-            "Versions": ", ".join(
-                [f"Python {platform.python_version()}", *(f"{name} {version(name)}" for name in PACKAGES)]
-            ),
-        },
-        "config": yaml.safe_dump(config, sort_keys=False, allow_unicode=True, default_flow_style=None),
+def provenance(config: dict[str, Any], records: Sequence[Record]) -> Provenance:
+    identities = sorted({identity for record in records for identity in record.get("models", [])})
+    models = [identity if "@" in identity else f"a folder with the digest {identity}" for identity in identities]
+    devices = {f"{record['device']} ({record['precision']})" for record in records if "device" in record}
+    versions = [f"Python {platform.python_version()}", *(f"{name} {version(name)}" for name in PACKAGES)]
+    facts = {
+        "Models": ", ".join(models) or "none",
+        "Devices": ", ".join(sorted(devices)) or "none",
+        "Versions": ", ".join(versions),
     }
+    as_yaml = yaml.safe_dump(config, sort_keys=False, allow_unicode=True, default_flow_style=None)
+    return Provenance(facts, _time_by_stage(records), as_yaml)
+
+
+def _time_by_stage(records: Sequence[Record]) -> ReportTable:
+    rows: list[list[Entry]] = []
+    for stage in dict.fromkeys(record["stage"] for record in records):
+        jobs = [record for record in records if record["stage"] == stage]
+        seconds = sum(job["seconds"] for job in jobs)
+        model_seconds = sum(job.get("model_seconds", 0) for job in jobs)
+        counts = Counter[str]()
+        for job in jobs:
+            counts += Counter(job.get("counts", {}))
+        work = ", ".join(f"{count:,} {what}" for what, count in sorted(counts.items()))
+        rows.append([stage, len(jobs), Number(seconds), Number(model_seconds), work])
+    note = "Each job's latest run. What came from the cache took its time in an earlier one."
+    return ReportTable("stages", "Time by stage", note, ["stage", "jobs", "seconds", "in the model", "work"], rows)
 
 
 def models_in(config: dict[str, Any]) -> list[str]:
@@ -60,14 +70,14 @@ def files_in(config: dict[str, Any]) -> list[str]:
 
 
 def with_short_paths(config: dict[str, Any], names: Mapping[str, str]) -> dict[str, Any]:
-    """Only the keys that hold a path change, because a label or a pattern may look like one."""
+    """Only the keys that may hold a path change, because a label or a pattern may look like one."""
     short = {path: name for path, name in names.items() if is_absolute(path)}
     config = deepcopy(config)
     config["translator"] = short.get(config["translator"], config["translator"])
     for grid in config["grids"]:
-        for key in MODEL_KEYS:
-            if grid.get(key):
-                grid[key] = [short.get(model, model) for model in grid[key]]
+        for key, values in grid.items():
+            if isinstance(values, list):
+                grid[key] = [short.get(value, value) if isinstance(value, str) else value for value in values]
     for file in _file_settings(config):
         file["path"] = short.get(file["path"], file["path"])
     return config

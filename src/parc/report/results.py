@@ -7,20 +7,24 @@ from typing import Any
 
 import polars as pl
 
-from parc.analysis.metrics import CELL, metrics
+from parc.analysis.metrics import CELL, axes_of, metrics
 from parc.analysis.statistics import mean_accuracy
 from parc.datasets.languages import canonical_code
-from parc.report.paths import short_names
+from parc.report.paths import is_absolute, short_names
 from parc.storage.places import RESOURCES
 
-SERIES = [axis for axis in CELL if axis not in ("language", "seed")]
-SETTINGS = [axis for axis in SERIES if axis not in ("task", "method")]
-MODELS = ("model", "retriever")  # the axes that may hold a path
+# Goes before the column of an axis that is not in CELL. A user names it, so it could be `name`, `n` or `accuracy`.
+EXTRA = "axis:"
+MODELS = ("model", "retriever")  # the axes whose values are shown by their short names
 PUBLISHED = ["task", "method", "model", "retriever", "pattern", "k", "source", "weights"]
 PAPER_LANGUAGES = {"af", "jv", "mn", "my", "sw", "ta", "te", "tl", "ur", "uz"}
 USUAL = 0.7  # a setting that this share of a task's series have is left out of their names
-WORDING = {"k": "k={}", "source": "{} pool", "layout": "{} layout", "bor": "BoR by {}", "silver": "with {}"}
-WORDING |= {
+WORDING = {
+    "k": "k={}",
+    "source": "{} pool",
+    "layout": "{} layout",
+    "bor": "BoR by {}",
+    "silver": "with {}",
     "examples": "{} examples",
     "freeze": "freeze {}",
     "epochs": "{} epochs",
@@ -30,35 +34,40 @@ WORDING |= {
 PLAIN = {"alignment": "none", "weights": "pretrained"}  # what goes without saying
 
 
-class Results:
+class ExperimentResults:
     def __init__(self, predictions: pl.DataFrame, models: Iterable[str] = ()) -> None:
         """`models` are any others that the report names, and that these have to be told from."""
-        series = predictions.select(SERIES).unique(maintain_order=True).with_row_index("series")
-        used = [model for axis in MODELS for model in series[axis].drop_nulls()]
-        self.model_names = short_names([*used, *models])
-        self.rows = predictions.join(series, on=SERIES, nulls_equal=True, maintain_order="left")
+        extra = {axis: EXTRA + axis for axis in axes_of(predictions) if axis not in CELL}
+        predictions = predictions.rename(extra)
+        axes = [axis for axis in axes_of(predictions) if axis not in ("language", "seed")]
+        series = predictions.select(axes).unique(maintain_order=True).with_row_index("series")
+        self.extra_axes = list(extra.values())
+        self.settings = [axis for axis in axes if axis not in ("task", "method")]
+        paths = [value for axis in self.settings for value in series[axis] if _has_short_name(axis, value)]
+        self.short_names = short_names([*paths, *models])
+        self.rows = predictions.join(series, on=axes, nulls_equal=True, maintain_order="left")
         self.tasks: list[str] = series["task"].unique(maintain_order=True).to_list()
-        self.usual = {task: _usual(series.filter(task=task)) for task in self.tasks}
-        self.series = series.with_columns(
-            name=pl.Series([self.name(one) for one in series.to_dicts()], dtype=pl.String)
-        )
+        self.usual = {task: _usual(series.filter(task=task), self.settings) for task in self.tasks}
+        names = [self.name(one) for one in series.to_dicts()]
+        self.series = series.with_columns(name=pl.Series(names, dtype=pl.String))
 
     def name(self, series: dict[str, Any], without: Sequence[str] = ()) -> str:
         usual = self.usual[series["task"]]
-        own = {axis: series[axis] for axis in SETTINGS if axis not in without and series[axis] != usual.get(axis)}
-        whole = ["whole pool"] * (own.get("examples", 0) is None and series["freeze"] is not None)
-        return ", ".join([series["method"], *self.describe(own), *whole])
+        shown = [axis for axis in self.settings if axis not in without]
+        unusual = {axis: series[axis] for axis in shown if series[axis] != usual.get(axis)}
+        words = [series["method"], *self.describe(unusual)]
+        is_trained = series["freeze"] is not None
+        if is_trained and "examples" in unusual and unusual["examples"] is None:
+            words.append("whole pool")
+        return ", ".join(words)
 
     def describe(self, settings: dict[str, Any]) -> list[str]:
         shown = self.with_short_names(settings)
-        stated = {axis: value for axis, value in shown.items() if value not in (None, PLAIN.get(axis))}
-        return [WORDING.get(axis, "{}").format(value) for axis, value in stated.items()]
+        return [_wording(axis, value) for axis, value in shown.items() if value not in (None, PLAIN.get(axis))]
 
     def with_short_names(self, settings: dict[str, Any]) -> dict[str, Any]:
-        return settings | {axis: self.model_names[settings[axis]] for axis in MODELS if settings.get(axis)}
-
-    def languages(self, task: str) -> list[str]:
-        return self.rows.filter(task=task)["language"].unique(maintain_order=True).to_list()
+        short = {axis: self.short_names[value] for axis, value in settings.items() if _has_short_name(axis, value)}
+        return settings | short
 
     def targets(self, task: str) -> list[str]:
         """The languages that means are taken over, as far as any are left by each condition.
@@ -67,7 +76,9 @@ class Results:
         """
         series = self.series.filter(task=task)
         sources = series["source"].drop_nulls().unique().to_list()
-        left_out = {"en", *map(canonical_code, sources if len(sources) == 1 else [])}
+        left_out = {"en"}
+        if len(sources) == 1:
+            left_out.add(canonical_code(sources[0]))
         covered = self.rows.filter(task=task).group_by("language", maintain_order=True).agg(pl.col("series").n_unique())
         counts = dict(covered.rows())
         foreign = [one for one in counts if canonical_code(one) not in left_out] or list(counts)
@@ -95,7 +106,7 @@ class Results:
         """For each series, its means over the target languages."""
         paper = pl.col("published")
         cells = self.cells.join(self.target_rows.select("series", "language").unique(), on=["series", "language"])
-        others = cells.group_by("series").agg(
+        plain_means = cells.group_by("series").agg(
             pl.col("macro_f1", "copied", "calibration_error").mean(),
             languages=pl.len(),
             the_ten=(pl.len() == len(PAPER_LANGUAGES)) & pl.col("language").is_in(PAPER_LANGUAGES).all(),
@@ -104,7 +115,7 @@ class Results:
         stated = published().filter(language="mean").drop("language")
         return (
             self.series.join(mean_accuracy(self.target_rows, ["series"]), on="series")
-            .join(others, on="series")
+            .join(plain_means, on="series")
             .join(stated, on=[*PUBLISHED, "alignment"], how="left", nulls_equal=True)
             .with_columns(published=pl.coalesce(pl.when("the_ten").then(paper), "of_cells"))
             .sort("series")
@@ -130,10 +141,38 @@ def published_analyses() -> dict[str, float]:
     return dict(pl.read_csv(RESOURCES / "published-analyses.tsv", separator="\t", glob=False)[:, :2].rows())
 
 
-def _usual(series: pl.DataFrame) -> dict[str, Any]:
+def _has_short_name(axis: str, value: Any) -> bool:
+    if not isinstance(value, str):
+        return False
+    return axis in MODELS or axis.startswith(EXTRA) and is_absolute(value)
+
+
+def _wording(axis: str, value: Any) -> str:
+    if axis.startswith(EXTRA):
+        return f"{axis.removeprefix(EXTRA)}={value}"
+    return WORDING.get(axis, "{}").format(value)
+
+
+def _usual(series: pl.DataFrame, settings: Sequence[str]) -> dict[str, Any]:
+    """The values that most of one task's series have."""
     usual = {}
-    for axis in (axis for axis in SETTINGS if axis != "silver"):  # said of a whole table, that one would mislead
-        counts = Counter(series[axis] if axis == "examples" else series[axis].drop_nulls())  # none is the whole pool
-        if counts and counts.most_common(1)[0][1] >= USUAL * counts.total():
-            usual[axis] = counts.most_common(1)[0][0]
+    for axis in settings:
+        if axis == "silver":  # said of a whole table, it would mislead
+            continue
+        if axis.startswith(EXTRA) and _is_optional(series, axis):  # unsaid, a value would read the same as none
+            continue
+        values = series[axis]
+        if axis != "examples":  # where none is the whole pool
+            values = values.drop_nulls()
+        if values.is_empty():
+            continue
+        commonest, count = Counter(values).most_common(1)[0]
+        if count >= USUAL * len(values):
+            usual[axis] = commonest
     return usual | {axis: value for axis, value in PLAIN.items() if value in series[axis].to_list()}
+
+
+def _is_optional(series: pl.DataFrame, axis: str) -> bool:
+    """Whether some method runs both with a value on this axis and with none."""
+    is_mixed = pl.col(axis).is_null().n_unique().over("method") > 1
+    return bool(series.select(is_mixed.any()).item())

@@ -34,10 +34,10 @@ function card(item, steps) {
 }
 
 function draw() {
-  const own = series.filter((one) => one.task === task.value);
-  const steps = own.filter((one) => one.line === line.value).sort((a, b) => a.k - b.k);
+  const ofTask = series.filter((one) => one.task === task.value);
+  const steps = ofTask.filter((one) => one.line === line.value).sort((a, b) => a.k - b.k);
   const last = steps.at(-1);
-  const direct = own.filter((one) => one.direct && !last.direct && one.prompt === last.prompt);
+  const direct = ofTask.filter((one) => one.direct && !last.direct && one.prompt === last.prompt);
   const matching = cases.filter((item) =>
     item.task === task.value && last.id in item.predictions && ["all", item.language].includes(language.value) &&
     (outcome.value === "all" ||
@@ -48,9 +48,9 @@ function draw() {
 }
 
 function chooseTask() {
-  const own = series.filter((one) => one.task === task.value);
-  offer(line, own.map((one) => one.line));
-  line.value = (own.find((one) => one.line.startsWith("parc-labeled")) || own.at(-1)).line;
+  const ofTask = series.filter((one) => one.task === task.value);
+  offer(line, ofTask.map((one) => one.line));
+  line.value = (ofTask.find((one) => one.line.startsWith("parc-labeled")) || ofTask.at(-1)).line;
   offer(language, ["all", ...cases.filter((item) => item.task === task.value).map((item) => item.language)]);
 }
 

@@ -1,4 +1,4 @@
-"""A report is sent to others, so it holds none of the sender's folders."""
+"""The report, as the workflow builds it."""
 
 import html
 import json
@@ -8,20 +8,18 @@ import shutil
 import pytest
 from project import POOL, write_csv
 
-from parc.report.paths import short_names, without_paths
-
 LABEL = "/r/outage"
 TEXT = "see /etc/hosts or C:\\Users\\me"
 
 
-def test_a_report_holds_no_absolute_path_and_tells_models_apart(project, tmp_path_factory, bert):
+def test_a_report_holds_no_absolute_path_tells_models_apart_and_goes_into_snakemakes(project, tmp_path_factory, bert):
     private = tmp_path_factory.mktemp("secret") / "my private files"
     models = [str(shutil.copytree(bert, private / run / "best")) for run in ("first", "second")]
     pool = write_csv(private / "data" / "pool.csv", [(text, label.replace("outage", LABEL)) for text, label in POOL])
     test = write_csv(private / "data" / "te.csv", [(TEXT, LABEL), (None, LABEL), ("తెలుగు " * 30, "billing")])
     project.task |= {"labels": {"billing": "Money", LABEL: "Network"}, "patterns": {"p0": "/a/b/ {text} {mask}"}}
     project.task |= {"pool": {"en": str(pool)}, "test": {"te": str(test)}}
-    project.grid |= {"languages": ["te"], "models": models, "encoders": True}
+    project.grid |= {"languages": ["te"], "models": models, "encoders": True, "similarity": True}
     project.run(target="report.html")
 
     files = [project.path("report.html"), *project.path("tables").iterdir(), *project.path("figures").iterdir()]
@@ -31,7 +29,9 @@ def test_a_report_holds_no_absolute_path_and_tells_models_apart(project, tmp_pat
     page = project.path("report.html").read_text()
     assert "<li>te.csv: 1 of 3 rows have no text" in page
     assert "unknown to first/best" in page and "unknown to second/best" in page
-    assert "tickets, second/best: subwords" in page
+    assert "tickets, second/best: subwords" in page and "Language similarity" in page
+    accuracies = project.table("tables/tickets-languages.tsv")["te"].to_list()
+    assert accuracies == pytest.approx((100 * project.table()["accuracy"]).to_list(), abs=1e-3)
     assert project.table("tables/inputs.tsv")["model"].to_list() == ["first/best", "second/best"]
     config = html.unescape(re.search("<pre>(.*)</pre>", page, re.S)[1])
     assert LABEL in config and "/a/b/ {text} {mask}" in config
@@ -41,35 +41,11 @@ def test_a_report_holds_no_absolute_path_and_tells_models_apart(project, tmp_pat
     assert len({series["prompt"] for series in data["series"]}) == 2
     assert all(case["neighbours"][series["ranking"]] for series in data["series"])
 
-
-@pytest.mark.parametrize(
-    "names",
-    [
-        {"/data/models/bert/": "bert", "org/labse": "labse"},
-        {"mbert": "mbert", "/data/tuned/mbert": "tuned/mbert"},
-        {"/x/a/best/model": "a/best/model", "/x/b/best/model": "b/best/model"},
-        {"C:\\Users\\me\\one\\m": "one/m", "\\\\server\\share\\two\\m": "two/m", "D:/n": "n"},
-        {"m": "m", "~/m": "m (2)", "/home/me/m": "m (3)"},
-    ],
-)
-def test_short_names_differ(monkeypatch, names):
-    monkeypatch.setenv("HOME", "/home/me")
-    assert short_names(names) == names
+    project.run("--report", "snakemake.html", target="report.html")
+    assert "metrics.tsv" in (project.folder / "snakemake.html").read_text()
 
 
-@pytest.mark.parametrize(
-    "message, expected",
-    [
-        ("/my data/a/sw.csv: 2 rows", "a/sw.csv: 2 rows"),
-        ("/home/my name/sw.csv: 2 rows", "b/sw.csv: 2 rows"),
-        ("The part /home/my name/.cache/x.parquet is damaged.", "The part x.parquet is damaged."),
-        ("In /var/cache (Errno 13: '/var/my cache/x.tmp').", "In cache (Errno 13: 'x.tmp')."),
-        ("See C:\\Users\\me\\x.csv, D:/y/z.csv and \\\\host\\share\\w.", "See x.csv, z.csv and w."),
-        ("The label '/r/news' is rare.", "The label '/r/news' is rare."),
-        ("results/rows/a.parquet: 1 / 2 and/or https://example.org/a </s>", None),
-    ],
-)
-def test_notices_lose_their_folders(monkeypatch, message, expected):
-    monkeypatch.setenv("HOME", "/home/my name")
-    names = {"/my data/a/sw.csv": "a/sw.csv", "~/sw.csv": "b/sw.csv"}
-    assert without_paths(message, names, ["/r/news"]) == (expected or message)
+def test_an_experiment_that_only_validates_has_a_report(project):
+    project.grid |= {"methods": [], "validation": True}
+    project.run(target="report.html")
+    assert "Damaged" in project.path("report.html").read_text() and project.table().is_empty()

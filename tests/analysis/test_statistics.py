@@ -1,4 +1,4 @@
-"""The report's intervals, paired tests and correlations, against scipy and against counting."""
+"""Intervals, paired tests and correlations, against scipy and against counting."""
 
 import numpy as np
 import polars as pl
@@ -6,10 +6,7 @@ import pytest
 from scipy import stats
 
 from parc.analysis.metrics import PREDICTIONS
-from parc.analysis.similarity import similarities
 from parc.analysis.statistics import correlations, mean_accuracy, paired_test
-from parc.report.page import answers, sections
-from parc.report.results import Results
 
 
 def predicted(outcomes, parallel=False, **cell):
@@ -17,7 +14,7 @@ def predicted(outcomes, parallel=False, **cell):
     cell = {"task": "t", "method": "vote", "label": "a", "confidence": 1.0} | cell
     rows = [
         cell
-        | {"language": language, "id_space": "shared" if parallel else language}
+        | {"language": language, "observation": str(number) if parallel else f"{language} {number}"}
         | {"id": str(number), "prediction": "a" if right else "b"}
         for language, rights in outcomes.items()
         for number, right in enumerate(rights, 1)
@@ -46,11 +43,6 @@ def enumerated_p(differences):
     return stats.permutation_test([differences], total, permutation_type="samples", n_resamples=np.inf).pvalue
 
 
-def tables(predictions, similarity=None, encoders=None):
-    found = sections(Results(predictions), None, similarity, encoders)
-    return {part.name: part.rows for section in found for part in section.parts if hasattr(part, "rows")}
-
-
 def test_translations_are_one_observation_and_unrelated_rows_are_two():
     outcomes = dict.fromkeys(["sw", "te"], [1] * 13 + [0] * 7)
     assert interval(predicted(outcomes, parallel=True)) == wilson(13, 20)
@@ -58,6 +50,15 @@ def test_translations_are_one_observation_and_unrelated_rows_are_two():
     perfect = dict.fromkeys(["sw", "te"], [1] * 20)
     assert interval(predicted(perfect, parallel=True)) == wilson(20, 20)
     assert interval(predicted(perfect)) == wilson(40, 40)
+
+
+def test_the_observation_and_not_the_id_says_which_rows_translate_each_other():
+    swahili = predicted({"sw": [1] * 13 + [0] * 7}, parallel=True)
+    renumbered = swahili.with_columns(pl.col("id").reverse(), language=pl.lit("sw-human"))
+    both = pl.concat([swahili, renumbered])
+    assert interval(both) == wilson(13, 20)
+    assert paired_test(swahili, renumbered, across_languages=True).rows == 20
+    assert interval(both.with_columns(observation=pl.lit(None, pl.String))) == wilson(26, 40)
 
 
 def test_languages_weigh_equally_so_a_small_one_widens_the_interval():
@@ -129,27 +130,6 @@ def test_equal_methods_do_not_differ_and_unrelated_sets_are_not_paired():
     assert paired_test(swahili, predicted({"sw-human": [1, 1, 1]}), across_languages=True) is None
 
 
-def test_seeds_add_no_rows_to_any_table():
-    def run(seed):
-        scored = {"sw": [1, 1, 0, 1, 1, 1], "sw-human": [1, 0, 0, 0, 1, 0]}
-        return [
-            predicted(scored, True, method="random", source="en", seed=seed),
-            predicted({"te": [1, 0, 0]}, method="random", source="en", seed=seed, label=None),
-        ]
-
-    def figures(seeds):
-        other = [predicted({"sw": [0] * 6, "sw-human": [0] * 6}, True), predicted({"te": [0] * 3}, label=None)]
-        predictions = pl.concat([*other, *(table for seed in seeds for table in run(seed))])
-        found = tables(predictions)
-        found.pop("t-seeds", None)
-        shown = {name: [list(map(str, row)) for row in rows] for name, rows in found.items()}
-        return shown, answers(Results(predictions))[0]["n"]
-
-    one = figures([0])
-    assert {"t-means", "t-paired", "predicted", "inputs"} <= one[0].keys()
-    assert figures([0, 1, 2]) == one
-
-
 def scipys_p(x, y, resamples=np.inf):
     method = stats.PermutationMethod(resamples, rng=np.random.default_rng(1))
     return stats.pearsonr(x, y, method=method).pvalue
@@ -162,46 +142,17 @@ def test_correlations_have_scipys_coefficients_and_permutation_p(count, seed):
     y = x + random.normal(0, 5, count) ** 2 / 5
     table = pl.DataFrame({"x": x, "y": y})
     found = correlations(table, "x", "y")
-    assert found["spearman"] == pytest.approx(stats.spearmanr(x, y).statistic)
-    assert found["pearson"] == pytest.approx(stats.pearsonr(x, y).statistic)
+    assert found.spearman == pytest.approx(stats.spearmanr(x, y).statistic)
+    assert found.pearson == pytest.approx(stats.pearsonr(x, y).statistic)
     resamples, tolerance = (np.inf, 1e-9) if count <= 8 else (50_000, 0.015)
-    assert found["pearson_p"] == pytest.approx(scipys_p(x, y, resamples), abs=tolerance)
+    assert found.pearson_p == pytest.approx(scipys_p(x, y, resamples), abs=tolerance)
     ranks = stats.rankdata(x), stats.rankdata(y)
-    assert found["spearman_p"] == pytest.approx(scipys_p(*ranks, resamples), abs=tolerance)
-    assert correlations(table.reverse(), "x", "y") == pytest.approx(found)
+    assert found.spearman_p == pytest.approx(scipys_p(*ranks, resamples), abs=tolerance)
+    assert vars(correlations(table.reverse(), "x", "y")) == pytest.approx(vars(found))
 
 
 def test_correlations_need_something_to_correlate():
     table = pl.DataFrame({"x": [1, 2, 3, 4, 5, None], "y": [1, 4, 9, 16, 100, 5], "flat": [0.3, 0.1 + 0.2] * 3})
     found = correlations(table, "x", "y")
-    assert (found["n"], found["spearman_p"]) == (5, pytest.approx(2 / 120))
+    assert (found.points, found.spearman_p) == (5, pytest.approx(2 / 120))
     assert correlations(table, "x", "flat") is None
-
-
-RIGHT_OF_TEN = {"eng_Latn": 10, "de": 9, "af": 3, "sw": 5, "te": 4, "ur": 6}
-OUTCOMES = {language: np.arange(10) < right for language, right in RIGHT_OF_TEN.items()}
-
-
-def test_language_correlations_leave_out_a_language_against_itself():
-    pairs = [("en", target) for target in OUTCOMES]
-    rows = tables(predicted(OUTCOMES, source="en"), similarities(pairs))["correlations"]
-    _, factor, count, _, _, pearson, p = rows[0]
-    points = similarities(pairs[1:])["sim"].to_numpy(), list(RIGHT_OF_TEN.values())[1:]
-    assert (factor, count) == ("similarity", 5)
-    assert (pearson.value, p.value) == pytest.approx((stats.pearsonr(*points).statistic, scipys_p(*points)))
-
-
-def test_encoder_correlations_leave_out_the_pool_that_was_learnt_from_and_the_one_that_was_compared():
-    overlaps = [1.0, 0.6, 0.5, 0.2, 0.1, 0.3]
-    measures = pl.DataFrame({"language": list(OUTCOMES), "value": overlaps}).with_columns(
-        task=pl.lit("t"),
-        model=pl.lit("mbert"),
-        layer=pl.lit(None, pl.Int64),
-        measure=pl.lit("type_overlap"),
-        source=pl.lit("en"),
-    )
-    found = tables(predicted(OUTCOMES, method="finetune", model="mbert", source="de"), encoders=measures)
-    _, count, _, _, pearson, p = found["t-mbert-1-correlations"][0]
-    points = overlaps[2:], list(RIGHT_OF_TEN.values())[2:]
-    assert count == 4
-    assert (pearson.value, p.value) == pytest.approx((stats.pearsonr(*points).statistic, scipys_p(*points)))

@@ -1,0 +1,45 @@
+"""Which tables and figures a report has, and in what order."""
+
+from dataclasses import dataclass
+
+import polars as pl
+
+from parc.report import accuracy, figures, quality
+from parc.report.encoders import encoder_parts
+from parc.report.figures import Figure
+from parc.report.languages import language_tables, points
+from parc.report.results import ExperimentResults
+from parc.report.seeds import over_seeds
+from parc.report.table import ReportTable
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    parts: list[ReportTable | Figure]
+
+
+def sections(
+    results: ExperimentResults,
+    validation: pl.DataFrame | None,
+    similarity: pl.DataFrame | None,
+    encoders: pl.DataFrame | None,
+) -> list[Section]:
+    parts: dict[str, list[ReportTable | Figure]] = {}
+    parts["Accuracy"] = [
+        *accuracy.overview(results),
+        *accuracy.by_language(results),
+        *over_seeds(results),
+        *accuracy.unlabelled(results),
+    ]
+    parts["Figures"] = [*figures.against_k(results), *figures.heat_maps(results), *figures.confusions(results)]
+    parts["Differences"] = [*accuracy.details(results), *accuracy.paired_tests(results)]
+    if similarity is not None:
+        pairs = points(results, similarity)
+        parts["Languages"] = [*figures.correlation_plots(pairs), *language_tables(similarity, pairs)]
+    if encoders is not None:
+        parts["Encoders"] = list(encoder_parts(results, encoders))
+    if validation is not None:
+        parts["Translations"] = [*quality.machine_against_human(results), *quality.translation_checks(validation)]
+    parts["Inputs"] = list(quality.inputs(results))
+    return [Section(title, content) for title, content in parts.items() if content]
