@@ -1,24 +1,25 @@
 # PARC's workflow. `run:` in the config names the experiments to build; results/README.md explains the paths.
+#
+# A rule's inputs follow from its wildcards and the config, by the method of its name in parc/workflow/planning/planner.py.
+# Its `stamp` holds the job's settings, and the versions of the files, models and code that it depends on.
 
-import sys
 from pathlib import Path
 
 from snakemake.utils import min_version
 
 from parc.config.values import NAME
-from parc.workflow import Experiments
-from parc.workflow.locks import clear_dead_locks
+from parc.storage.places import SHIPPED
+from parc.workflow.paths import VARIANT
+from parc.workflow.rules import RUN_STAGE, Jobs
+from parc.workflow.snakemake_internals import config_files
+from parc.workflow.stamping import MANIFEST_VARIABLE
 
 min_version("9.27")
 
-HERE = Path(str(workflow.current_basedir))
-# As paths, which Snakemake does not track, so that moving or reinstalling PARC reruns nothing.
-PYTHON, SCRIPTS = Path(sys.executable), HERE / "scripts"
-ENVIRONMENT = str(HERE / "environment.yml")  # for the record: jobs run in the Python that runs Snakemake
-CONFIG_FILES = [Path(path) for path in workflow.overwrite_configfiles or []]
+CONFIG_FILES = config_files(workflow)
 
 
-configfile: HERE / "config.yaml"
+configfile: SHIPPED / "config.yaml"
 
 
 if not CONFIG_FILES and Path("config.yaml").exists():
@@ -27,31 +28,34 @@ if not CONFIG_FILES and Path("config.yaml").exists():
     configfile: "config.yaml"
 
 
-if workflow.is_main_process:
-    clear_dead_locks()
+jobs = Jobs(workflow, config, CONFIG_FILES)
 
-# Job files are written while Snakemake builds its graph, so it must not trust folder listings that it has kept.
-experiments = Experiments(config, CONFIG_FILES, workflow.is_main_process, lambda: workflow.iocache.deactivate())
-limits = workflow.resource_settings
-GPU = int(experiments.config.request_gpus)
-MODEL_THREADS = experiments.model_threads(
-    limits.cores, limits.resources["gpu"].value if "gpu" in limits.resources else 1
-)
+
+envvars:
+    MANIFEST_VARIABLE,
+
+
+wildcard_constraints:
+    experiment=NAME,
+    task=NAME,
+    split="pool|test|bitext",
+    language=r"\w[\w.+-]*",
+    source=NAME,
+    pattern=NAME,
+    method=NAME,
+    model=NAME,
+    retriever=NAME,
+    variant=VARIANT,
 
 
 onstart:
-    experiments.check_models()
-    # Under a rate limit, each finished job leaves a timer that wakes the scheduler every second, until that fills a
-    # core. The default limit is one that no run of ours could reach.
-    limiter = workflow.scheduler.job_rate_limiter
-    if limiter and limiter.max_jobs / limiter.timespan >= 100:
-        workflow.scheduler.job_rate_limiter = None
+    jobs.before_first()
 
 
 rule all:
     default_target: True
     input:
-        experiments.reports,
+        jobs.reports,
 
 
 include: "rules/prepare.smk"
@@ -59,10 +63,9 @@ include: "rules/translate.smk"
 include: "rules/validate.smk"
 include: "rules/embed.smk"
 include: "rules/retrieve.smk"
-include: "rules/score.smk"
 include: "rules/fit.smk"
 include: "rules/predict.smk"
 include: "rules/aggregate.smk"
-include: "rules/encoders.smk"
+include: "rules/analyse.smk"
 include: "rules/report.smk"
 include: "rules/fetch.smk"

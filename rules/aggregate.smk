@@ -1,40 +1,34 @@
-# Needs all of an experiment's tables. Makes metrics.tsv and predictions.parquet, and similarity.tsv.
+# Needs an experiment's predictions. Makes metrics.tsv and predictions.parquet, and on request one cell's rows.
 
 
 rule aggregate:
     input:
-        unpack(experiments.inputs("aggregate")),
+        tables=jobs.input("aggregate", "tables"),
+        stamp=jobs.stamp("aggregate"),
     output:
-        report(experiments.output("aggregate"), category="{name}"),
-        "results/experiments/{name}/predictions.parquet",
+        metrics=report("results/experiments/{experiment}/metrics.tsv", category="{experiment}"),
+        predictions="results/experiments/{experiment}/predictions.parquet",
     log:
-        experiments.log("aggregate"),
-    wildcard_constraints:
-        name=NAME,
+        "results/logs/experiments/{experiment}/metrics.log",
+    benchmark:
+        "results/benchmarks/experiments/{experiment}/metrics.tsv"
     localrule: True
-    conda:
-        ENVIRONMENT
-    params:
-        python=PYTHON,
-        script=SCRIPTS / "aggregate.py",
     shell:
-        "{params.python:q} {params.script:q} {input.job:q} {log:q}"
+        "{RUN_STAGE:q} aggregate {input.stamp:q} {output:q} 2>&1 | tee {log:q} >&2"
 
 
-rule similarity:
+rule extract_cell:
     input:
-        unpack(experiments.inputs("similarity")),
+        tables=jobs.input("extract_cell", "tables"),
+        stamp=jobs.stamp("extract_cell"),
     output:
-        experiments.output("similarity"),
+        "results/experiments/{experiment}/cells/{task}/{language}/{pattern}/k{k}.parquet",
     log:
-        experiments.log("similarity"),
+        "results/logs/experiments/{experiment}/cells/{task}/{language}/{pattern}/k{k}.log",
+    benchmark:
+        "results/benchmarks/experiments/{experiment}/cells/{task}/{language}/{pattern}/k{k}.tsv"
     wildcard_constraints:
-        name=NAME,
+        k=r"\d+",
     localrule: True
-    conda:
-        ENVIRONMENT
-    params:
-        python=PYTHON,
-        script=SCRIPTS / "similarity.py",
     shell:
-        "{params.python:q} {params.script:q} {input.job:q} {log:q}"
+        "{RUN_STAGE:q} extract_cell {input.stamp:q} {output:q} 2>&1 | tee {log:q} >&2"

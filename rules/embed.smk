@@ -3,18 +3,19 @@
 
 rule embed:
     input:
-        unpack(experiments.inputs("embed")),
+        rows=jobs.input("embed", "rows"),
+        trained_models=jobs.input("embed", "trained_models"),
+        stamp=jobs.stamp("embed"),
     output:
-        experiments.output("embed"),
+        "results/embeddings/{task}/{split}-{language}{variant}/{retriever}/{shard}.parquet",
     log:
-        experiments.log("embed"),
-    conda:
-        ENVIRONMENT
-    threads: MODEL_THREADS
+        "results/logs/embeddings/{task}/{split}-{language}{variant}/{retriever}/{shard}.log",
+    benchmark:
+        "results/benchmarks/embeddings/{task}/{split}-{language}{variant}/{retriever}/{shard}.tsv"
+    wildcard_constraints:
+        shard=r"\d+",
+    threads: jobs.model_threads
     resources:
-        gpu=GPU,
-    params:
-        python=PYTHON,
-        script=SCRIPTS / "embed.py",
+        gpu=jobs.gpus,
     shell:
-        "{params.python:q} {params.script:q} {input.job:q} {log:q}"
+        "{RUN_STAGE:q} embed {input.stamp:q} {output:q} 2>&1 | tee {log:q} >&2"

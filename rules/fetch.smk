@@ -3,14 +3,10 @@
 
 rule fetch:
     input:
-        unpack(experiments.inputs("fetch")),
+        rows=jobs.input("fetch", "rows"),
+        stamp=jobs.stamp("fetch"),
     log:
-        experiments.log("fetch"),
+        "results/logs/fetch.log",
     localrule: True
-    conda:
-        ENVIRONMENT
-    params:
-        python=PYTHON,
-        script=SCRIPTS / "fetch.py",
     shell:
-        "{params.python:q} {params.script:q} {input.job:q} {log:q}"
+        "{RUN_STAGE:q} fetch {input.stamp:q} 2>&1 | tee {log:q} >&2"

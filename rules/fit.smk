@@ -1,39 +1,40 @@
-# Needs a pool. Makes what a method learns from it, once for all languages, and then their predictions.
+# Needs a pool. Makes what a method learns from it, once for all languages, and on request a model folder of that.
 
 
 rule fit:
     input:
-        unpack(experiments.inputs("fit")),
+        pool=jobs.input("fit", "pool"),
+        silver=jobs.input("fit", "silver"),
+        bitext=jobs.input("fit", "bitext"),
+        test_sets=jobs.input("fit", "test_sets"),
+        gates=jobs.input("fit", "gates"),
+        after=jobs.input("fit", "after"),
+        trained_models=jobs.input("fit", "trained_models"),
+        stamp=jobs.stamp("fit"),
     output:
-        experiments.output("fit"),
+        arrays="results/fits/{experiment}/{task}/{method}/{model}{variant}.safetensors",
+        pool="results/fits/{experiment}/{task}/{method}/{model}{variant}.parquet",
     log:
-        experiments.log("fit"),
-    conda:
-        ENVIRONMENT
-    threads: MODEL_THREADS
+        "results/logs/fits/{experiment}/{task}/{method}/{model}{variant}.log",
+    benchmark:
+        "results/benchmarks/fits/{experiment}/{task}/{method}/{model}{variant}.tsv"
+    threads: jobs.model_threads
     resources:
-        gpu=GPU,
-    params:
-        python=PYTHON,
-        script=SCRIPTS / "fit.py",
+        gpu=jobs.gpus,
     shell:
-        "{params.python:q} {params.script:q} {input.job:q} {log:q}"
+        "{RUN_STAGE:q} fit {input.stamp:q} {output:q} 2>&1 | tee {log:q} >&2"
 
 
-rule label:
+rule export_model:
     input:
-        unpack(experiments.inputs("label")),
+        checkpoint=jobs.input("export_model", "checkpoint"),
+        trained_models=jobs.input("export_model", "trained_models"),
+        stamp=jobs.stamp("export_model"),
     output:
-        experiments.output("label"),
+        directory("results/models/{experiment}/{task}/{method}/{model}{variant}"),
     log:
-        experiments.log("label"),
-    conda:
-        ENVIRONMENT
-    threads: MODEL_THREADS
-    resources:
-        gpu=GPU,
-    params:
-        python=PYTHON,
-        script=SCRIPTS / "label.py",
+        "results/logs/models/{experiment}/{task}/{method}/{model}{variant}.log",
+    benchmark:
+        "results/benchmarks/models/{experiment}/{task}/{method}/{model}{variant}.tsv"
     shell:
-        "{params.python:q} {params.script:q} {input.job:q} {log:q}"
+        "{RUN_STAGE:q} export_model {input.stamp:q} {output:q} 2>&1 | tee {log:q} >&2"

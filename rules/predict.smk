@@ -1,20 +1,65 @@
-# Needs the tables that hold a cell. Makes that cell's predictions, on request.
+# Needs test sets, with their neighbour tables or a fit. Makes predictions: `count` those of the methods that run no
+# model, `score` those that prompt one, and `predict` the rest. A job has all methods and k that share its model.
+
+
+rule count:
+    input:
+        queries=jobs.input("count", "queries"),
+        pools=jobs.input("count", "pools"),
+        neighbours=jobs.input("count", "neighbours"),
+        fits=jobs.input("count", "fits"),
+        gates=jobs.input("count", "gates"),
+        stamp=jobs.stamp("count"),
+    output:
+        "results/counts/{experiment}/{task}/{language}{variant}.parquet",
+    log:
+        "results/logs/counts/{experiment}/{task}/{language}{variant}.log",
+    benchmark:
+        "results/benchmarks/counts/{experiment}/{task}/{language}{variant}.tsv"
+    localrule: True
+    shell:
+        "{RUN_STAGE:q} predict {input.stamp:q} {output:q} 2>&1 | tee {log:q} >&2"
+
+
+rule score:
+    input:
+        queries=jobs.input("score", "queries"),
+        pools=jobs.input("score", "pools"),
+        neighbours=jobs.input("score", "neighbours"),
+        fits=jobs.input("score", "fits"),
+        gates=jobs.input("score", "gates"),
+        trained_models=jobs.input("score", "trained_models"),
+        stamp=jobs.stamp("score"),
+    output:
+        "results/scores/{experiment}/{task}/{language}/{pattern}/{model}{variant}.parquet",
+    log:
+        "results/logs/scores/{experiment}/{task}/{language}/{pattern}/{model}{variant}.log",
+    benchmark:
+        "results/benchmarks/scores/{experiment}/{task}/{language}/{pattern}/{model}{variant}.tsv"
+    threads: jobs.model_threads
+    resources:
+        gpu=jobs.gpus,
+    shell:
+        "{RUN_STAGE:q} predict {input.stamp:q} {output:q} 2>&1 | tee {log:q} >&2"
 
 
 rule predict:
     input:
-        unpack(experiments.inputs("predict")),
+        queries=jobs.input("predict", "queries"),
+        pools=jobs.input("predict", "pools"),
+        neighbours=jobs.input("predict", "neighbours"),
+        fits=jobs.input("predict", "fits"),
+        gates=jobs.input("predict", "gates"),
+        trained_models=jobs.input("predict", "trained_models"),
+        stamp=jobs.stamp("predict"),
     output:
-        experiments.output("predict"),
+        "results/predictions/{experiment}/{task}/{language}{variant}.parquet",
     log:
-        experiments.log("predict"),
-    wildcard_constraints:
-        name=rf"{NAME}/cells/{NAME}/{NAME}/{NAME}/k\d+",
-    localrule: True
-    conda:
-        ENVIRONMENT
-    params:
-        python=PYTHON,
-        script=SCRIPTS / "predict.py",
+        "results/logs/predictions/{experiment}/{task}/{language}{variant}.log",
+    benchmark:
+        "results/benchmarks/predictions/{experiment}/{task}/{language}{variant}.tsv"
+    threads: jobs.model_threads
+    resources:
+        gpu=jobs.gpus,
     shell:
-        "{params.python:q} {params.script:q} {input.job:q} {log:q}"
+        "{RUN_STAGE:q} predict {input.stamp:q} {output:q} 2>&1 | tee {log:q} >&2"

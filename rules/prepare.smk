@@ -1,19 +1,16 @@
-# Needs a user's file, a mirror or the network. Makes a pool or a test set in the one schema.
+# Needs a user's file, a mirror or the network. Makes a pool, a test set or a bitext in the one schema.
 
 
 rule prepare:
     input:
-        unpack(experiments.inputs("prepare")),
+        stamp=jobs.stamp("prepare"),
     output:
-        experiments.output("prepare"),
+        "results/rows/{task}/{split}-{language}{variant}.parquet",
     log:
-        experiments.log("prepare"),
+        "results/logs/rows/{task}/{split}-{language}{variant}.log",
+    benchmark:
+        "results/benchmarks/rows/{task}/{split}-{language}{variant}.tsv"
     priority: 10  # bad data should show before a model loads
     localrule: True
-    conda:
-        ENVIRONMENT
-    params:
-        python=PYTHON,
-        script=SCRIPTS / "prepare.py",
     shell:
-        "{params.python:q} {params.script:q} {input.job:q} {log:q}"
+        "{RUN_STAGE:q} prepare {input.stamp:q} {output:q} 2>&1 | tee {log:q} >&2"

@@ -1,22 +1,42 @@
-# Needs an experiment's metrics, predictions and checks. Makes report.html, and its tables and figures as files.
+# Needs an experiment's metrics, predictions and analyses. Makes report.html with all its tables and figures beside it,
+# or just the one of those that is asked for.
 
 
 rule report:
     input:
-        unpack(experiments.inputs("report")),
+        metrics=jobs.input("report", "metrics"),
+        predictions=jobs.input("report", "predictions"),
+        analyses=jobs.input("report", "analyses"),
+        neighbours=jobs.input("report", "neighbours"),
+        pools=jobs.input("report", "pools"),
+        stamp=jobs.stamp("report"),
     output:
-        report(experiments.output("report"), category="{name}"),
-        directory("results/experiments/{name}/tables"),
-        directory("results/experiments/{name}/figures"),
+        report("results/experiments/{experiment}/report.html", category="{experiment}"),
     log:
-        experiments.log("report"),
-    wildcard_constraints:
-        name=NAME,
+        "results/logs/experiments/{experiment}/report.log",
+    benchmark:
+        "results/benchmarks/experiments/{experiment}/report.tsv"
     localrule: True
-    conda:
-        ENVIRONMENT
-    params:
-        python=PYTHON,
-        script=SCRIPTS / "report.py",
     shell:
-        "{params.python:q} {params.script:q} {input.job:q} {log:q}"
+        "{RUN_STAGE:q} report {input.stamp:q} {output:q} 2>&1 | tee {log:q} >&2"
+
+
+rule report_part:
+    input:
+        metrics=jobs.input("report_part", "metrics"),
+        predictions=jobs.input("report_part", "predictions"),
+        analyses=jobs.input("report_part", "analyses"),
+        neighbours=jobs.input("report_part", "neighbours"),
+        pools=jobs.input("report_part", "pools"),
+        stamp=jobs.stamp("report_part"),
+    output:
+        "results/experiments/{experiment}/{part}",
+    log:
+        "results/logs/experiments/{experiment}/{part}.log",
+    benchmark:
+        "results/benchmarks/experiments/{experiment}/{part}.tsv"
+    wildcard_constraints:
+        part=r"tables/[^/]+\.(?:tsv|tex)|figures/[^/]+\.svg",
+    localrule: True
+    shell:
+        "{RUN_STAGE:q} report {input.stamp:q} {output:q} 2>&1 | tee {log:q} >&2"

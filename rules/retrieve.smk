@@ -1,37 +1,38 @@
-# Needs a test set's shard, a pool's shards and perhaps a bitext. Makes their neighbour table.
+# Needs the embeddings of a test set and a pool, and perhaps a bitext. Makes their neighbour table.
 
 
-rule align:
+rule procrustes:
     input:
-        unpack(experiments.inputs("align")),
+        bitext=jobs.input("procrustes", "bitext"),
+        trained_models=jobs.input("procrustes", "trained_models"),
+        stamp=jobs.stamp("procrustes"),
     output:
-        experiments.output("align"),
+        "results/alignments/{task}/{language}/{source}/{retriever}.safetensors",
     log:
-        experiments.log("align"),
-    conda:
-        ENVIRONMENT
-    threads: MODEL_THREADS
+        "results/logs/alignments/{task}/{language}/{source}/{retriever}.log",
+    benchmark:
+        "results/benchmarks/alignments/{task}/{language}/{source}/{retriever}.tsv"
+    threads: jobs.model_threads
     resources:
-        gpu=GPU,
-    params:
-        python=PYTHON,
-        script=SCRIPTS / "align.py",
+        gpu=jobs.gpus,
     shell:
-        "{params.python:q} {params.script:q} {input.job:q} {log:q}"
+        "{RUN_STAGE:q} procrustes {input.stamp:q} {output:q} 2>&1 | tee {log:q} >&2"
 
 
 rule retrieve:
     input:
-        unpack(experiments.inputs("retrieve")),
+        queries=jobs.input("retrieve", "queries"),
+        pool=jobs.input("retrieve", "pool"),
+        query_embeddings=jobs.input("retrieve", "query_embeddings"),
+        pool_embeddings=jobs.input("retrieve", "pool_embeddings"),
+        alignment=jobs.input("retrieve", "alignment"),
+        stamp=jobs.stamp("retrieve"),
     output:
-        experiments.output("retrieve"),
+        "results/neighbours/{experiment}/{task}/{language}/{source}/{retriever}{variant}.parquet",
     log:
-        experiments.log("retrieve"),
-    conda:
-        ENVIRONMENT
-    threads: min(2, MODEL_THREADS)  # so that it can run beside a model's job
-    params:
-        python=PYTHON,
-        script=SCRIPTS / "retrieve.py",
+        "results/logs/neighbours/{experiment}/{task}/{language}/{source}/{retriever}{variant}.log",
+    benchmark:
+        "results/benchmarks/neighbours/{experiment}/{task}/{language}/{source}/{retriever}{variant}.tsv"
+    threads: min(2, jobs.model_threads)  # so that it can run beside a model's job
     shell:
-        "{params.python:q} {params.script:q} {input.job:q} {log:q}"
+        "{RUN_STAGE:q} retrieve {input.stamp:q} {output:q} 2>&1 | tee {log:q} >&2"

@@ -3,18 +3,16 @@
 
 rule translate:
     input:
-        unpack(experiments.inputs("translate")),
+        english=jobs.input("translate", "english"),
+        stamp=jobs.stamp("translate"),
     output:
-        experiments.output("translate"),
+        "results/translated/{task}/{split}-{language}{variant}.parquet",
     log:
-        experiments.log("translate"),
-    conda:
-        ENVIRONMENT
-    threads: lambda wildcards: MODEL_THREADS if experiments.runs_model("translate", wildcards) else 1
+        "results/logs/translated/{task}/{split}-{language}{variant}.log",
+    benchmark:
+        "results/benchmarks/translated/{task}/{split}-{language}{variant}.tsv"
+    threads: jobs.threads_if_model("translate")
     resources:
-        gpu=lambda wildcards: GPU * experiments.runs_model("translate", wildcards),
-    params:
-        python=PYTHON,
-        script=SCRIPTS / "translate.py",
+        gpu=jobs.gpus_if_model("translate"),
     shell:
-        "{params.python:q} {params.script:q} {input.job:q} {log:q}"
+        "{RUN_STAGE:q} translate {input.stamp:q} {output:q} 2>&1 | tee {log:q} >&2"

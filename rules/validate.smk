@@ -1,56 +1,52 @@
-# Needs a translated set, and its source and references if there are any. Makes its checks, and validation.tsv.
+# Needs a translated set, and its source and references if there are any. Makes its checks, a file that says that they
+# meet the config's thresholds, and an experiment's validation.tsv.
 
 
 rule validate:
     input:
-        unpack(experiments.inputs("validate")),
+        rows=jobs.input("validate", "rows"),
+        english=jobs.input("validate", "english"),
+        references=jobs.input("validate", "references"),
+        trained_models=jobs.input("validate", "trained_models"),
+        stamp=jobs.stamp("validate"),
     output:
-        experiments.output("validate"),
+        "results/validated/{task}/{split}-{language}{variant}.json",
     log:
-        experiments.log("validate"),
-    conda:
-        ENVIRONMENT
-    threads: lambda wildcards: MODEL_THREADS if experiments.runs_model("validate", wildcards) else 1
+        "results/logs/validated/{task}/{split}-{language}{variant}.log",
+    benchmark:
+        "results/benchmarks/validated/{task}/{split}-{language}{variant}.tsv"
+    threads: jobs.threads_if_model("validate")
     resources:
-        gpu=lambda wildcards: GPU * experiments.runs_model("validate", wildcards),
-    params:
-        python=PYTHON,
-        script=SCRIPTS / "validate.py",
+        gpu=jobs.gpus_if_model("validate"),
     shell:
-        "{params.python:q} {params.script:q} {input.job:q} {log:q}"
+        "{RUN_STAGE:q} validate {input.stamp:q} {output:q} 2>&1 | tee {log:q} >&2"
 
 
 rule gate:
     input:
-        unpack(experiments.inputs("gate")),
+        check=jobs.input("gate", "check"),
+        stamp=jobs.stamp("gate"),
     output:
-        experiments.output("gate"),
+        "results/passed/{task}/{split}-{language}{variant}.json",
     log:
-        experiments.log("gate"),
+        "results/logs/passed/{task}/{split}-{language}{variant}.log",
+    benchmark:
+        "results/benchmarks/passed/{task}/{split}-{language}{variant}.tsv"
     localrule: True
-    conda:
-        ENVIRONMENT
-    params:
-        python=PYTHON,
-        script=SCRIPTS / "gate.py",
     shell:
-        "{params.python:q} {params.script:q} {input.job:q} {log:q}"
+        "{RUN_STAGE:q} gate {input.stamp:q} {output:q} 2>&1 | tee {log:q} >&2"
 
 
-rule validation:
+rule validation_table:
     input:
-        unpack(experiments.inputs("validation")),
+        checks=jobs.input("validation_table", "checks"),
+        stamp=jobs.stamp("validation_table"),
     output:
-        experiments.output("validation"),
+        "results/experiments/{experiment}/validation.tsv",
     log:
-        experiments.log("validation"),
-    wildcard_constraints:
-        name=NAME,
+        "results/logs/experiments/{experiment}/validation.log",
+    benchmark:
+        "results/benchmarks/experiments/{experiment}/validation.tsv"
     localrule: True
-    conda:
-        ENVIRONMENT
-    params:
-        python=PYTHON,
-        script=SCRIPTS / "validation.py",
     shell:
-        "{params.python:q} {params.script:q} {input.job:q} {log:q}"
+        "{RUN_STAGE:q} validation_table {input.stamp:q} {output:q} 2>&1 | tee {log:q} >&2"

@@ -9,7 +9,7 @@ from pathlib import Path
 from rich.filesize import decimal
 
 from parc.storage.places import user_cache
-from parc.workflow.jobs import CACHE
+from parc.workflow.paths import CACHE
 
 # A kind, a scope's digest, and a part, a checkpoint or what a killed writer left. Nothing else is ever deleted.
 OURS = re.compile(r"\w+/[0-9a-f]{16}/(\w{32}\.parquet|[\w-]+\.[0-9a-f]{16}\.safetensors|\.\w{32}\.tmp)")

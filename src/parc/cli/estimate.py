@@ -2,51 +2,42 @@
 
 import logging
 from pathlib import Path
-from typing import Any
 
-import yaml
-
-from parc.config.load import overlay
-from parc.errors import ParcError
-from parc.models.hardware import detect
-from parc.storage.places import SHIPPED
-from parc.workflow import Experiments
+from parc.workflow.due_jobs import due_jobs
 from parc.workflow.estimate import estimate
+from parc.workflow.settings import Runtime
+from parc.workflow.stages.job import new_engine
+
+UNITS = {"days": 86_400, "hours": 3600, "minutes": 60}
 
 
 def show_estimate(configfile: Path | None, settings: list[str]) -> None:
-    files = [configfile] if configfile else [path for path in [Path("config.yaml")] if path.exists()]
-    given: dict[str, Any] = {}
-    for path in (SHIPPED / "config.yaml", *files):
-        given = overlay(given, _parsed(path.read_bytes(), path) or {})
-    for setting in settings:
-        key, equals, value = setting.partition("=")
-        given = overlay(given, {key: _parsed(value, setting)} if equals else {"run": key})
-    experiments = Experiments(given, files)
-    logging.getLogger("parc.stages").setLevel(logging.ERROR)  # the run will say it
-    found = estimate(experiments.config, experiments.all_jobs())
+    arguments = ["--configfile", str(configfile)] if configfile else []
+    if settings:
+        arguments += ["--config", *(setting if "=" in setting else f"run={setting}" for setting in settings)]
+    jobs = due_jobs(arguments)
+    runtime = next((job.stamp.runtime for job in jobs if job.stamp.runtime), Runtime())
+    real = new_engine(Runtime(runtime.precision, runtime.device, None, runtime.prefixes))
+    for package in ("parc.workflow", "parc.methods"):
+        logging.getLogger(package).setLevel(logging.ERROR)  # the run will say it
+    found = estimate(jobs, real)
 
-    bill, hardware = found.bill, detect(experiments.config.precision)
-    prompts = sum(count for (kind, _), count in bill.items.items() if kind == "prompts")
+    cost = found.models
+    prompts = sum(count for (kind, _), count in cost.items.items() if kind == "prompts")
     print(f"{prompts:,} prompts are not yet cached, and {found.jobs:,} jobs are due.")
-    for work, count in bill.items.items():
-        print(f"  {count:12,} {work[0]} for {work[1]}: {bill.tokens[work]:,} tokens, {_duration(bill.seconds(work))}")
+    for (kind, model), count in cost.items.items():
+        tokens = cost.tokens[kind, model]
+        print(f"  {count:12,} {kind} for {model}: {tokens:,} tokens, {_duration(cost.seconds((kind, model)))}")
     if found.jobs:
-        print(f"About {_duration(found.seconds)} in all on {hardware.name} in {hardware.precision}, one job at a time.")
+        hardware = f"{real.hardware.name} in {real.hardware.precision}"
+        print(f"About {_duration(found.seconds)} in all on {hardware}, one job at a time.")
     if found.uncounted:
-        jobs = ", ".join(f"{count} {stage}" for stage, count in found.uncounted.items())
-        print(f"That leaves out the jobs that train, translate or analyse, and those that wait for them: {jobs}.")
-
-
-def _parsed(text: str | bytes, source: object) -> Any:
-    try:
-        return yaml.safe_load(text)
-    except yaml.YAMLError as error:
-        raise ParcError(f"{source} is not valid YAML: {error}") from None
+        rules = ", ".join(f"{count} {rule}" for rule, count in found.uncounted.items())
+        print(f"That leaves out the jobs that train, translate or analyse, and those that wait for them: {rules}.")
 
 
 def _duration(seconds: float) -> str:
-    size, unit = next(
-        one for one in ((86_400, "days"), (3600, "hours"), (60, "minutes"), (0, "")) if seconds >= 2 * one[0]
-    )
-    return f"{seconds / size:.1f} {unit}" if size else f"{seconds:.0f} s"
+    for unit, size in UNITS.items():
+        if seconds >= 2 * size:
+            return f"{seconds / size:.1f} {unit}"
+    return f"{seconds:.0f} s"

@@ -2,12 +2,16 @@
 
 import difflib
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import Any
 
 import yaml
 from pydantic import ValidationError
+from pydantic_core import ErrorDetails
 
-from parc.config.schema import Config, Grid, Section
+from parc.config.grid import Grid, ShippedGrid
+from parc.config.schema import Config
+from parc.config.values import Section
 from parc.errors import ParcError
 from parc.storage.places import RESOURCES
 
@@ -50,30 +54,49 @@ def overlay(under: Any, over: Any) -> Any:
 
 
 def _shipped() -> dict[str, Any]:
-    definitions = {name: yaml.safe_load((RESOURCES / f"{name}.yaml").read_bytes()) for name in ("tasks", "experiments")}
+    definitions = {name: _read_yaml(RESOURCES / f"{name}.yaml") for name in ("tasks", "experiments")}
     for task in definitions["tasks"].values():
         for split in ("pool", "test"):
             task[split] = {language: str(RESOURCES / path) for language, path in task.get(split, {}).items()}
     return definitions
 
 
+def _read_yaml(path: Path) -> Any:
+    return yaml.load(path.read_bytes(), getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+
+
 def _explain(error: ValidationError) -> str:
-    # An experiment's entry is a name or a grid, and pydantic reports a failure as each.
-    faults = [
-        fault
-        for fault in error.errors()
-        if not ("function-after" in str(fault["loc"]) and fault["type"] == "string_type")
-    ]
-    fault = next((fault for fault in faults if fault["type"] == "extra_forbidden"), (faults or error.errors())[0])
+    fault = _chief_fault(error.errors())
     keys = [key for key in fault["loc"] if isinstance(key, str) and key != "Grid" and "[" not in key]
-    if fault["type"] == "extra_forbidden":
-        known = {key for section in Section.__subclasses__() for key in section.model_fields} - {keys[-1]}
-        close = difflib.get_close_matches(keys[-1], known, 1)
-        message = "unknown key. " + (f"Did you mean {close[0]!r}?" if close else "Remove it, or check its indentation")
+    if fault["type"] == "unknown_key":
+        keys.append(fault["ctx"]["key"])
+        message = _unknown_key(keys[-1], fault["ctx"]["known"])
+    elif fault["type"] == "extra_forbidden":
+        message = _unknown_key(keys[-1], [])
     elif fault["type"] == "value_error":
         message = str(fault["ctx"]["error"])
     elif fault["type"] == "missing":
         message = "this key is required. Add it"
     else:
         message = f"{fault['msg']}, not {str(fault['input'])[:80]!r}"
-    return f"{'.'.join(keys)}: {message}{'' if message[-1] in '.?' else '.'}"
+    full_stop = "" if message[-1] in ".?" else "."
+    return f"{'.'.join(keys)}: {message}{full_stop}"
+
+
+def _chief_fault(faults: list[ErrorDetails]) -> ErrorDetails:
+    """An unknown key comes first, as it may be why another is missing."""
+    for fault in faults:
+        if fault["type"] in ("extra_forbidden", "unknown_key"):
+            return fault
+    # An experiment's entry is a name or a grid, and pydantic reports a failure as each.
+    for fault in faults:
+        if not ("function-after" in str(fault["loc"]) and fault["type"] == "string_type"):
+            return fault
+    return faults[0]
+
+
+def _unknown_key(key: str, also_known: list[str]) -> str:
+    known = {name for section in [*Section.__subclasses__(), ShippedGrid] for name in section.model_fields}
+    if close := difflib.get_close_matches(key, known.union(also_known) - {key}, 1):
+        return f"unknown key. Did you mean {close[0]!r}?"
+    return "unknown key. Remove it, or check its indentation"

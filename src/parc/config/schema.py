@@ -3,17 +3,14 @@
 from typing import Annotated, Literal, Self
 from urllib.parse import urlsplit
 
-from pydantic import BaseModel, ConfigDict, Discriminator, Field, Tag, model_validator
+from pydantic import Discriminator, Field, Tag, model_validator
 
-from parc.config.values import Axis, Count, Listed, MethodName, Name, Names, NoBoolean, OwnWords, Template, Word, under
+from parc.config.grid import ShippedGrid
+from parc.config.values import Count, Listed, Name, Names, OwnWords, Section, Template, Word, under
+from parc.params import NoBoolean
 from parc.prompts.pattern import takes_pairs
-from parc.text import MAX_EPOCHS, MAX_K, MAX_LABELS, label_key
-from parc.training.config import TrainingConfig
+from parc.text import MAX_LABELS, label_key
 from parc.translation.settings import TranslatorSettings
-
-
-class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
 
 
 class DataFile(Section):
@@ -74,46 +71,9 @@ class Thresholds(Section):
     min_chrf: float | None = None
     min_similarity: float | None = None
 
-
-class Grid(Section):
-    tasks: Axis[Name]
-    languages: Names | None = None
-    """By default, every language in which the task has a test set."""
-    methods: Annotated[list[MethodName], Listed] = [*("direct", "vote", "parc-labeled", "parc-unlabeled")]
-    models: Axis[Word] = ["mbert"]
-    retrievers: Axis[Word] | None = None
-    """By default paraphrase for PARC and vote, labse for probe, and both of them for auto."""
-    patterns: Axis[Name] | None = None
-    """By default, all of the task's."""
-    k: Axis[Annotated[int, Field(ge=1, le=MAX_K), NoBoolean]] = [1]
-    sources: Names | None = None
-    """The pools' languages. By default English, or else the task's first pool. With [], auto-unlabeled uses none."""
-    layout: Axis[Literal["plain", "authors"]] = ["plain"]
-    bor: Axis[Literal["sum", "vote"]] = ["sum"]
-    """How k prompts combine: the sum of their probabilities, or their majority vote."""
-    seeds: Axis[Annotated[int, Field(ge=0, lt=2**31)]] = [0]
-    alignment: Axis[Literal["none", "procrustes"]] = ["none"]
-    """Whether the queries' embeddings are rotated onto the pool's before retrieval, by the task's `bitext`."""
-    weights: Axis[Literal["pretrained", "finetuned"]] = ["pretrained"]
-    """Whether the masked LM is first fine-tuned on the pool, through the pattern."""
-    silver: Axis[Name] | None = None
-    """The languages whose pools or dictionaries are trained on too, in one model. By default all that have one."""
-    examples: Axis[Annotated[int, Field(ge=2)] | None] = [None]
-    """Fine-tune on a stratified sample of so many pool rows. By default on all."""
-    freeze: Axis[Annotated[int, Field(ge=0, le=1000)]] = [TrainingConfig.freeze]
-    """How many blocks fine-tuning leaves as they are, beside the embeddings."""
-    epochs: Axis[Annotated[int, Field(ge=1, le=MAX_EPOCHS), NoBoolean]] = [TrainingConfig.epochs]
-    batch: Axis[Annotated[int, Field(ge=1, le=4096), NoBoolean]] = [TrainingConfig.batch]
-    rate: Axis[Annotated[float, Field(ge=1e-6, le=1)]] = [TrainingConfig.rate]
-    """The peak learning rate."""
-    sample: Count | None = None
-    """Use a seeded, stratified sample of this many rows of each test set."""
-    validation: bool = False
-    """Check all rows of the translated test sets and pools, and write validation.tsv."""
-    similarity: bool = False
-    """Write similarity.tsv for the sources and languages, and correlate it with accuracy."""
-    encoders: bool = False
-    """Analyse each model's vocabulary and layers on the test sets, and write encoders.tsv."""
+    @property
+    def given(self) -> dict[str, float]:
+        return {name: limit for name, limit in vars(self).items() if limit is not None}
 
 
 class Translator(Section):
@@ -176,5 +136,5 @@ class Config(Section):
     validation_retriever: Word = "paraphrase"
     """The model that compares translations with their references."""
     tasks: dict[Name, Task] = {}
-    experiments: dict[Name, Annotated[list[Name | Grid], Listed]] = {}
+    experiments: dict[Name, Annotated[list[Name | ShippedGrid], Listed]] = {}
     """Each is a grid, or a list of grids and of other experiments' names."""

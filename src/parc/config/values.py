@@ -5,14 +5,28 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Annotated, Any, TypeVar
 
-from pydantic import AfterValidator, BeforeValidator, Field, GetCoreSchemaHandler, GetJsonSchemaHandler, WithJsonSchema
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    GetCoreSchemaHandler,
+    GetJsonSchemaHandler,
+    WithJsonSchema,
+)
 from pydantic_core import CoreSchema, core_schema
 
-from parc.methods.table import METHODS, method_named
+from parc.methods.registry import METHODS, method_named
+from parc.params import NoBoolean
 from parc.prompts.pattern import parse
 from parc.text import tidy
 
 NAME = r"\w[\w.+-]{0,63}"
+OWN_METHOD = {"type": "string", "pattern": ":"}  # in JSON Schema
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
 
 
 def _text(value: Any) -> Any:
@@ -43,17 +57,11 @@ def _method(value: str) -> str:
     return value
 
 
-def _listed(value: Any) -> Any:
+def listed(value: Any) -> Any:
     """One value stands for a list of one, and `a,b` from the command line for a list of two."""
     if isinstance(value, str):
         return [part.strip() for part in value.split(",")]
     return value if isinstance(value, list) or value is None else [value]
-
-
-def _number(value: Any) -> Any:
-    if isinstance(value, bool):
-        raise ValueError(f"{value} is not a number")
-    return value
 
 
 @dataclass(frozen=True)
@@ -79,10 +87,9 @@ def under(key: str) -> Shorthand:
 Word = Annotated[str, Shorthand(_text, ("number",)), AfterValidator(_word)]
 Name = Annotated[str, Shorthand(_text, ("number",)), AfterValidator(_name)]
 Template = Annotated[str, AfterValidator(_template)]
-MethodName = Annotated[str, AfterValidator(_method), WithJsonSchema({"enum": list(METHODS)})]
-NoBoolean = BeforeValidator(_number)
+MethodName = Annotated[str, AfterValidator(_method), WithJsonSchema({"anyOf": [{"enum": list(METHODS)}, OWN_METHOD]})]
 Count = Annotated[int, Field(ge=1), NoBoolean]
-Listed = Shorthand(_listed, ("string",))
+Listed = Shorthand(listed, ("string",))
 Names = Annotated[list[Name], Listed]
 OwnWords = Shorthand(lambda given: {_text(one): one for one in given} if isinstance(given, list) else given, ("array",))
 Item = TypeVar("Item")

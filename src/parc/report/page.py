@@ -24,6 +24,7 @@ from parc.storage.files import write_text
 
 TABLES = "tables"
 FIGURES = "figures"
+SUFFIXES = (".tsv", ".tex", ".svg")
 # A name may look like a number, and `layer` may be empty throughout.
 TSV_TYPES = {**dict.fromkeys(["task", "language", "source", "target", "model"], pl.String), "layer": pl.Int64}
 
@@ -39,9 +40,13 @@ class Report:
 
     def write(self, path: Path) -> None:
         """The page, with `tables/` and `figures/` beside it."""
+        writers = self._writers()
         for folder in (TABLES, FIGURES):
             path.with_name(folder).mkdir(parents=True, exist_ok=True)
-        for name, write in self._writers().items():
+            for file in path.with_name(folder).iterdir():
+                if file.suffix in SUFFIXES and f"{folder}/{file.name}" not in writers:  # of an earlier grid
+                    file.unlink()
+        for name, write in writers.items():
             write(path.parent / name)
         write_text(path, self._html())
 

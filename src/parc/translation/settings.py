@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field
 
+URL_VARIABLE = "PARC_TRANSLATOR_URL"  # how the url reaches a job, so that no file under results/ holds it
+
 
 @dataclass(frozen=True, kw_only=True)
 class TranslatorSettings:

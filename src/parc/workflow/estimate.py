@@ -1,4 +1,4 @@
-"""What a run would cost: its jobs are rehearsed in a temporary folder, with stand-ins for the models."""
+"""What a run would cost: its jobs are run in a temporary folder, with stubs for the models."""
 
 import os
 import shutil
@@ -6,77 +6,84 @@ import tempfile
 import time
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from parc.config.schema import Config
+import msgspec
+
 from parc.models.engine import Engine
 from parc.progress import progress
-from parc.stages.count import count
-from parc.stages.embed import embed
-from parc.stages.job import Work
-from parc.stages.prepare import prepare
-from parc.stages.retrieve import retrieve
-from parc.stages.score import score
-from parc.workflow.jobs import CACHE, Job
-from parc.workflow.stubs import Bill, Rehearsal
+from parc.workflow import paths
+from parc.workflow.due_jobs import DueJob
+from parc.workflow.runner import load_stage
+from parc.workflow.settings import Runtime
+from parc.workflow.stages.job import Job
+from parc.workflow.stubs import CostEstimate, DryRunEngine
 
-REHEARSED = {stage.__name__: stage for stage in (prepare, embed, retrieve, count, score)}
-UNKNOWN = ("translate", "align", "fit", "label", "encoders")  # they take time that a rehearsal cannot tell
+COUNTED = ("prepare", "embed", "retrieve", "count", "score")
+UNCOUNTED = ("translate", "procrustes", "fit", "export_model", "predict", "encoders")  # stubs cannot tell their time
 JOB_SECONDS = 0.5  # to start a process that loads no model
 
 
-@dataclass(frozen=True)
-class Estimate:
-    bill: Bill
+@dataclass
+class RunEstimate:
     jobs: int  # that would run
-    uncounted: Counter[str]  # by stage
-    host_seconds: float
+    models: CostEstimate = field(default_factory=CostEstimate)
+    uncounted: Counter[str] = field(default_factory=Counter)  # by rule
+    host_seconds: float = 0
 
     @property
     def seconds(self) -> float:
         # The first model's loading was timed with the import of torch, which every such job pays.
-        loading = self.bill.loads * max((pace.loading for pace in self.bill.paces.values()), default=0)
-        return sum(map(self.bill.seconds, self.bill.items)) + loading + self.host_seconds + self.jobs * JOB_SECONDS
+        loading = self.models.loads * max((pace.loading for pace in self.models.paces.values()), default=0)
+        computing = sum(map(self.models.seconds, self.models.items))
+        return computing + loading + self.host_seconds + self.jobs * JOB_SECONDS
 
 
-def estimate(config: Config, jobs: Sequence[Job]) -> Estimate:
-    """`jobs` come after those that they need."""
-    bill, real, due = Bill(), Engine(None, config.precision), _due(jobs)
-    uncounted, unknown, moved, started = Counter[str](), set[str](), {}, time.perf_counter()
-    with tempfile.TemporaryDirectory() as folder, progress("jobs", len(due)) as bar:
-        moved[CACHE] = f"{folder}/cache"
-        if Path(CACHE).is_dir():
-            shutil.copytree(Path(CACHE).resolve(), moved[CACHE], copy_function=os.symlink)
-        for number, job in enumerate(due):
-            if (
-                job.stage in UNKNOWN
-                or job.stage in REHEARSED
-                and unknown.intersection(need.output for need in job.needs)
-            ):
-                unknown.add(job.output)
-                uncounted[job.stage] += 1
-            elif job.stage in REHEARSED:
-                moved[job.output] = f"{folder}/{number}.parquet"
-                work = Work(_moved(job.settings, moved), Path(moved[job.output]), engine=partial(Rehearsal, bill, real))
-                REHEARSED[job.stage](work)
+def estimate(jobs: Sequence[DueJob], real: Engine) -> RunEstimate:
+    found = RunEstimate(len(jobs))
+    started = time.perf_counter()
+    unknown: set[str] = set()
+    with tempfile.TemporaryDirectory() as folder, progress("jobs", len(jobs)) as bar:
+        sandbox = Sandbox(Path(folder), found.models, real)
+        for job in jobs:
+            rule = job.stamp.rule
+            waits = any(unknown.intersection(inputs) for inputs in job.stamp.inputs.values())
+            if rule in UNCOUNTED or (rule in COUNTED and waits):
+                unknown.update(job.outputs)
+                found.uncounted[rule] += 1
+            elif rule in COUNTED:
+                sandbox.run(job)
             bar.update()
-    return Estimate(bill, len(due), uncounted, time.perf_counter() - started - bill.timing)
+    found.host_seconds = time.perf_counter() - started - found.models.timing
+    return found
 
 
-def _due(jobs: Sequence[Job]) -> list[Job]:
-    due: dict[str, Job] = {}
-    for job in jobs:
-        if not job.is_done or any(need.output in due for need in job.needs):
-            due[job.output] = job
-    return list(due.values())
+class Sandbox:
+    """Runs jobs so that they write only to its folder."""
 
+    def __init__(self, folder: Path, cost: CostEstimate, real: Engine) -> None:
+        self.folder = folder
+        self.cost = cost
+        self.real = real
+        self.moved: dict[str, str] = {}
+        if Path(paths.CACHE).is_dir():
+            shutil.copytree(Path(paths.CACHE).resolve(), folder / "cache", copy_function=os.symlink)
 
-def _moved(settings: Any, moved: dict[str, str]) -> Any:
-    if isinstance(settings, dict):
-        return {key: _moved(value, moved) for key, value in settings.items()}
-    if isinstance(settings, list):
-        return [_moved(value, moved) for value in settings]
-    return moved.get(settings, settings) if isinstance(settings, str) else settings
+    def run(self, job: DueJob) -> None:
+        run, stamp = load_stage(job.stamp.stage, job.stamp_path)
+        settings = msgspec.convert(self._with_moved_paths(job.stamp.settings), type(stamp.settings))
+        (output,) = job.outputs
+        self.moved[output] = str(self.folder / output)
+        run(settings, Job([self.folder / output], stamp.runtime or Runtime(), self._engine))
+
+    def _engine(self, runtime: Runtime) -> Engine:
+        return DryRunEngine(self.cost, self.real, self.folder / "cache" if runtime.cache else None)
+
+    def _with_moved_paths(self, value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: self._with_moved_paths(item) for key, item in value.items()}
+        if isinstance(value, list):
+            return [self._with_moved_paths(item) for item in value]
+        return self.moved.get(value, value) if isinstance(value, str) else value

@@ -100,9 +100,9 @@ class StubNetwork:
         for example in examples:
             tokens = sum(len(prompt.ids) for prompt in example.examples)
             steps = math.ceil(len(example.examples) / BATCH)
-            self.estimate.tokens["episodes", self.name] += TRAINING_PASSES * tokens + STEP_TOKENS * steps
+            self.estimate.tokens["per-query fine-tunings", self.name] += TRAINING_PASSES * tokens + STEP_TOKENS * steps
         queries = [example.query for example in examples]
-        yield np.arange(len(queries)), self._scores("episodes", queries, words, mask)
+        yield np.arange(len(queries)), self._scores("per-query fine-tunings", queries, words, mask)
 
     def _scores(self, kind: str, prompts: Sequence[Tokens], words: Sequence[Sequence[int]], mask: int) -> np.ndarray:
         def score(chosen: np.ndarray) -> VectorBatches:

@@ -1,6 +1,0 @@
-"""Run one encoders job. Arguments: its job file, and its log."""
-
-from parc.stages.job import run
-
-if __name__ == "__main__":
-    run("parc.stages.encoders", "encoders")

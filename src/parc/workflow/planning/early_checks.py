@@ -1,0 +1,31 @@
+"""Before the first job, refuse what only a model's files show: no masked-LM head, or label words that it confuses."""
+
+from collections.abc import Iterable
+
+from parc.errors import ParcError
+from parc.methods.registry import method_named
+from parc.models.engine import Engine
+from parc.storage.files import canonical
+from parc.tasks.classification import Classification
+from parc.workflow import paths
+from parc.workflow.settings import Predict, Settings
+
+
+def check_methods(jobs: Iterable[Settings]) -> None:
+    engine = Engine(None, "fp32", device="cpu")
+    checked = set()
+    for job in jobs:
+        if not isinstance(job, Predict) or any(map(paths.is_trained_model, job.models)):
+            continue
+        for sweep in job.sweeps:
+            axes = sweep.axes[0]
+            key = canonical([sweep.method, axes["task"], sweep.params[0]])
+            if key in checked:
+                continue
+            checked.add(key)
+            method = method_named(sweep.method)
+            try:
+                method.check(Classification(job.task.classes, job.task.pair), method.Params(**sweep.params[0]), engine)
+            except ParcError as error:
+                pattern = f", pattern {axes['pattern']}" if "pattern" in axes else ""
+                raise ParcError(f"tasks.{axes['task']}{pattern}: {error}") from None

@@ -1,0 +1,141 @@
+"""What an experiment asks for: its cells, and the sets that it checks and studies."""
+
+from dataclasses import dataclass
+
+from parc.config.grid import Grid
+from parc.config.load import grids_of
+from parc.datasets import languages
+from parc.errors import ParcError
+from parc.params import ModelParams
+from parc.workflow import paths
+from parc.workflow.planning.origins import ENGLISH
+from parc.workflow.planning.project import Project
+from parc.workflow.planning.series import Series, languages_of, series_of, sources_of
+from parc.workflow.planning.sets import RowSet, TaskSets
+
+
+@dataclass(frozen=True)
+class Cell:
+    series: Series
+    language: str
+    sample: int | None
+    test: RowSet
+
+
+@dataclass(frozen=True)
+class Check:
+    """A translated set to validate."""
+
+    task: str
+    split: str
+    language: str
+    sample: int | None = None  # only where we translate no more than a sample
+
+    @property
+    def variant(self) -> str:
+        return paths.variant({"sample": self.sample})
+
+    @property
+    def name(self) -> str:
+        return f"{self.split}-{self.language}{self.variant}"
+
+
+@dataclass(frozen=True)
+class Study:
+    """An encoder to analyse on a task."""
+
+    task: str
+    model: str
+    source: str | None
+    samples: dict[str, int | None]  # by language
+
+
+class Experiment:
+    def __init__(self, project: Project, name: str) -> None:
+        self.project = project
+        self.name = name
+        self.grids = grids_of(project.config, name)
+        self.notices: list[str] = []
+        self.language_pairs: list[tuple[str, str]] = []
+        self._cells: dict[tuple[str, str], Cell] = {}
+        self._checks: dict[tuple[str, str, str], Check] = {}
+        self._studies: dict[tuple[str, str], Study] = {}
+        for grid in self.grids:
+            for task in grid.tasks:
+                self._add(grid, project.sets(task))
+        self.cells = list(self._cells.values())
+        for cell in self.cells:
+            self._check_sets_of(cell)
+        self.checks = list(self._checks.values())
+        self.studies = list(self._studies.values())
+        if not (self.cells or self.checks or self.language_pairs or self.studies):
+            raise ParcError(f"the experiment {name!r} has no cells. Give it `methods` and `languages`.")
+
+    def gates(self, task: str, split: str, language: str) -> list[str]:
+        """What shows that a set has met the config's thresholds, if it has to."""
+        check = self._checks.get((task, split, languages.base(language)))
+        if check is None or not self.project.config.thresholds.given:
+            return []
+        return [paths.passed(task, check.name)]
+
+    def _add(self, grid: Grid, sets: TaskSets) -> None:
+        sample = min(filter(None, [grid.sample, self.project.config.sample]), default=None)
+        targets = languages_of(grid, sets)
+        sources = sources_of(grid, sets)
+        pools = list(filter(sets.origins.has_pool, sources))
+        self._add_cells(grid, sets, sample)
+        if grid.validation:
+            for split, names in (("test", targets), ("pool", pools)):
+                for language in names:
+                    if languages.canonical_code(language) != ENGLISH:
+                        self._checks[sets.name, split, language] = Check(sets.name, split, language)
+        if grid.similarity:
+            pairs = [(source, target) for source in sources for target in targets]
+            self.language_pairs = list(dict.fromkeys([*self.language_pairs, *pairs]))
+        if grid.encoders:
+            for model in grid.values_of(ModelParams, "model"):
+                first = Study(sets.name, model, next(iter(sources), None), {})
+                self._studies.setdefault((sets.name, model), first).samples.update(dict.fromkeys(targets, sample))
+
+    def _add_cells(self, grid: Grid, sets: TaskSets, sample: int | None) -> None:
+        """A cell that two grids share is computed as the first asks."""
+        scored = [name for language in languages_of(grid, sets) for name in _scored_as(grid, sets, language)]
+        for method in grid.methods:
+            its_series = list(series_of(grid, sets, method))
+            if any(series.source for series in its_series):
+                self._note_missing_pools(grid, sets)
+            for language in scored:
+                test = sets.get("test", language, sample)
+                for series in its_series:
+                    self._cells.setdefault((series.key, language), Cell(series, language, sample, test))
+
+    def _note_missing_pools(self, grid: Grid, sets: TaskSets) -> None:
+        for source in sources_of(grid, sets):
+            notice = f"The task {sets.name} has no {source} pool here, so the cells that need it are skipped."
+            if not sets.origins.has_pool(source) and notice not in self.notices:
+                self.notices.append(notice)
+
+    def _check_sets_of(self, cell: Cell) -> None:
+        series = cell.series
+        self._check(series.task, "test", cell.language, cell.sample)
+        if series.source:
+            self._check(series.task, "pool", series.source, None)
+        if series.needs.silver != "none":
+            for language in series.silver:
+                self._check(series.task, "pool", language, None)
+
+    def _check(self, task: str, split: str, language: str, sample: int | None) -> None:
+        """A set that we translate is checked even if nobody asked."""
+        rows = self.project.sets(task).get(split, language, sample)
+        if rows.original or (rows.translated and self.project.config.thresholds.given):
+            check = Check(task, split, languages.base(language), sample if rows.original else None)
+            self._checks.setdefault((task, split, check.language), check)
+
+
+def _scored_as(grid: Grid, sets: TaskSets, language: str) -> list[str]:
+    """A validated language with references is scored twice, for the paired test of machine against human."""
+    human = f"{language}-human"
+    machine = f"{language}-machine"
+    if not (grid.validation and sets.origins.key("test", human)):
+        return [language]
+    return [machine if sets.origins.key("test", machine) else language, human]

@@ -1,0 +1,106 @@
+"""A method for each rule, from its wildcards to its job's settings. An experiment is planned when a target needs it."""
+
+import sys
+from dataclasses import dataclass
+
+from parc.workflow import paths, settings
+from parc.workflow.planning import bitexts, downloads, results, rows
+from parc.workflow.planning.experiment import Experiment
+from parc.workflow.planning.fits import Fits
+from parc.workflow.planning.predictions import COUNTS, PREDICTIONS, SCORES, Predictions
+from parc.workflow.planning.project import Project
+from parc.workflow.planning.rankings import Rankings
+
+
+@dataclass(frozen=True)
+class Plan:
+    experiment: Experiment
+    rankings: Rankings
+    fits: Fits
+    predictions: Predictions
+
+
+class Planner:
+    def __init__(self, project: Project) -> None:
+        self.project = project
+        self.plans: dict[str, Plan] = {}
+
+    def plan(self, name: str) -> Plan:
+        if name not in self.plans:
+            experiment = Experiment(self.project, name)
+            rankings = Rankings(experiment)
+            fits = Fits(experiment)
+            self.plans[name] = Plan(experiment, rankings, fits, Predictions(experiment, fits, rankings))
+            for notice in experiment.notices:
+                print(f"notice: {notice}", file=sys.stderr)
+        return self.plans[name]
+
+    def reports(self) -> list[str]:
+        """Of the experiments in the config's `run`."""
+        return [paths.result(self.plan(name).experiment.name, "report.html") for name in self.project.config.run]
+
+    def prepare(self, task: str, split: str, language: str, variant: str) -> settings.Prepare:
+        return rows.prepare(self.project, task, split, language, variant)
+
+    def translate(self, task: str, split: str, language: str, variant: str) -> settings.Translate:
+        return rows.translate(self.project, task, split, language, variant)
+
+    def validate(self, task: str, split: str, language: str, variant: str) -> settings.Validate:
+        return rows.validate(self.project, task, split, language, variant)
+
+    def gate(self, task: str, split: str, language: str, variant: str) -> settings.Gate:
+        return rows.gate(self.project, task, split, language, variant)
+
+    def embed(self, task: str, split: str, language: str, variant: str, retriever: str, shard: str) -> settings.Embed:
+        return rows.embed(self.project, task, split, language, variant, retriever, shard)
+
+    def procrustes(self, task: str, language: str, source: str, retriever: str) -> settings.Procrustes:
+        return bitexts.procrustes(self.project, task, language, source, retriever)
+
+    def retrieve(
+        self, experiment: str, task: str, language: str, source: str, retriever: str, variant: str
+    ) -> settings.Retrieve:
+        return self.plan(experiment).rankings.retrieve(f"{task}/{language}/{source}/{retriever}{variant}")
+
+    def fit(self, experiment: str, task: str, method: str, model: str, variant: str) -> settings.Fit:
+        return self.plan(experiment).fits.fit(f"{task}/{method}/{model}{variant}")
+
+    def export_model(self, experiment: str, task: str, method: str, model: str, variant: str) -> settings.ExportModel:
+        return self.plan(experiment).fits.export_model(f"{task}/{method}/{model}{variant}")
+
+    def count(self, experiment: str, task: str, language: str, variant: str) -> settings.Predict:
+        return self.plan(experiment).predictions.predict(COUNTS, f"{task}/{language}{variant}")
+
+    def score(
+        self, experiment: str, task: str, language: str, pattern: str, model: str, variant: str
+    ) -> settings.Predict:
+        return self.plan(experiment).predictions.predict(SCORES, f"{task}/{language}/{pattern}/{model}{variant}")
+
+    def predict(self, experiment: str, task: str, language: str, variant: str) -> settings.Predict:
+        return self.plan(experiment).predictions.predict(PREDICTIONS, f"{task}/{language}{variant}")
+
+    def extract_cell(self, experiment: str, task: str, language: str, pattern: str, k: str) -> settings.ExtractCell:
+        return self.plan(experiment).predictions.extract_cell(task, language, pattern, int(k))
+
+    def aggregate(self, experiment: str) -> settings.Aggregate:
+        plan = self.plan(experiment)
+        return results.aggregate(plan.experiment, plan.predictions)
+
+    def validation_table(self, experiment: str) -> settings.ValidationTable:
+        return results.validation_table(self.plan(experiment).experiment)
+
+    def similarity(self, experiment: str) -> settings.Similarity:
+        return results.similarity(self.plan(experiment).experiment)
+
+    def encoders(self, experiment: str) -> settings.Encoders:
+        return results.encoders(self.plan(experiment).experiment)
+
+    def report(self, experiment: str) -> settings.Report:
+        plan = self.plan(experiment)
+        return results.report(plan.experiment, plan.rankings)
+
+    def report_part(self, experiment: str, part: str) -> settings.Report:
+        return self.report(experiment)
+
+    def fetch(self) -> settings.Fetch:
+        return downloads.fetch(self.project, [self.plan(name).experiment for name in self.project.config.run])

@@ -1,0 +1,158 @@
+"""An experiment's tables of predictions. Cells that can share a loaded model, or need none, share a job."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+from parc.errors import ParcError
+from parc.workflow import paths
+from parc.workflow.planning.experiment import Cell, Experiment
+from parc.workflow.planning.fits import Fits
+from parc.workflow.planning.names import Label, Names
+from parc.workflow.planning.rankings import Rankings, ranking_of
+from parc.workflow.planning.shards import shard_numbers, shard_of
+from parc.workflow.planning.versions import method_files
+from parc.workflow.settings import ExtractCell, Predict, QuerySet, Sweep, distinct
+
+COUNTS = "counts"  # of the methods that run no model
+SCORES = "scores"  # of those that prompt
+PREDICTIONS = "predictions"  # of the rest
+
+
+@dataclass(frozen=True)
+class Table:
+    folder: str
+    plain: str
+    axes: tuple[tuple[str, object], ...]
+
+
+class Predictions:
+    def __init__(self, experiment: Experiment, fits: Fits, rankings: Rankings) -> None:
+        self.experiment = experiment
+        self.project = experiment.project
+        self.fits = fits
+        self.rankings = rankings
+        self.tables: dict[Table, list[Cell]] = defaultdict(list)
+        for cell in experiment.cells:
+            self.tables[self._table_of(cell)].append(cell)
+        self.names = {folder: self._names_in(folder) for folder in (COUNTS, SCORES, PREDICTIONS)}
+
+    def paths_of(self, table: Table) -> list[str]:
+        cell = self.tables[table][0]
+        name = self.names[table.folder].of(table)
+        shards = shard_numbers(self.project.sets(cell.series.task), cell.test)
+        return [paths.table(table.folder, self.experiment.name, name + paths.variant({"shard": n})) for n in shards]
+
+    def all_paths(self) -> list[str]:
+        return [path for table in self.tables for path in self.paths_of(table)]
+
+    def predict(self, folder: str, name: str) -> Predict:
+        name, shard = paths.split_shard(name)
+        cells = self.tables[self.names[folder].find(name)]
+        task = cells[0].series.task
+        gates = [gate for cell in cells for gate in self.experiment.gates(task, "test", cell.language)]
+        gates += [gate for cell in cells for gate in self.experiment.gates(task, "pool", cell.series.source or "")]
+        methods = dict.fromkeys(cell.series.method.name for cell in cells)
+        sources = distinct(file for method in methods for file in method_files(method))
+        return Predict(
+            task=self.project.sets(task).settings,
+            sweeps=self._sweeps(cells, shard),
+            method_folder=str(self.project.folder) if sources else None,
+            gates=distinct(gates),
+            files=sources,
+            models=distinct(model for cell in cells for model in _models_run_by(cell)),
+        )
+
+    def extract_cell(self, task: str, language: str, pattern: str, k: int) -> ExtractCell:
+        """The methods with that pattern and k, and those that have only one of the two."""
+
+        def is_here(cell: Cell) -> bool:
+            return cell.series.task == task and cell.language == language
+
+        def belongs(cell: Cell) -> bool:
+            its = cell.series.pattern, cell.series.axes.get("k")
+            return is_here(cell) and its in ((pattern, k), (pattern, None), (None, k))
+
+        here = [cell.series for cell in self.experiment.cells if is_here(cell)]
+        patterns = {series.pattern for series in here if series.pattern}
+        ks = {series.axes["k"] for series in here if "k" in series.axes}
+        tables = [table for table, cells in self.tables.items() if any(map(belongs, cells))]
+        if not tables or (patterns and pattern not in patterns) or (ks and k not in ks):
+            raise ParcError(
+                f"the experiment {self.experiment.name!r} has no cell {task}/{language}/{pattern}/k{k}. "
+                "Add its task, language, pattern and k to the grid."
+            )
+        files = [path for table in tables for path in self.paths_of(table)]
+        return ExtractCell(tables=files, language=language, pattern=pattern, k=k)
+
+    def _table_of(self, cell: Cell) -> Table:
+        series = cell.series
+        axes: dict[str, object] = {"sample": cell.sample}
+        if not _models_run_by(cell):
+            return Table(COUNTS, f"{series.task}/{cell.language}", tuple(axes.items()))
+        if series.needs.masked_lm and series.pattern:
+            model = self.project.model_names.of(series.needs.masked_lm)
+            plain = f"{series.task}/{cell.language}/{series.pattern}/{model}"
+            return Table(SCORES, plain, tuple((self._prompt_axes(cell) | axes).items()))
+        is_sharded = cell.test.rows > self.project.config.shard_size
+        language = cell.language if is_sharded else paths.ALL_LANGUAGES
+        return Table(PREDICTIONS, f"{series.task}/{language}", tuple(axes.items()))
+
+    def _prompt_axes(self, cell: Cell) -> dict[str, object]:
+        """Those that make another prompt or another model."""
+        series = cell.series
+        names = ["layout", "weights"]
+        if step := series.needs.starts_from:
+            names += ["source", *(axis for axis in step.params.axes() if axis not in ("model", "pattern"))]
+        return {axis: value for axis, value in series.off_default.items() if axis in names}
+
+    def _names_in(self, folder: str) -> Names[Table]:
+        labels = {table: Label(table.plain, dict(table.axes)) for table in self.tables if table.folder == folder}
+        return Names(labels, f"the experiment {self.experiment.name!r} has no {folder} for")
+
+    def _sweeps(self, cells: list[Cell], shard: int | None) -> list[Sweep]:
+        by_language: dict[tuple[str, str | None, str], list[Cell]] = defaultdict(list)
+        for cell in sorted(cells, key=_order):
+            by_language[cell.series.sweep_key, self.fits.name_for(cell), cell.language].append(cell)
+        sweeps: dict[tuple[object, ...], Sweep] = {}
+        for (_, fit, _), its_cells in by_language.items():
+            key = fit, *(cell.series.key for cell in its_cells)
+            if key not in sweeps:
+                sweeps[key] = self._sweep(its_cells, fit)
+            sweeps[key].queries.append(self._queries(its_cells[0], shard))
+        return list(sweeps.values())
+
+    def _sweep(self, cells: list[Cell], fit: str | None) -> Sweep:
+        first = cells[0].series
+        return Sweep(
+            method=first.method.name,
+            params=[cell.series.params.model_dump(mode="json") for cell in cells],
+            axes=[cell.series.axes for cell in cells],
+            pool=self.project.sets(first.task).get("pool", first.source).path if first.source else None,
+            fit=paths.fit(self.experiment.name, fit) if fit else None,
+            fitted_pool=paths.fitted_pool(self.experiment.name, fit) if fit and first.method.learns else None,
+            queries=[],
+        )
+
+    def _queries(self, cell: Cell, shard: int | None) -> QuerySet:
+        sets = self.project.sets(cell.series.task)
+        ranking = ranking_of(cell)
+        return QuerySet(
+            language=cell.language,
+            rows=shard_of(sets, cell.test, shard),
+            id_space=sets.origins.id_space("test", cell.language),
+            neighbours=self.rankings.path(ranking, shard) if ranking else None,
+        )
+
+
+def _models_run_by(cell: Cell) -> list[str]:
+    """Where there is a neighbour table, another job has run the retriever."""
+    needs = cell.series.needs
+    if cell.series.method.learns:
+        return needs.models
+    return distinct([needs.masked_lm, needs.finetuned, *needs.encoders])
+
+
+def _order(cell: Cell) -> tuple[bool, str, int]:
+    """Whatever the grid's order, so that changing it reruns nothing."""
+    series = cell.series
+    return series.method.runs_after is not None, series.sweep_key, series.axes.get("k", 0)

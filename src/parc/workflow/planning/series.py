@@ -1,0 +1,151 @@
+"""From a grid to its series: each a method with one choice of its settings, to be run on every language."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import product
+from typing import Any
+
+from parc.analysis.metrics import CELL
+from parc.config.grid import Grid
+from parc.config.load import suggest
+from parc.datasets.languages import canonical_code
+from parc.errors import ParcError
+from parc.methods.base import Method, Needs
+from parc.methods.registry import method_named
+from parc.params import Params
+from parc.storage.files import canonical
+from parc.workflow.planning.sets import TaskSets
+from parc.workflow.settings import Axes
+
+
+@dataclass(frozen=True, eq=False)
+class Series:
+    task: str
+    method: Method[Any]
+    params: Params
+    pattern: str | None  # its name in the task; the params hold its template
+    source: str | None = None
+    silver: tuple[str, ...] = ()  # the languages whose pools or dictionaries are learnt from too
+
+    @cached_property
+    def needs(self) -> Needs:
+        return self.method.needs(self.params)
+
+    @cached_property
+    def axes(self) -> Axes:
+        """Its columns in the results."""
+        used = [name for name in self.params.axes() if name not in self.params.unused()]
+        axes = {"task": self.task, "method": self.method.name}
+        axes |= {name: _as_cell(getattr(self.params, name)) for name in used}
+        if "pattern" in used:
+            axes["pattern"] = self.pattern
+        axes |= {"source": self.source, "silver": ",".join(self.silver) or None}
+        return {axis: value for axis, value in axes.items() if value is not None}
+
+    @cached_property
+    def key(self) -> str:
+        return canonical(self.axes)
+
+    @cached_property
+    def sweep_key(self) -> str:
+        """The same for series that differ only in k."""
+        return canonical(self.axes | {"k": None})
+
+    @cached_property
+    def off_default(self) -> Axes:
+        """The settings that could tell its files from another series'."""
+        axes = {axis: value for axis, value in self.axes.items() if axis not in ("task", "method")}
+        defaults = {name: self.params.grid_default(name) for name in self.params.axes()}
+        return {axis: value for axis, value in axes.items() if value != defaults.get(axis)}
+
+    def is_aligned_for(self, language: str) -> bool:
+        """Whether that language's embeddings are rotated onto the pool's."""
+        is_foreign = self.source is not None and canonical_code(language) != canonical_code(self.source)
+        return is_foreign and self.axes.get("alignment") == "procrustes"
+
+
+def languages_of(grid: Grid, sets: TaskSets) -> list[str]:
+    return sets.origins.test_languages if grid.languages is None else grid.languages
+
+
+def sources_of(grid: Grid, sets: TaskSets) -> list[str]:
+    if grid.sources is not None:
+        return grid.sources
+    default = sets.origins.default_source
+    return [default] if default else []
+
+
+def series_of(grid: Grid, sets: TaskSets, name: str) -> Iterator[Series]:
+    """Those of one method. A setting that makes no difference to it gives the same series again."""
+    method = method_named(name)
+    axes = sorted(method.Params.axes(), key=_position)
+    for values in product(*(_values(grid, sets, method.Params, axis) for axis in axes)):
+        chosen = dict(zip(axes, values, strict=True))
+        params = _params(method, chosen, sets)
+        needs = method.needs(params)
+        silver = _silver(grid, sets, name, needs)
+        for source in _sources(grid, sets, name, needs):
+            yield Series(sets.name, method, params, chosen.get("pattern"), source, silver)
+
+
+def _position(axis: str) -> int:
+    return CELL.names().index(axis) if axis in CELL else len(CELL)
+
+
+def _values(grid: Grid, sets: TaskSets, params: type[Params], axis: str) -> list[Any]:
+    if axis != "pattern":
+        values = grid.values_of(params, axis)
+        return sorted(values) if axis == "k" else values
+    for pattern in grid.patterns or []:
+        if pattern not in sets.patterns:
+            raise ParcError(f"the task {sets.name!r} has no pattern {pattern!r}.{suggest(pattern, sets.patterns)}")
+    return grid.patterns or list(sets.patterns)
+
+
+def _params(method: Method[Any], chosen: dict[str, Any], sets: TaskSets) -> Params:
+    if pattern := chosen.get("pattern"):
+        chosen = chosen | {"pattern": sets.patterns[pattern].template, "verbalizer": sets.words(pattern)}
+    try:
+        params = method.Params.checked(chosen)
+    except ParcError as error:
+        raise ParcError(f"the method {method.name}: {error}") from None
+    unused = params.unused()
+    return method.Params.checked({name: value for name, value in chosen.items() if name not in unused})
+
+
+def _sources(grid: Grid, sets: TaskSets, method: str, needs: Needs) -> list[str | None]:
+    wanted = sources_of(grid, sets)
+    if needs.pool == "none" or (needs.pool == "optional" and not wanted):
+        return [None]
+    present = [source for source in wanted if sets.origins.has_pool(source)]
+    if not present:
+        pool = f"a pool in {' or '.join(wanted)}" if wanted else "a pool"
+        raise ParcError(f"the method {method} needs {pool}, and the task {sets.name!r} has none. Add it under `pool`.")
+    if needs.pool == "labelled":
+        for source in present:
+            sets.require_labels(source)
+    return [*present]
+
+
+def _silver(grid: Grid, sets: TaskSets, method: str, needs: Needs) -> tuple[str, ...]:
+    if needs.silver == "none" and not needs.dictionary:
+        return ()
+    sources = set(map(canonical_code, sources_of(grid, sets)))
+    wanted = grid.silver or [one for one in languages_of(grid, sets) if canonical_code(one) not in sources]
+    if needs.dictionary:
+        present = [language for language in wanted if sets.origins.key("dictionary", language)]
+        what = "a dictionary"
+        remedy = "`dictionaries`"
+    else:
+        present = [language for language in wanted if sets.origins.has_pool(language)]
+        what = "a translated pool"
+        remedy = "`pool`, or set `pools: true` in the `translator`"
+    if not present or (grid.silver and present != wanted):
+        lacking = " or ".join(language for language in wanted if language not in present) or "another language"
+        raise ParcError(f"the method {method} needs {what} in {lacking}. Add it under the task's {remedy}.")
+    return tuple(sorted(set(present)))
+
+
+def _as_cell(value: Any) -> Any:
+    return value if isinstance(value, bool | int | float | str | None) else canonical(value)

@@ -1,0 +1,109 @@
+"""What the Snakefile and its rules call."""
+
+import os
+import sys
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from parc.config.load import load_config
+from parc.errors import ParcError, reported
+from parc.methods.registry import find_methods_in
+from parc.models.hardware import expects_gpu
+from parc.storage.places import SHIPPED
+from parc.translation.settings import URL_VARIABLE
+from parc.workflow import snakemake_internals
+from parc.workflow.planning.early_checks import check_methods
+from parc.workflow.planning.planner import Planner
+from parc.workflow.planning.project import Project
+from parc.workflow.stamping import ListedStamps, PlannedStamps, StampFile
+
+# Snakemake tracks no global in a shell command, so moving or reinstalling PARC reruns nothing.
+RUN_STAGE = [sys.executable, str(SHIPPED / "scripts" / "run_stage.py")]
+THREADS_TO_FEED_A_GPU = 4
+
+# In the order of a stamp's folders.
+WILDCARDS = ["experiment", "task", "split", "language", "source", "pattern", "method", "model", "retriever", "variant", "shard", "k", "part"]
+
+Wildcards = Any
+
+
+def load_project(given: Mapping[str, Any], files: Sequence[Path]) -> Project:
+    """`files` are the user's config files."""
+    folder = files[-1].resolve().parent if files else Path.cwd()
+    find_methods_in(folder)
+    config = load_config(given, files[-1].name if files else "the config")
+    if config.translator and config.translator.url:
+        os.environ[URL_VARIABLE] = config.translator.url
+    else:
+        os.environ.pop(URL_VARIABLE, None)
+    return Project(config, folder)
+
+
+def model_threads(cores: int, gpus: int, device: str) -> int:
+    """An equal share of the cores."""
+    share = max(1, cores // max(1, gpus))
+    if share > THREADS_TO_FEED_A_GPU and device in ("auto", "cuda") and expects_gpu():
+        return THREADS_TO_FEED_A_GPU
+    return share
+
+
+class Jobs:
+    """Each method that takes a rule's name returns a function of that rule's wildcards."""
+
+    def __init__(self, workflow: Any, given: Mapping[str, Any], files: Sequence[Path]) -> None:
+        self._workflow = workflow
+        self._source = files[-1].name if files else "the config"
+        with reported():
+            project = load_project(given, files)
+        self._planner = Planner(project)
+        self._stamps: PlannedStamps | ListedStamps = ListedStamps()
+        if snakemake_internals.is_main_process(workflow):
+            snakemake_internals.clear_dead_locks()
+            self._stamps = PlannedStamps(self._planner)
+        self._known: dict[tuple[str, ...], StampFile] = {}
+        self.gpus = int(project.config.request_gpus)
+        self.model_threads = model_threads(*snakemake_internals.cores_and_gpus(workflow), project.config.device)
+
+    def reports(self, _: Wildcards) -> list[str]:
+        with self._explained():
+            return self._planner.reports()
+
+    def input(self, rule: str, name: str) -> Callable[[Wildcards], list[str]]:
+        return lambda wildcards: self._stamp_file(rule, wildcards).stamp.inputs[name]
+
+    def stamp(self, rule: str) -> Callable[[Wildcards], str]:
+        return lambda wildcards: str(self._stamp_file(rule, wildcards).path)
+
+    def threads_if_model(self, rule: str) -> Callable[[Wildcards], int]:
+        return lambda wildcards: self.model_threads if self._runs_model(rule, wildcards) else 1
+
+    def gpus_if_model(self, rule: str) -> Callable[[Wildcards], int]:
+        return lambda wildcards: self.gpus if self._runs_model(rule, wildcards) else 0
+
+    def before_first(self) -> None:
+        assert isinstance(self._stamps, PlannedStamps)
+        with self._explained():
+            check_methods(self._stamps.jobs)
+        snakemake_internals.drop_idle_rate_limit(self._workflow)
+
+    def _runs_model(self, rule: str, wildcards: Wildcards) -> bool:
+        return self._stamp_file(rule, wildcards).stamp.runtime is not None
+
+    def _stamp_file(self, rule: str, wildcards: Wildcards) -> StampFile:
+        values = {name: wildcards.get(name) for name in WILDCARDS if name in wildcards.keys()}  # noqa: SIM118
+        key = rule, *values.values()
+        if key not in self._known:
+            snakemake_internals.forget_folder_listings(self._workflow)
+            with self._explained():
+                self._known[key] = self._stamps.get(rule, values)
+        return self._known[key]
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        with reported():
+            try:
+                yield
+            except ParcError as error:
+                raise ParcError(f"{self._source}: {error}") from None

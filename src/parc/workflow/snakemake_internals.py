@@ -1,0 +1,55 @@
+"""All that PARC takes from Snakemake's private interface. pyproject.toml bounds its version for this."""
+
+import fcntl
+import os
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+STATE = Path(".snakemake")
+UNREACHABLE_RATE = 100  # jobs a second, which is Snakemake's default limit
+
+
+def config_files(workflow: Any) -> list[Path]:
+    """Those given with --configfile."""
+    return [Path(path) for path in workflow.overwrite_configfiles or []]
+
+
+def is_main_process(workflow: Any) -> bool:
+    """False in the Snakemake that runs one job on a cluster's node."""
+    return workflow.is_main_process
+
+
+def cores_and_gpus(workflow: Any) -> tuple[int, int]:
+    limits = workflow.resource_settings
+    gpus = limits.resources["gpu"].value if "gpu" in limits.resources else 1
+    return limits.cores or 1, gpus
+
+
+def forget_folder_listings(workflow: Any) -> None:
+    """Stamps are written while Snakemake builds its graph, so it must not trust the listings that it has kept."""
+    workflow.iocache.deactivate()
+
+
+def drop_idle_rate_limit(workflow: Any) -> None:
+    """Under a rate limit, each finished job leaves a timer that wakes the scheduler, until those fill a core."""
+    limiter = workflow.scheduler.job_rate_limiter
+    if limiter and limiter.max_jobs / limiter.timespan >= UNREACHABLE_RATE:
+        workflow.scheduler.job_rate_limiter = None
+
+
+@cache
+def clear_dead_locks() -> None:
+    """Snakemake's lock on a folder outlives a run that is killed. One that the kernel holds does not.
+
+    Every live run holds a shared lock to its end. If there is none, Snakemake's locks are a dead run's.
+    """
+    with suppress(OSError):  # where the file system has no locks, `--unlock` is still the way
+        STATE.mkdir(exist_ok=True)
+        mark = os.open(STATE / "parc-runs", os.O_RDWR | os.O_CREAT, 0o666)
+        with suppress(BlockingIOError):
+            fcntl.flock(mark, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            for lock in STATE.glob("locks/*.lock"):
+                lock.unlink()
+        fcntl.flock(mark, fcntl.LOCK_SH)

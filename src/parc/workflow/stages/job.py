@@ -1,0 +1,43 @@
+"""What a stage is given beside its settings."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from parc.workflow.settings import Runtime
+
+if TYPE_CHECKING:
+    from parc.models.engine import Engine
+
+
+def new_engine(runtime: Runtime) -> "Engine":
+    from parc.models.engine import Engine
+
+    cache = Path(runtime.cache) if runtime.cache else None
+    return Engine(cache, runtime.precision, device=runtime.device, prefixes=runtime.prefixes)
+
+
+@dataclass(frozen=True)
+class Job:
+    outputs: list[Path]  # in the rule's order
+    runtime: Runtime = field(default_factory=Runtime)
+    make_engine: Callable[[Runtime], "Engine"] = new_engine
+
+    @property
+    def output(self) -> Path:
+        return self.outputs[0]
+
+    @cached_property
+    def engine(self) -> "Engine":
+        return self.make_engine(self.runtime)
+
+    def model_work(self) -> dict[str, Any]:
+        """For the job's record."""
+        return {
+            "counts": self.engine.counts,
+            "model_seconds": round(self.engine.model_seconds, 3),
+            "device": self.engine.hardware.name,
+            "precision": self.engine.hardware.precision,
+        }

@@ -1,0 +1,102 @@
+"""Run methods over test sets, into the table of predictions that every later stage reads."""
+
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from parc.analysis.metrics import CELL
+from parc.datasets.languages import canonical_code
+from parc.datasets.rows import as_typed, joined, over_all_rows, read_table, usable, write_table
+from parc.methods import core
+from parc.methods.base import Queries, State
+from parc.methods.data import no_rows
+from parc.methods.registry import find_methods_in, method_named
+from parc.retrieval.leaks import leaked_rows
+from parc.retrieval.search import Neighbours
+from parc.storage.arrays import read_arrays
+from parc.tasks.classification import Classification
+from parc.workflow.settings import Axes, Predict, QuerySet, Shard, Sweep
+from parc.workflow.stages.job import Job
+from parc.workflow.stages.tables import shard_rows
+
+
+def run(settings: Predict, job: Job) -> None:
+    if settings.method_folder:
+        find_methods_in(Path(settings.method_folder))
+    predictor = Predictor(settings, job)
+    tables = [table for sweep in settings.sweeps for table in predictor.tables(sweep)]
+    write_table(pl.concat(tables, how="diagonal_relaxed"), job.output)
+
+
+class Predictor:
+    """What several sweeps read or measure is kept between them."""
+
+    def __init__(self, settings: Predict, job: Job) -> None:
+        self.task = Classification(settings.task.classes, settings.task.pair)
+        self.engine = job.engine
+        self.models = settings.models
+        self.rows = cache(shard_rows)
+        self.pool = cache(_read_pool)
+        self.leaked = cache(self._leaked)
+        self.unknown_rate = cache(self._unknown_rate)
+
+    def tables(self, sweep: Sweep) -> Iterator[pl.DataFrame]:
+        method = method_named(sweep.method)
+        params = [method.Params(**values) for values in sweep.params]
+        state = self._state(sweep)
+        core.check_pool(method, params[-1], state.pool)
+        reader = next((model for model in method.needs(params[0]).models if model in self.models), None)
+        for test in sweep.queries:
+            queries = self._queries(sweep, test)
+            in_pool = np.isin(np.arange(len(queries)), list(self.leaked(test.rows, sweep.pool)))
+            unknown_rate = pl.lit(self.unknown_rate(reader, test.rows) if reader else None, pl.Float64)
+            found = core.predict(method, self.task, state, queries, params, self.engine)
+            for axes, answers in zip(sweep.axes, found, strict=True):
+                answers = answers.drop("nearest", "nearest_similarity").with_columns(in_pool=in_pool)
+                yield _with_rows(axes, test, self.rows(test.rows), answers).with_columns(unknown_rate=unknown_rate)
+
+    def _state(self, sweep: Sweep) -> State:
+        if sweep.fit is None:
+            return self.pool(sweep.pool)
+        pool = read_table(sweep.fitted_pool) if sweep.fitted_pool else self.pool(sweep.pool).pool
+        return State(pool, read_arrays(sweep.fit))
+
+    def _queries(self, sweep: Sweep, test: QuerySet) -> Queries:
+        return Queries(
+            usable(self.rows(test.rows)),
+            _read_neighbours(test.neighbours) if test.neighbours else None,
+            leaked={} if sweep.fitted_pool else self.leaked(test.rows, sweep.pool),  # a fit has left those rows out
+            name=f"{canonical_code(test.language)} {test.rows.number}",
+        )
+
+    def _leaked(self, test: Shard, pool: str | None) -> dict[int, set[int]]:
+        return leaked_rows(usable(self.rows(test)), self.pool(pool).pool)
+
+    def _unknown_rate(self, model: str, test: Shard) -> float:
+        return self.engine.unknown_rate(model, joined(usable(self.rows(test))).to_list(), test.path)
+
+
+def _read_pool(path: str | None) -> State:
+    return State(usable(read_table(path)) if path else no_rows())
+
+
+def _read_neighbours(path: str) -> Neighbours:
+    table = read_table(path, ["query", "rank", "row", "similarity"])
+    query = table["query"].to_numpy()
+    place = table["rank"].to_numpy() - 1
+    shape = query.max(initial=-1) + 1, place.max(initial=0) + 1
+    found = Neighbours(np.full(shape, -1), np.full(shape, -np.inf, np.float32))
+    found.rows[query, place] = table["row"].to_numpy()
+    found.similarities[query, place] = table["similarity"].to_numpy()
+    return found
+
+
+def _with_rows(axes: Axes, test: QuerySet, rows: pl.DataFrame, answers: pl.DataFrame) -> pl.DataFrame:
+    """Every row of the test set. One with no text has no prediction."""
+    values = dict.fromkeys(CELL) | axes | {"language": test.language}
+    cell = [pl.lit(value, CELL.get(axis) or type(value)).alias(axis) for axis, value in values.items()]
+    table = as_typed(rows).select(*cell, "id", "text", "text_b", "label").hstack(over_all_rows(answers, rows))
+    return table.with_columns(observation=f"{test.id_space}:" + pl.col("id"))
