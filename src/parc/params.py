@@ -18,7 +18,9 @@ class InGrid:
 
     key: str | None = None
     default: Any = None
-    meaning_default: tuple[Any, ...] = ()  # values that a grid lists for other methods, and this one takes as its default
+    meaning_default: tuple[
+        Any, ...
+    ] = ()  # values that a grid lists for other methods, and this one takes as its default
 
 
 @dataclass(frozen=True)

@@ -34,4 +34,4 @@ def label_key(label: str) -> str:
 def by_label(given: Mapping[str, str], classes: Sequence[str]) -> dict[str, str]:
     """Each class's value in `given`, however it is spelt there, or else its own name."""
     values = {label_key(label): value for label, value in given.items()}
-    return {label: values.get(label_key(label), label) for label in classes}
+    return {label: given.get(label, values.get(label_key(label), label)) for label in classes}

@@ -3,14 +3,13 @@
 import logging
 import os
 import sys
-from collections import Counter
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 from typer import Argument, Option
-from typer.core import TyperCommand
 
+from parc.cli.parsing import Command, Unparsed
 from parc.errors import exit_on_signals, reported
 
 app = typer.Typer(
@@ -23,78 +22,14 @@ app = typer.Typer(
 Text = str | None
 Texts = list[str] | None
 
-log = logging.getLogger(__name__)
 
-
-class Command(TyperCommand):
-    """Says so when a repeated option replaces its earlier value."""
-
-    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        *_, given = self.make_parser(ctx).parse_args(list(args))
-        for option, count in Counter(given).items():
-            if count > 1 and not option.multiple:
-                log.warning("%s is given %d times, and only the last is used.", max(option.opts, key=len), count)
-        return super().parse_args(ctx, args)
-
-
-@app.command(cls=Command, no_args_is_help=True)
-def classify(
-    input: Annotated[
-        str, Argument(help="CSV, TSV, JSON Lines, Parquet, xlsx, or text with a row a line; - for stdin.")
-    ],
-    output: Annotated[
-        str, Option("--output", "-o", metavar="FILE", help="Its suffix sets the format; - for stdout.")
-    ] = "-",
-    pool: Annotated[
-        Texts, Option(metavar="FILE", help="Examples in a high-resource language, with labels or not; repeatable.")
-    ] = None,
-    labels: Annotated[
-        Texts, Option(metavar="A,B|FILE", help="The labels, or a file of labels and descriptions.")
-    ] = None,
-    text_column: Annotated[str, Option(metavar="NAME", help="The column with the text.")] = "text",
-    text_b_column: Annotated[Text, Option(metavar="NAME", help="The second text of a pair.")] = None,
-    label_column: Annotated[Text, Option(metavar="NAME", help="The pool's labels, and any gold ones in INPUT.")] = None,
-    ignore_gold: Annotated[bool, Option("--ignore-gold", help="Do not evaluate against INPUT's labels.")] = False,
-    method: Annotated[
-        Text, Option(metavar="M", help="auto, auto-unlabeled, probe, finetune, vote, parc-labeled, direct, ...")
-    ] = None,
-    model: Annotated[
-        Text, Option(metavar="M", help="For PARC and finetune: mbert, xlmr, labse, a hub name or a folder.")
-    ] = None,
-    retriever: Annotated[Text, Option(metavar="R", help="labse, paraphrase, minilm, a hub name or a folder.")] = None,
-    prefix: Annotated[Text, Option(metavar="TEXT", help="Goes before each text that the retriever embeds.")] = None,
-    k: Annotated[
-        int | None, Option("-k", "--k", metavar="N", help="Neighbours for PARC and vote; 3 by default.")
-    ] = None,
-    pattern: Annotated[Text, Option(metavar="P", help="For PARC; '{text} Topic: {mask}' by default.")] = None,
-    verbalizer: Annotated[list[str] | None, Option(metavar="LABEL=WORD", help="A label's word; repeat it.")] = None,
-    freeze: Annotated[int | None, Option(metavar="N", help="Blocks that finetune leaves alone; 6 by default.")] = None,
-    epochs: Annotated[int | None, Option(metavar="N", help="For finetune; 3 by default.")] = None,
-    seed: Annotated[int | None, Option(metavar="N", help="For finetune and random; 0 by default.")] = None,
-    bitext: Annotated[
-        Texts, Option(metavar="FILE", help="For PARC and vote: `text` in your language, `text_b` in the pool's.")
-    ] = None,
-    precision: Annotated[str, Option(metavar="P", help="auto, fp32, bf16 or fp16.")] = "auto",
-    device: Annotated[str, Option(metavar="D", help="auto, cpu, cuda or mps.")] = "auto",
-    probabilities: Annotated[bool, Option("--probabilities", help="Add a column for each label.")] = False,
-    threshold: Annotated[float, Option(min=0, max=1, metavar="T", help="Leave less confident rows undecided.")] = 0,
-    encoding: Annotated[Text, Option(metavar="E", help="INPUT's encoding, if it is not UTF-8.")] = None,
-    sheet: Annotated[Text, Option(metavar="S", help="INPUT's sheet, if several have the text column.")] = None,
-    pool_text_column: Annotated[Text, Option(metavar="NAME", help="If the pool's differs from INPUT's.")] = None,
-    pool_encoding: Annotated[Text, Option(metavar="E", help="The pool's encoding.")] = None,
-    pool_sheet: Annotated[Text, Option(metavar="S", help="The pool's sheet.")] = None,
-    labels_sheet: Annotated[Text, Option(metavar="S", help="The sheet of the --labels file.")] = None,
-    format: Annotated[Text, Option(metavar="F", help="The output's format: csv, tsv, jsonl, parquet or xlsx.")] = None,
-    save: Annotated[Path | None, Option(metavar="DIR", help="Keep the fitted classifier.")] = None,
-    load: Annotated[Path | None, Option(metavar="DIR", help="Use a saved classifier, with no pool or labels.")] = None,
-    cache: Annotated[bool, Option(help="Keep embeddings and scores, so that a second run is quick.")] = True,
-) -> None:
+@app.command(cls=Unparsed)
+def classify(context: typer.Context) -> None:
     """Label every row of INPUT, from a labelled pool or from the labels' names alone."""
-    given = dict(locals())
     from parc.cli.classify import classify_file
-    from parc.cli.options import Options
+    from parc.cli.options import parse_options
 
-    classify_file(Options(**given))
+    classify_file(parse_options(context.args, context.command_path))
 
 
 @app.command(cls=Command, no_args_is_help=True)
@@ -177,13 +112,4 @@ def main() -> None:
     logger.handlers = [handler]
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]  # labels, on an ASCII terminal
     with reported():
-        app(args=spread_verbalizer(sys.argv[1:]))
-
-
-def spread_verbalizer(arguments: list[str]) -> list[str]:
-    """Let one --verbalizer take several LABEL=WORD."""
-    spread: list[str] = []
-    for argument in arguments:
-        follows = spread[-2:-1] == ["--verbalizer"] and "=" in argument and not argument.startswith("-")
-        spread += ["--verbalizer", argument] if follows else [argument]
-    return spread
+        app()

@@ -1,88 +1,38 @@
-"""`parc classify`: stream a file through a labeller."""
+"""`parc classify`: fit or load a classifier, and stream a file through it."""
 
-import logging
-from collections import Counter, defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
-import polars as pl
-import pyarrow as pa
-
-from parc.cli.evaluation import Evaluation
+from parc.cli.data import read_data
 from parc.cli.files import readable
-from parc.cli.options import Options, bitext_of, settings_of
+from parc.cli.input import Input
+from parc.cli.labelling import Labelling
+from parc.cli.options import Options
 from parc.cli.output import Output
-from parc.datasets.labels import with_labels
-from parc.datasets.reader import RowReader
-from parc.datasets.rows import joined
-from parc.errors import ParcError
-from parc.estimators.labeller import Labeller, Settings
-from parc.estimators.saving import check_free, load_labeller, save_labeller
+from parc.cli.settings import as_option
+from parc.estimators.data import check_data
+from parc.estimators.fitted import FittedMethod
+from parc.estimators.saving import POOL, check_free, load_classifier, save_classifier
+from parc.estimators.settings import default_method, find_method, params_for, set_prefix, warn_of_unused_prefix
 from parc.formats.reading import open_table
-from parc.formats.table import Chunk, Table
-from parc.formats.writing import Column, arrow_type, types_of
+from parc.formats.table import Table
+from parc.formats.writing import Column
 from parc.models.engine import Engine
-from parc.progress import progress
 from parc.storage.places import user_cache
-
-LABEL_COLUMNS = ("prediction", "nearest_label")
-EVIDENCE_CHARACTERS = 1000
-SAMPLE = 200  # texts kept for the check of unknown tokens
-
-log = logging.getLogger(__name__)
+from parc.tasks.base import Task
+from parc.tasks.classification import Classification
 
 
-@dataclass
-class Input:
-    """The file to label. It is read twice: once to check it, and once to label it."""
+@dataclass(frozen=True)
+class Pending:
+    """A classifier whose task is known. Fitting, which is slow, waits until the input and output have been checked."""
 
-    reader: RowReader
-    classes: list[str]
-    rows: int = 0
-    longest: int = 0
-    types: dict[int, set[type]] = field(default_factory=lambda: defaultdict(set))
-    sample: list[str] = field(default_factory=list)
-
-    @classmethod
-    def checked(cls, table: Table, options: Options, settings: Settings) -> "Input":
-        if options.text_b_column and not settings.pair:
-            raise ParcError("--text-b-column is for pairs, and this classifier was fitted on single texts.")
-        if not settings.pair and table.find("text_b") is not None:
-            log.warning("The classifier was fitted on single texts, so the column text_b is not read.")
-        gold = None if options.ignore_gold else table.find(options.label_column or "label")
-        if options.label_column and gold is None and not (options.pool or options.ignore_gold):
-            log.warning("%s has no column %r, so nothing is scored.", table.file.name, options.label_column)
-        reader = RowReader.of(replace(table, file=replace(table.file, label_column=None)), settings.pair)
-        source = cls(replace(reader, label=gold, id=None), settings.classes)
-        for number, (chunk, rows) in enumerate(source.read(), 1):
-            source._note(number, chunk, rows)
-        return source
-
-    def read(self) -> Iterator[tuple[Chunk, pl.DataFrame]]:
-        for chunk in self.reader.table.chunks():
-            rows = self.reader.rows(chunk)
-            if self.reader.label is not None:
-                try:
-                    rows = with_labels(rows, self.classes, self.reader.table.file.name)
-                except ParcError as error:
-                    raise ParcError(f"{error} If that column is not gold labels, use --ignore-gold.") from None
-            yield chunk, rows
-
-    def columns(self) -> list[Column]:
-        table = self.reader.table
-        types = table.schema.types if table.schema else [arrow_type(self.types[at]) for at in range(len(table.header))]
-        verbatim = table.format in ("csv", "tsv")
-        return [Column(name, kind, verbatim) for name, kind in zip(table.header, types, strict=True)]
-
-    def _note(self, number: int, chunk: Chunk, rows: pl.DataFrame) -> None:
-        self.rows += len(rows)
-        self.longest = max(self.longest, rows.select(pl.col("text").str.len_chars().max()).item() or 0)
-        texts = joined(rows).drop_nulls()
-        self.sample += texts.gather_every(1 + len(texts) * number // SAMPLE).to_list()[: SAMPLE // number]
-        if self.reader.table.format in ("json", "jsonl", "xlsx"):
-            for at, values in enumerate(chunk.columns):
-                self.types[at] |= types_of(values)
+    task: Task
+    values: list[Any]  # the classes, as a format with types has them
+    fitted: Callable[[], FittedMethod]
+    quoted: tuple[Path, ...] = ()  # where a saved pool's texts are, if the output shows them
 
 
 def classify_file(options: Options) -> None:
@@ -90,90 +40,44 @@ def classify_file(options: Options) -> None:
     with readable(options.input_file) as file:
         table = open_table(file)
         output = Output(options, table)
-        labeller = None
         if options.save:
             check_free(options.save)
-        if options.load:
-            labeller, values = load_labeller(options.load, engine)
-            settings = labeller.settings
-        else:
-            settings, pool, values = settings_of(options, table.find(options.text_b_column or "text_b") is not None)
-        source = Input.checked(table, options, settings)
+        pending = _saved(options.load, engine) if options.load else _to_fit(options, table, engine)
+        source = Input.checked(table, options, pending.task)
         if output.format == "xlsx":
             from parc.formats.workbook_new import check_fits_workbook
 
             check_fits_workbook(source.rows, len(table.header) + 2, source.longest)
-        with output.opened() as destination:
-            labeller = labeller or Labeller(settings, engine, pool, bitext=bitext_of(options))
+
+        with output.opened(pending.quoted) as destination:
+            fitted = pending.fitted()
             if options.save:
-                save_labeller(labeller, options.save, values)
-            labeller.warn_of_unknown_tokens(source.sample, file.name)
-            run = Labelling(labeller, options, values if output.has_types else settings.classes)
-            ours = [Column(output.name_for(name), kind) for name, kind in run.columns().items()]
-            output.write(destination, source.columns(), ours, run.chunks(source))
-    if ours[0].name != "prediction":
-        log.warning(
-            "%s has a column 'prediction', which is kept as it is. The new ones are in %r.", file.name, ours[0].name
-        )
-    run.summarise(source.rows)
+                save_classifier(fitted, options.save, pending.values)
+            fitted.warn_of_unknown_tokens(source.sample, file.name)
+            labelling = Labelling(fitted, options, pending.values if output.has_types else pending.task.classes)
+            added = [Column(output.name_for(name), kind) for name, kind in labelling.columns().items()]
+            output.write(destination, source.columns(), added, labelling.chunks(source))
+    output.warn_of_renamed(labelling.columns())
+    labelling.summarise(source.rows)
 
 
-class Labelling:
-    """One pass over the input, and what there is to say of it afterwards."""
+def _saved(folder: Path, engine: Engine) -> Pending:
+    fitted, values = load_classifier(folder, engine)
+    quoted = (folder, folder / POOL) if fitted.has_nearest else ()
+    return Pending(fitted.task, values, lambda: fitted, quoted)
 
-    def __init__(self, labeller: Labeller, options: Options, values: list[Any]) -> None:
-        """`values` are the classes as the output has them."""
-        self.labeller = labeller
-        self.options = options
-        self.values = dict(zip(labeller.settings.classes, values, strict=True))
-        self.tally = Counter[str]()
-        self.evaluation = Evaluation(labeller.settings.classes)
 
-    def columns(self) -> dict[str, pa.DataType]:
-        label_type = arrow_type(types_of(self.values.values()))
-        columns = {"prediction": label_type, "confidence": pa.float64()}
-        if self.options.probabilities:
-            columns |= {f"p_{label}": pa.float64() for label in self.values}
-        if self.labeller.has_nearest:
-            columns["nearest_text"] = pa.string()
-            if self.labeller.pool.rows["label"].count():
-                columns["nearest_label"] = label_type
-            columns["nearest_similarity"] = pa.float64()
-        return columns
-
-    def chunks(self, source: Input) -> Iterator[Chunk]:
-        names = list(self.columns())
-        decided = pl.col("confidence") >= self.options.threshold
-        with progress("rows", source.rows) as bar:
-            for chunk, rows in source.read():
-                found = self.labeller.label(rows)
-                if rows["label"].count():
-                    self.evaluation.add(rows["label"], found.with_columns(decided=decided), self.labeller.in_pool(rows))
-                self.tally["empty"] += rows["text"].null_count()
-                self.tally["shortened"] += int(found["shortened"].sum())
-                self.tally["undecided"] += len(found.filter(~decided))
-                shown = found.select(names).with_columns(
-                    pl.when(decided).then("prediction"),
-                    pl.col(pl.Float32).cast(pl.Float64).round(6),
-                    pl.col("^nearest_text$").str.head(EVIDENCE_CHARACTERS),
-                )
-                yield Chunk(chunk.numbers, [*chunk.columns, *map(self._cells, shown)])
-                bar.update(len(rows))
-
-    def summarise(self, rows: int) -> None:
-        notes = {
-            "empty": "have no text, and are kept with no prediction",
-            "shortened": "were shortened to fit the model",
-            "undecided": f"are under the threshold of {self.options.threshold:g}, and are left undecided",
-        }
-        for name, note in notes.items():
-            if self.tally[name]:
-                log.warning("%s of %s rows %s.", f"{self.tally[name]:,}", f"{rows:,}", note)
-        to_stdout = self.options.output == "-"
-        place = "" if to_stdout else f" into {self.options.output}"
-        log.info("Labelled %s rows with %s%s.", f"{rows:,}", self.labeller.settings.method, place)
-        self.evaluation.show(to_stderr=to_stdout)
-
-    def _cells(self, column: pl.Series) -> list[Any]:
-        cells = column.to_list()
-        return list(map(self.values.get, cells)) if column.name in LABEL_COLUMNS else cells
+def _to_fit(options: Options, table: Table, engine: Engine) -> Pending:
+    given = read_data(options)
+    data = given.data
+    if options.pool:
+        pair = data.pool["text_b"].count() > 0
+    else:
+        pair = table.find(options.text_b_column or "text_b") is not None
+    task = Classification(list(given.classes), pair)
+    method = find_method(options.method or default_method(data.pool))
+    params = params_for(method, options.settings, data, as_option)
+    warn_of_unused_prefix(method, params, options.prefix, as_option)
+    check_data(method, task, data, params, as_option)
+    set_prefix(engine, method.needs(params), options.prefix)
+    return Pending(task, list(given.classes.values()), lambda: FittedMethod.fit(method, task, data, params, engine))

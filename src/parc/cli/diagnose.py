@@ -15,17 +15,20 @@ from parc.datasets.reader import RowReader
 from parc.datasets.rows import joined, stable_hash, usable
 from parc.errors import ParcError
 from parc.formats.file import TableFile
-from parc.methods.space import points, shipped
-from parc.methods.table import JOINED
+from parc.methods.linear.space import JOINED, points, statistics_for
 from parc.models.engine import UNKNOWN_WARNING, Engine
 from parc.models.hub import resolve
 from parc.retrieval.search import top_k
 from parc.storage.places import user_cache
 
 MODELS = ["mbert", "xlmr", "labse", "paraphrase"]
-ROWS, POOL_ROWS, CHARACTERS = 100, 300, 300  # what is read of a file, to stay under a minute on a small CPU
+# What is read of a file, to stay under a minute on a small CPU.
+ROWS = 100
+POOL_ROWS = 300
+CHARACTERS = 300
 SCANNED = 200_000  # the rows at its top, of which those are drawn
-TRUSTED, CLOSE = 0.5, 0.8
+TRUSTED = 0.5  # the mean trust from which the paraphrase encoder knows a language
+CLOSE = 0.8  # of the pool's closeness to itself
 
 
 @dataclass(frozen=True)
@@ -50,7 +53,7 @@ def diagnose(file: TableFile, pools: PoolFiles, models: list[str], device: str) 
         table.add_row(Text(name), f"{found['unknown_rate']:.1%}", f"{found['subwords_per_word']:.1f}")
     console.print(f"{len(texts)} rows of {file.path}:\n", table, sep="\n")
 
-    trust = float(points(engine, texts, None, shipped()).trust.mean())
+    trust = float(points(engine, texts, None, statistics_for(None)).trust.mean())
     closeness = {name: _closeness(engine, name, texts, pool_texts) for name in JOINED if len(pool_texts) > 1}
     if closeness:
         table = _table("retriever", "your rows to the pool", "the pool to itself")

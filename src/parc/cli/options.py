@@ -1,77 +1,107 @@
-"""From the options of `parc classify` to a labeller's settings and its pool."""
+"""The options of `parc classify`. Each is declared once, here; those of the methods come from `settings`."""
 
-import logging
-from dataclasses import dataclass
+import inspect
+from dataclasses import dataclass, field, fields
+from itertools import pairwise
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
-import polars as pl
+from typer import Argument, Option, Typer
+from typer.main import get_command
 
-from parc.cli.files import INPUT_OPTIONS, PoolFiles, readable
-from parc.datasets.labels import as_integers, warn_of_misspelt_labels, with_labels
-from parc.datasets.lexicon import read_codebook
-from parc.datasets.reader import RowReader
-from parc.datasets.rows import make_rows
+from parc.cli.files import INPUT_OPTIONS, PoolFiles
+from parc.cli.parsing import Command
+from parc.cli.settings import Setting, as_option, settings_for, spread_mappings
 from parc.errors import ParcError
-from parc.estimators.labeller import Settings, default_method
 from parc.formats.file import TableFile
-from parc.formats.reading import COMPRESSED, FORMATS, OTHER_FORMATS
-from parc.methods.table import method_named
-from parc.text import label_key, tidy
 
-CHOICES = ("model", "retriever", "k", "pattern", "freeze", "epochs", "seed", "prefix")
-FITTING = ("pool", "labels", "method", "verbalizer", "bitext", *CHOICES)
-FITTING += ("pool_text_column", "pool_encoding", "pool_sheet", "labels_sheet")
-LONGEST_PATH = 255
+Text = str | None
+Texts = list[str] | None
 
-log = logging.getLogger(__name__)
+DATA_FILES = ("pool", "labels", "bitext", "silver", "dictionary")
+FITTING = (
+    *DATA_FILES,
+    "parallel",
+    "method",
+    "prefix",
+    "pool_text_column",
+    "pool_encoding",
+    "pool_sheet",
+    "labels_sheet",
+)
 
 
 @dataclass(frozen=True)
 class Options:
-    input: str
-    output: str
-    pool: list[str] | None
-    labels: list[str] | None
-    text_column: str
-    text_b_column: str | None
-    label_column: str | None
-    ignore_gold: bool
-    method: str | None
-    model: str | None
-    retriever: str | None
-    prefix: str | None
-    k: int | None
-    pattern: str | None
-    verbalizer: list[str] | None
-    freeze: int | None
-    epochs: int | None
-    seed: int | None
-    bitext: list[str] | None
-    precision: str
-    device: str
-    probabilities: bool
-    threshold: float
-    encoding: str | None
-    sheet: str | None
-    pool_text_column: str | None
-    pool_encoding: str | None
-    pool_sheet: str | None
-    labels_sheet: str | None
-    format: str | None
-    save: Path | None
-    load: Path | None
-    cache: bool
+    """Label every row of INPUT, from a labelled pool or from the labels' names alone."""
+
+    input: Annotated[str, Argument(help="CSV, TSV, JSON Lines, Parquet, xlsx, or text with a row a line; - for stdin.")]
+    output: Annotated[
+        str, Option("--output", "-o", metavar="FILE", help="Its suffix sets the format; - for stdout.")
+    ] = "-"
+
+    # What to learn from. `cli/data.py` reads it.
+    pool: Annotated[
+        Texts, Option(metavar="FILE", help="Examples in a high-resource language, with labels or not; repeatable.")
+    ] = None
+    labels: Annotated[Texts, Option(metavar="A,B|FILE", help="The labels, or a file of labels and descriptions.")] = (
+        None
+    )
+    bitext: Annotated[
+        Texts, Option(metavar="FILE", help="For PARC and vote: `text` in your language, `text_b` in the pool's.")
+    ] = None
+    silver: Annotated[
+        Texts,
+        Option(metavar="FILE", help="For finetune-projected and finetune-self-trained: rows in your language."),
+    ] = None
+    parallel: Annotated[bool, Option("--parallel", help="The silver rows translate the pool's, row by row.")] = False
+    dictionary: Annotated[
+        Texts, Option(metavar="FILE", help="For finetune-switched: the pool's `word` and its `translation`.")
+    ] = None
+
+    # How to read the files.
+    text_column: Annotated[str, Option(metavar="NAME", help="The column with the text.")] = "text"
+    text_b_column: Annotated[Text, Option(metavar="NAME", help="The second text of a pair.")] = None
+    label_column: Annotated[Text, Option(metavar="NAME", help="The pool's labels, and any gold ones in INPUT.")] = None
+    encoding: Annotated[Text, Option(metavar="E", help="INPUT's encoding, if it is not UTF-8.")] = None
+    sheet: Annotated[Text, Option(metavar="S", help="INPUT's sheet, if several have the text column.")] = None
+    pool_text_column: Annotated[Text, Option(metavar="NAME", help="If the pool's differs from INPUT's.")] = None
+    pool_encoding: Annotated[Text, Option(metavar="E", help="The pool's encoding.")] = None
+    pool_sheet: Annotated[Text, Option(metavar="S", help="The pool's sheet.")] = None
+    labels_sheet: Annotated[Text, Option(metavar="S", help="The sheet of the --labels file.")] = None
+
+    # What to write.
+    format: Annotated[Text, Option(metavar="F", help="The output's format: csv, tsv, jsonl, parquet or xlsx.")] = None
+    probabilities: Annotated[bool, Option("--probabilities", help="Add a column for each label.")] = False
+    threshold: Annotated[float, Option(min=0, max=1, metavar="T", help="Leave less confident rows undecided.")] = 0
+    ignore_gold: Annotated[bool, Option("--ignore-gold", help="Do not evaluate against INPUT's labels.")] = False
+    save: Annotated[Path | None, Option(metavar="DIR", help="Keep the fitted classifier.")] = None
+
+    # How to label.
+    load: Annotated[Path | None, Option(metavar="DIR", help="Use a saved classifier, with no pool or labels.")] = None
+    cache: Annotated[bool, Option(help="Keep embeddings and scores, so that a second run is quick.")] = True
+    precision: Annotated[str, Option(metavar="P", help="auto, fp32, bf16 or fp16.")] = "auto"
+    device: Annotated[str, Option(metavar="D", help="auto, cpu, cuda or mps.")] = "auto"
+    prefix: Annotated[Text, Option(metavar="TEXT", help="Goes before each text that the retriever embeds.")] = None
+    method: Annotated[
+        Text,
+        Option(
+            metavar="M",
+            help="auto, auto-unlabeled, probe, finetune, vote, parc-labeled, direct, ...; or module:Class for your "
+            "own. The options below are the methods' settings.",
+        ),
+    ] = None
+    settings: dict[str, Any] = field(default_factory=dict)  # only those that were given
 
     def __post_init__(self) -> None:
-        given = [name.replace("_", "-") for name in FITTING if self.has(name)]
+        given = [name for name in FITTING if getattr(self, name)] + list(self.settings)
         if self.load and given:
-            raise ParcError(f"A saved classifier has its own settings, so --load does not go with --{given[0]}.")
+            option = as_option(given[0])
+            raise ParcError(f"A saved classifier has its own settings, so --load does not go with {option}.")
         if not (self.load or self.pool or self.labels):
             raise ParcError("Give labelled examples with --pool FILE, or the labels' names with --labels a,b,c.")
-
-    def has(self, name: str) -> bool:
-        return getattr(self, name) not in (None, [])
+        if self.parallel and not self.silver:
+            raise ParcError("--parallel is about the silver rows, and there are none. Give --silver FILE.")
 
     @property
     def input_file(self) -> TableFile:
@@ -82,105 +112,52 @@ class Options:
     def pool_files(self) -> PoolFiles:
         return PoolFiles(self.pool or [], self.input_file, self.pool_text_column, self.pool_encoding, self.pool_sheet)
 
-
-def settings_of(options: Options, input_has_pairs: bool) -> tuple[Settings, pl.DataFrame, list[Any]]:
-    """The settings, the pool, and the classes as a typed format should have them."""
-    descriptions = _descriptions(options)
-    with options.pool_files.opened() as readers:
-        pool = _pool(readers, sorted(descriptions) or None, options.method)
-        classes = sorted(descriptions or pool["label"].drop_nulls().unique())
-        if not classes:
-            name = readers[0].table.file.name
-            raise ParcError(f"{name} has no column 'label'. Name it with --label-column, or give --labels a,b,c.")
-        values = _typed_classes(classes, readers)
-    settings = Settings(
-        method=options.method or default_method(pool),
-        classes=classes,
-        pair=pool["text_b"].count() > 0 if options.pool else input_has_pairs,
-        words=dict(map(_word, options.verbalizer or [])),
-        descriptions=descriptions,
-        **{name: getattr(options, name) for name in CHOICES if options.has(name)},
-    )
-    for name in filter(options.has, settings.unused()):
-        log.warning("The method %s has no use for --%s. Choose another with --method.", settings.method, name)
-    return settings, pool, values
+    @property
+    def files_read(self) -> dict[str, list[str]]:
+        """By what they are for. A list of labels is among them, though it is no file."""
+        return {"input": [self.input]} | {name: getattr(self, name) or [] for name in DATA_FILES}
 
 
-def bitext_of(options: Options) -> pl.DataFrame | None:
-    parts = []
-    for path in options.bitext or []:
-        with readable(TableFile(Path(path), options={})) as file:
-            parts.append(RowReader.open(file, pair=True).read_all(None, own_ids=False))
-    return pl.concat(parts) if parts else None
+def parse_options(arguments: list[str], program: str) -> Options:
+    """Exits after --help, and after a mistake in the arguments."""
+    method = _method_in(arguments)
+    settings = settings_for(method)
+    for setting in settings:
+        if setting.name in ["help", "o", *(one.name for one in fields(Options))]:
+            raise ParcError(f"The method {method} has a setting `{setting.name}`, as the command has. Rename it.")
+
+    command = _command(settings)
+    with command.make_context(program, spread_mappings(arguments, settings)) as context:
+        given = command.invoke(context)
+    chosen = {}
+    for setting in settings:
+        value = given.pop(setting.name)
+        if value not in (None, []):
+            chosen[setting.name] = setting.value_of(value)
+    return Options(**given, settings=chosen)
 
 
-def _word(entry: str) -> tuple[str, str]:
-    label, _, word = entry.rpartition("=")
-    if not (label.strip() and word.strip()):
-        raise ParcError(f"--verbalizer takes LABEL=WORD, not {entry!r}.")
-    return label, word
+def _method_in(arguments: list[str]) -> str | None:
+    """Which options there are depends on --method, so it is read before the others."""
+    method = None
+    for argument, following in pairwise([*arguments, None]):
+        if argument == "--method":
+            method = following
+        elif argument and argument.startswith("--method="):
+            method = argument.removeprefix("--method=")
+    return method
 
 
-def _pool(readers: list[RowReader], classes: list[str] | None, method: str | None) -> pl.DataFrame:
-    if not readers:
-        return make_rows([])
-    names = " and ".join(reader.table.file.name for reader in readers)
-    parts = [reader.read_all(classes, own_ids=False) for reader in readers]
-    if len({part["text_b"].count() > 0 for part in parts}) > 1:
-        raise ParcError(f"Of the pools {names}, only some hold pairs of texts. Give pools of one kind.")
-    needs_labels = method_named(method or "auto").labelled and any(part["label"].count() for part in parts)
-    for reader, part in zip(readers, parts, strict=True):
-        if needs_labels and part["label"].null_count():
-            RowReader.of(reader.table, labelled=True).read_all(classes, labelled=True, own_ids=False)  # names the row
-        if empty := part["text"].null_count():
-            name = reader.table.file.name
-            log.warning("%s: %d of %d rows have no text, and are left out of the pool.", name, empty, len(part))
-    pool = pl.concat(parts)
-    if len(parts) > 1:
-        numbered = pool.with_row_index("line", 1).with_columns(id=pl.col("line").cast(pl.String))
-        pool = with_labels(numbered, classes, f"{names} together").drop("line")
-    warn_of_misspelt_labels(pool["label"], names)
-    return pool
+def _command(settings: list[Setting]) -> Any:
+    """A command that returns its options' values. Typer learns of them from a function's signature."""
 
+    def values(**given: Any) -> dict[str, Any]:
+        return given
 
-def _typed_classes(classes: list[str], readers: list[RowReader]) -> list[Any]:
-    """Whole numbers are integers, unless a format with types has them as strings."""
-    integers = as_integers(classes)
-    if integers is None and classes != ["False", "True"]:
-        return classes
-    types: set[type] = set()
-    for reader in readers:
-        if reader.label is not None and reader.table.format not in ("csv", "tsv"):
-            types.update(map(type, next(reader.table.chunks()).values(reader.label)))
-    types.discard(type(None))
-    if integers is not None:
-        return classes if types == {str} else integers
-    return [False, True] if types == {bool} else classes
-
-
-def _descriptions(options: Options) -> dict[str, str]:
-    """Each label and its description, from lists with commas or from files."""
-    descriptions: dict[str, str] = {}
-    files = [given for given in options.labels or [] if _names_a_file(given)]
-    for given in options.labels or []:
-        if given in files:
-            file = TableFile(Path(given), sheet=options.labels_sheet, options={"sheet": "--labels-sheet"})
-            with readable(file) as copy:
-                descriptions |= read_codebook(copy)
-        else:
-            descriptions |= {label: label for label in map(tidy, given.split(",")) if label}
-    if options.labels_sheet and not files:
-        log.warning("--labels names no file, so --labels-sheet is not used.")
-    if options.labels and len(descriptions) < 2:
-        given = " ".join(options.labels)
-        raise ParcError(f"--labels {given} gives fewer than two labels. List them with commas, or name a file of them.")
-    if len(set(map(label_key, descriptions))) < len(descriptions):
-        raise ParcError(f"--labels must list different labels, and has one twice: {', '.join(descriptions)[:200]}.")
-    return descriptions
-
-
-def _names_a_file(given: str) -> bool:
-    path = Path(given)
-    if len(given.encode(errors="replace")) < LONGEST_PATH and (path.is_file() or path.is_fifo()):
-        return True
-    return "," not in given and path.suffix.lower() in (*FORMATS, *COMPRESSED, *OTHER_FORMATS)
+    parameters = [one for one in inspect.signature(Options).parameters.values() if one.name != "settings"]
+    parameters += [setting.parameter() for setting in settings]
+    values.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    values.__annotations__ = {one.name: one.annotation for one in parameters}
+    app = Typer(add_completion=False, rich_markup_mode=None)
+    app.command(cls=Command, no_args_is_help=True, help=Options.__doc__)(values)
+    return get_command(app)

@@ -1,5 +1,6 @@
 """Where `parc classify` writes: a file that appears whole or not at all, and replaces nothing that it should not."""
 
+import errno
 import logging
 import shutil
 import sys
@@ -62,16 +63,28 @@ class Output:
             name = f"parc_{name}"
         return name
 
+    def warn_of_renamed(self, ours: Iterable[str]) -> None:
+        for name in ours:
+            if self.name_for(name) != name:
+                log.warning(
+                    "%s has a column %r, which is kept as it is. The new ones are in %r.",
+                    *(self.source.file.name, name, self.name_for(name)),
+                )
+
     @contextmanager
-    def opened(self) -> Iterator[Path]:
-        """Yield the path to write to. A folder that cannot be written fails now, before the work."""
+    def opened(self, also_quoted: Sequence[Path] = ()) -> Iterator[Path]:
+        """Yield the path to write to. A folder that cannot be written fails now, before the work.
+
+        The output is no more readable than the input, the pool, and any files that are `also_quoted` in it.
+        """
         to_stdout = self.options.output == "-"
         if to_stdout and sys.__stdout__ is None:
             raise ParcError("Standard output is closed. Name a file with -o.")
         if not to_stdout:
             self._check_replaceable()
+            self._warn_of_misleading_suffix()
         if not to_stdout and (self.path.is_file() or not self.path.exists()):
-            with atomic(self.path.resolve(), mode=mode_of_copy(self._quoted_files())) as temporary:
+            with atomic(self.path.resolve(), mode=mode_of_copy([*self._quoted_files(), *also_quoted])) as temporary:
                 yield temporary
             return
         with tempfile.TemporaryDirectory() as folder:
@@ -101,8 +114,19 @@ class Output:
         shown = (Chunk(chunk.numbers, [chunk.columns[at] for at in kept]) for chunk in chunks)
         write_rows(path, self.format, [columns[at] for at in kept], shown, self.source)
 
+    def _warn_of_misleading_suffix(self) -> None:
+        suffix = self.path.suffix.lower()
+        by_suffix = FORMATS.get(suffix)
+        if self.options.format and by_suffix in WRITABLE and by_suffix != self.format:
+            log.warning(
+                "%s is written as %s, as --format says, although it ends in %s.", self.path, self.format, suffix
+            )
+
     def _check_replaceable(self) -> None:
         options = self.options
+        _refuse_link_loop(self.path)
+        if options.save is not None:
+            _refuse_link_loop(options.save)
         target = self.path.resolve()
         is_saved_to = options.save is not None and options.save.resolve() == target.parent
         if target.name in FILES and (is_saved_to or is_saved_classifier(target.parent)):
@@ -111,9 +135,8 @@ class Output:
             raise ParcError(f"The output {self.path} is a folder. Give -o a file's name.")
         if not self.path.is_file():
             return
-        read = {"input": [options.input], "pool": options.pool, "labels": options.labels, "bitext": options.bitext}
-        for role, names in read.items():
-            for name in names or []:
+        for role, names in options.files_read.items():
+            for name in names:
                 if _is_file(name) and self.path.samefile(name):
                     raise ParcError(f"The output would overwrite the {role}, {name}. Choose another name for -o.")
         if is_read_only(self.path):
@@ -122,6 +145,14 @@ class Output:
     def _quoted_files(self) -> list[Path]:
         """The files whose text the output holds."""
         return [Path(name) for name in (self.options.input, *(self.options.pool or [])) if _is_file(name)]
+
+
+def _refuse_link_loop(path: Path) -> None:
+    try:
+        path.stat()
+    except OSError as error:
+        if error.errno == errno.ELOOP:
+            raise ParcError(f"{path} is behind symbolic links that form a loop. Choose another name.") from None
 
 
 def _is_file(name: str) -> bool:

@@ -1,8 +1,10 @@
 """`parc.Classifier`, in scikit-learn's conventions."""
 
+import inspect
 import logging
 from collections.abc import Mapping, Sequence
-from os import PathLike
+from contextlib import suppress
+from os import PathLike, fspath
 from pathlib import Path
 from typing import Any, Self
 
@@ -12,17 +14,21 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from parc.datasets.labels import warn_of_misspelt_labels, with_labels
-from parc.datasets.rows import as_typed, joined, usable
+from parc.datasets.rows import as_typed, joined
 from parc.errors import ParcError
-from parc.estimators.containers import labels_of, rows_of
-from parc.estimators.labeller import NUMBERS, Labeller, Settings, default_method
-from parc.estimators.saving import load_labeller, save_labeller
+from parc.estimators.arguments import read_arguments
+from parc.estimators.containers import labels_of, rows_of, warn_of_guessed_pairs
+from parc.estimators.data import check_data
+from parc.estimators.fitted import FittedMethod
+from parc.estimators.saving import load_classifier, save_classifier
+from parc.estimators.settings import default_method, find_method, params_for, set_prefix, warn_of_unused_prefix
 from parc.formats.table import as_text
+from parc.methods.base import Method
+from parc.methods.registry import declared_settings
 from parc.models.engine import Engine
 from parc.storage.places import user_cache
-from parc.text import MAX_POOL, label_key, tidy
-from parc.training.config import TrainingConfig
+from parc.tasks.classification import Classification
+from parc.text import by_label, label_key
 
 FEWEST_CACHED = 16
 
@@ -33,115 +39,109 @@ class Classifier(ClassifierMixin, BaseEstimator):
     """Learn from texts in one language, and label texts in any other.
 
     `X` is a list, array or series of texts, or two columns of them for pairs. With no `y`, give `labels`: their names,
-    or a mapping from each to its description. `method` is then `auto-unlabeled`, and otherwise `auto`.
-    `model`, `k`, `pattern` and `verbalizer` (a mapping from label to word) are for the PARC methods.
-    `model`, `freeze`, `epochs` and `seed` are for `finetune`.
+    or a mapping from each to its description. `method` is then `auto-unlabeled`, and otherwise `auto`. A method of
+    your own is its class, or "module:Class".
+
+    Every setting of a method is a keyword, such as `model`, `retriever`, `k`, `verbalizer` or `epochs`. None stands for
+    the method's default. `parc classify --help` describes them.
+
     `prefix` goes before every text that the `retriever` embeds. `device` is auto, cpu, cuda or mps.
     `cache` is a folder, True for the user's cache folder, or False.
     """
 
     def __init__(
         self,
-        method: str | None = None,
+        method: str | type[Method[Any]] | None = None,
         *,
         labels: Sequence[Any] | Mapping[Any, str] | None = None,
-        model: str = "mbert",
-        retriever: str | None = None,
-        k: int = 3,
-        pattern: str | None = None,
-        verbalizer: Mapping[Any, str] | None = None,
-        freeze: int = TrainingConfig.freeze,
-        epochs: int = TrainingConfig.epochs,
-        seed: int = TrainingConfig.seed,
         prefix: str | None = None,
         precision: str = "auto",
         device: str = "auto",
         cache: bool | str | PathLike[str] = True,
+        **settings: Any,
     ) -> None:
         self.method = method
         self.labels = labels
-        self.model = model
-        self.retriever = retriever
-        self.k = k
-        self.pattern = pattern
-        self.verbalizer = verbalizer
-        self.freeze = freeze
-        self.epochs = epochs
-        self.seed = seed
         self.prefix = prefix
         self.precision = precision
         self.device = device
         self.cache = cache
+        self._setting_names: list[str] = []
+        self._store(dict.fromkeys(declared_settings()) | settings)
 
-    def fit(self, X: Any = None, y: Any = None, *, bitext: Any = None) -> Self:
-        """`bitext` is for vote and the PARC methods: pairs of a text in your language and the same in the pool's."""
-        if isinstance(self.labels, str) or y is None and self.labels is None:
-            raise ParcError("Give `y`, or else a list of the labels: Classifier(labels=['sports', 'health']).")
-        given = None if y is None else labels_of(y)
-        pool, pair = rows_of([] if X is None else X, given)
-        if len(pool) > MAX_POOL:
-            raise ParcError(f"X has {len(pool):,} rows, and the limit is {MAX_POOL:,}. Use a sample of it.")
-        listed = None if self.labels is None else _by_name(labels_of(list(self.labels)))
-        pool = with_labels(usable(pool), None if listed is None else list(listed), "y").drop("line")
-        warn_of_misspelt_labels(pool["label"], "y")
-        originals = _by_name(given or [])
-        values = listed or {name: originals.get(name, name) for name in pool["label"].drop_nulls().unique()}
-        names = sorted(
-            values, key=lambda name: (True, name) if isinstance(values[name], str) else (False, values[name])
+    def fit(
+        self,
+        X: Any = None,
+        y: Any = None,
+        *,
+        bitext: Any = None,
+        silver: tuple[Any, Any] | None = None,
+        parallel: bool = False,
+        dictionary: Mapping[str, str | Sequence[str]] | str | PathLike[str] | None = None,
+    ) -> Self:
+        """The keywords are what you have in your own language.
+
+        `bitext` is for vote and the PARC methods: pairs of a text in your language and the same in the pool's.
+        `silver` is for finetune-projected and finetune-self-trained: (texts, labels), or (texts, None). With
+        `parallel`, each text translates the row of `X` in the same place.
+        `dictionary` is for finetune-switched: a file, or a mapping from the pool's words to their translations.
+        """
+        given = read_arguments(
+            X, y, self.labels, bitext=bitext, silver=silver, parallel=parallel, dictionary=dictionary
         )
-        descriptions = self.labels if isinstance(self.labels, Mapping) else {}
-        settings = Settings(
-            method=self.method or default_method(pool),
-            classes=names,
-            pair=pair or pool.is_empty() and "{text_b}" in (self.pattern or ""),
-            model=str(self.model),
-            retriever=None if self.retriever is None else str(self.retriever),
-            k=self.k,
-            pattern=self.pattern,
-            words={as_text(label) or "": word for label, word in (self.verbalizer or {}).items()},
-            descriptions={as_text(label) or "": text for label, text in descriptions.items()},
-            freeze=self.freeze,
-            epochs=self.epochs,
-            seed=self.seed,
-            prefix=self.prefix,
-        )
-        for name in settings.unused():
-            if getattr(self, name) != getattr(Classifier(), name):
-                log.warning("The method %s has no use for `%s`.", settings.method, name)
-        labeller = Labeller(settings, self._engine(), pool, bitext=_bitext(bitext))
-        return self._adopt(labeller, [values[name] for name in names])
+        data = given.data
+        method = find_method(self.method or default_method(data.pool))
+        _check_names(method)
+        settings = self._chosen_settings(method)
+        # With no pool, only the pattern can tell that the rows will be pairs.
+        pair = given.pair or (data.pool.is_empty() and "{text_b}" in str(settings.get("pattern")))
+        task = Classification(list(given.classes), pair)
+        params = params_for(method, settings, data, _as_keyword)
+        warn_of_unused_prefix(method, params, self.prefix, _as_keyword)
+        check_data(method, task, data, params, _as_keyword)
+
+        engine = self._engine()
+        set_prefix(engine, method.needs(params), self.prefix)
+        self.fitted_ = FittedMethod.fit(method, task, data, params, engine)
+        self.classes_ = np.array(list(given.classes.values()))
+        return self
 
     def predict(self, X: Any) -> np.ndarray:
         """One of `classes_` for each row, or None for a row with no text."""
-        choices = self._label(X)["choice"]
-        if choices.null_count():
-            return np.array([*self.classes_.tolist(), None], object)[choices.fill_null(-1).to_numpy()]
-        return self.classes_[choices.to_numpy()]
+        predictions = self.explain(X)["prediction"]
+        positions = predictions.cast(pl.Enum(self.fitted_.task.classes)).to_physical().cast(pl.Int64)
+        if positions.null_count():
+            return np.array([*self.classes_.tolist(), None], object)[positions.fill_null(-1).to_numpy()]
+        return self.classes_[positions.to_numpy()]
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Columns follow `classes_`. A row with no text is NaN."""
-        found = self._label(X)
-        probabilities = np.column_stack([found[f"p_{name}"] for name in self.labeller_.settings.classes]).astype(float)
+        found = self.explain(X)
+        probabilities = np.column_stack([found[f"p_{name}"] for name in self.fitted_.task.classes]).astype(float)
         return probabilities / probabilities.sum(1, keepdims=True)
 
     def explain(self, X: Any) -> pl.DataFrame:
         """For each row: its text, prediction and confidence, each label's probability, and the nearest pool example."""
-        return self._label(X).drop("choice", "copied")
+        rows, pair = self._queries(X)
+        texts = ["text", "text_b"] if pair else ["text"]
+        return as_typed(rows).select(texts).hstack(self.fitted_.predict(rows))
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Accuracy. A row with no text counts as wrong."""
-        check_is_fitted(self)
         labels = labels_of(y)
-        rows, pair = rows_of(X, labels)
-        pairs = zip(self._label_rows(rows, pair)["prediction"], labels, strict=True)
-        if seen := self.labeller_.in_pool(rows).sum():
+        rows, _ = self._queries(X, labels)
+        predictions = self.fitted_.predict(rows)["prediction"]
+        if seen := self.fitted_.in_pool(rows).sum():
             log.warning("%d of these %d rows were learnt from, so the score is too high for new text.", seen, len(rows))
-        right = [ours is not None and label_key(ours) == label_key(as_text(theirs) or "") for ours, theirs in pairs]
+        right = [
+            prediction is not None and label_key(prediction) == label_key(as_text(label) or "")
+            for prediction, label in zip(predictions, labels, strict=True)
+        ]
         return float(np.average(right, weights=sample_weight))
 
     def save(self, folder: str | PathLike[str]) -> None:
         check_is_fitted(self)
-        save_labeller(self.labeller_, Path(folder), self.classes_.tolist())
+        save_classifier(self.fitted_, Path(folder), self.classes_.tolist())
 
     @classmethod
     def load(
@@ -152,52 +152,105 @@ class Classifier(ClassifierMixin, BaseEstimator):
         device: str = "auto",
     ) -> Self:
         loaded = cls(precision=precision, cache=cache, device=device)
-        labeller, values = load_labeller(Path(folder), loaded._engine())
-        saved = labeller.settings
-        loaded.set_params(
-            **{name: getattr(saved, name) for name in ("method", "model", "retriever", "pattern", "prefix", *NUMBERS)}
-        )
-        described = dict(zip(values, saved.each(saved.descriptions).values(), strict=True))
-        loaded.set_params(verbalizer=saved.words or None, labels=None if saved.needs.labelled else described)
-        return loaded._adopt(labeller, values)
+        fitted, values = load_classifier(Path(folder), loaded._engine())
+        params = fitted.params
+        used = {name: getattr(params, name) for name in params.options() if name not in params.unused()}
+        loaded.set_params(method=fitted.method.name, prefix=fitted.prefix, **used)
+        if fitted.needs.pool != "labelled":
+            descriptions = by_label(fitted.descriptions, fitted.task.classes).values()
+            loaded.labels = dict(zip(values, descriptions, strict=True))
+        loaded.fitted_ = fitted
+        loaded.classes_ = np.array(values)
+        return loaded
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """With the settings of a method of your own, which the signature cannot list."""
+        names = [*self._setting_names, *_settings_of(self.method)]
+        return super().get_params(deep) | {name: vars(self).get(name) for name in names}
+
+    def set_params(self, **params: Any) -> Self:
+        """A method of your own may be set together with its settings."""
+        own = _settings_of(params.get("method", self.method))
+        self._store({name: value for name, value in params.items() if name in own})
+        return super().set_params(**params)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.input_tags.string, tags.input_tags.two_d_array, tags.input_tags.one_d_array = True, False, True
+        tags.input_tags.string = True
+        tags.input_tags.one_d_array = True
+        tags.input_tags.two_d_array = False
         return tags
 
-    def _adopt(self, labeller: Labeller, values: list[Any]) -> Self:
-        self.labeller_, self.classes_ = labeller, np.array(values)
-        return self
+    def _store(self, settings: dict[str, Any]) -> None:
+        vars(self).update(settings)
+        self._setting_names = list(dict.fromkeys([*self._setting_names, *settings]))
+
+    def _chosen_settings(self, method: Method[Any]) -> dict[str, Any]:
+        values = {name: vars(self).get(name) for name in [*self._setting_names, *method.Params.options()]}
+        return {name: _plain(value) for name, value in values.items() if value is not None}
 
     def _engine(self) -> Engine:
-        folder = (user_cache() if self.cache else None) if isinstance(self.cache, bool) else Path(self.cache)
+        folder = None
+        if not isinstance(self.cache, bool):
+            folder = Path(self.cache)
+        elif self.cache:
+            folder = user_cache()
         return Engine(folder, self.precision, FEWEST_CACHED, self.device)
 
-    def _label(self, X: Any) -> pl.DataFrame:
+    def _queries(self, X: Any, labels: list[Any] | None = None) -> tuple[pl.DataFrame, bool]:
+        """The rows to label, and whether they are pairs."""
         check_is_fitted(self)
-        return self._label_rows(*rows_of(X))
-
-    def _label_rows(self, rows: pl.DataFrame, pair: bool) -> pl.DataFrame:
-        if len(rows) and pair != self.labeller_.settings.pair and len(self.labeller_.pool.rows):
-            raise ParcError(
-                f"The classifier was fitted on {'single texts' if pair else 'pairs'}, and X must be the same."
-            )
+        rows, pair = rows_of(X, labels)
+        if len(rows) and pair != self.fitted_.task.pair:
+            if not self.fitted_.state.pool.is_empty():
+                fitted_on = "single texts" if pair else "pairs"
+                raise ParcError(f"The classifier was fitted on {fitted_on}, and X must be the same.")
+            if pair:
+                warn_of_guessed_pairs(X)
         if empty := rows["text"].null_count():
             log.warning("%d of %d rows have no text, and get no prediction.", empty, len(rows))
-        self.labeller_.warn_of_unknown_tokens(joined(rows).drop_nulls().to_list(), "X")
-        texts = ["text", "text_b"] if pair else ["text"]
-        return as_typed(rows).select(texts).hstack(self.labeller_.label(rows))
+        self.fitted_.warn_of_unknown_tokens(joined(rows).drop_nulls().to_list(), "X")
+        return rows, pair
 
 
-def _by_name(values: list[Any]) -> dict[str, Any]:
-    return {name: value for value in values if (name := tidy(as_text(value)))}
+def _as_keyword(name: str) -> str:
+    return f"`{name}`"
 
 
-def _bitext(pairs: Any) -> pl.DataFrame | None:
-    if pairs is None:
-        return None
-    rows, pair = rows_of(pairs, name="bitext")
-    if not pair:
-        raise ParcError("`bitext` must have two texts a row: one in your language, and one in the pool's.")
-    return rows
+def _plain(value: Any) -> Any:
+    """A setting as `Params` takes it. A mapping's keys are labels, which are strings there."""
+    if isinstance(value, PathLike):
+        return fspath(value)
+    if isinstance(value, np.generic):
+        return value.item()
+    if isinstance(value, Mapping):
+        return {as_text(key) or "": item for key, item in value.items()}
+    return value
+
+
+def _settings_of(method: Any) -> list[str]:
+    with suppress(ParcError):  # scikit-learn's convention leaves errors to `fit`
+        if method is not None:
+            return [name for name in find_method(method).Params.options() if not _is_taken(name)]
+    return []
+
+
+def _is_taken(name: str) -> bool:
+    return name in ARGUMENTS or hasattr(Classifier, name)
+
+
+def _check_names(method: Method[Any]) -> None:
+    for name in method.Params.options():
+        if _is_taken(name):
+            raise ParcError(f"The method {method.name} has a setting `{name}`, as Classifier has. Rename it.")
+
+
+def _signature_with_settings() -> inspect.Signature:
+    """scikit-learn, `help` and notebooks read an estimator's parameters from its signature."""
+    *arguments, other_settings = ARGUMENTS.values()
+    settings = [inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None) for name in declared_settings()]
+    return inspect.Signature([*arguments, *settings, other_settings])
+
+
+ARGUMENTS = inspect.signature(Classifier.__init__).parameters
+Classifier.__init__.__signature__ = _signature_with_settings()  # type: ignore[attr-defined]

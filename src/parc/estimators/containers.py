@@ -1,5 +1,7 @@
 """Lists, arrays, series and frames from Python, as rows of the schema."""
 
+import logging
+import sys
 from collections.abc import Iterable, Mapping
 from numbers import Number
 from typing import Any
@@ -15,12 +17,15 @@ from parc.text import name_key
 
 NEVER_TEXT = {"id", "index", "label", "labels"}
 
+log = logging.getLogger(__name__)
+
 
 def rows_of(X: Any, labels: list[Any] | None = None, name: str = "X") -> tuple[pl.DataFrame, bool]:
     """The rows, with their positions from 1 as `line`, and whether they are pairs."""
     columns = _text_columns(X, name)
     if labels is not None and len(labels) != len(columns[0]):
-        raise ParcError(f"X has {len(columns[0])} rows and y has {len(labels)}. Give one label a row.")
+        other = "y" if name == "X" else "its list of labels"
+        raise ParcError(f"{name} has {len(columns[0])} rows and {other} has {len(labels)}. Give one label a row.")
     texts = [_texts(column, name) for column in columns]
     pair = len(texts) == 2
     names = None if labels is None else [_encodable(as_text(label)) for label in labels]
@@ -28,10 +33,19 @@ def rows_of(X: Any, labels: list[Any] | None = None, name: str = "X") -> tuple[p
     return rows.with_row_index("line", 1), pair
 
 
-def labels_of(y: Any) -> list[Any]:
+def warn_of_guessed_pairs(X: Any) -> None:
+    """Two columns of strings could as well be ids and texts, unless their names tell."""
+    if sorted(_titles(X)) != ["text", "text_b"]:
+        log.warning(
+            "X has two columns, and is read as pairs of texts. If only one is the text, pass it alone. "
+            "Columns named text and text_b get no such warning."
+        )
+
+
+def labels_of(y: Any, name: str = "y") -> list[Any]:
     """One plain value a row. A list of one is its item; a longer one is left for the check of labels to refuse."""
     labels = []
-    for entry in _entries(y, "y"):
+    for entry in _entries(y, name):
         if isinstance(entry, list) and len(entry) < 2:
             entry = entry[0] if entry else None
         if isinstance(entry, np.generic):
@@ -50,7 +64,25 @@ def _entries(values: Any, name: str) -> list[Any]:
         values = values.to_pylist()
     if isinstance(values, str | bytes | Mapping | set) or not isinstance(values, Iterable):
         raise ParcError(f"{name} must have one entry a row, in order. Put a single text in a list.")
-    return [list(row) if isinstance(row, tuple | set | np.ndarray | pl.Series) else row for row in values]
+    return list(map(_entry, values))
+
+
+def _entry(row: Any) -> Any:
+    if isinstance(row, list | tuple | set | np.ndarray | pl.Series):
+        return list(map(_none_if_missing, row))
+    return _none_if_missing(row)
+
+
+def _none_if_missing(value: Any) -> Any:
+    """A list that was taken out of pandas still holds its missing values."""
+    pandas = sys.modules.get("pandas")
+    if pandas is not None and (value is pandas.NA or value is pandas.NaT):
+        return None
+    return value
+
+
+def _titles(X: Any) -> list[str]:
+    return [name_key(str(title)) for title in getattr(X, "columns", [])]
 
 
 def _text_columns(X: Any, name: str) -> list[list[Any]]:
@@ -63,7 +95,7 @@ def _text_columns(X: Any, name: str) -> list[list[Any]]:
     columns = [list(column) for column in zip(*entries, strict=True)]
     if len(columns) == 1:
         return columns
-    titles = [name_key(str(title)) for title in getattr(X, "columns", [])]
+    titles = _titles(X)
     if not _is_pair(columns, titles):
         which = f" ({', '.join(titles)})" if titles else ""
         raise ParcError(

@@ -2,23 +2,26 @@
 
 import json
 import tempfile
-from dataclasses import asdict, replace
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import polars as pl
-
-from parc.datasets.rows import SCHEMA, read_table, write_table
+from parc.datasets.rows import read_table, write_table
 from parc.errors import ParcError
-from parc.estimators.labeller import Labeller, Settings
+from parc.estimators.fitted import FittedMethod
+from parc.estimators.migration import has_classes_in_order, migrate_pool, migrate_settings
+from parc.estimators.settings import set_prefix
 from parc.formats.table import as_text
-from parc.methods.table import JOINED, POOLING
+from parc.methods.base import Method, State
+from parc.methods.registry import METHODS, find_methods_in, method_named, source_of
 from parc.models.engine import Engine
 from parc.models.hub import ALIASES
+from parc.params import Params
 from parc.storage.arrays import read_arrays, write_arrays
 from parc.storage.files import digest, digest_files, read_json, write_text
 from parc.storage.permissions import copy_permissions, is_read_only, make_store
-from parc.text import label_key
+from parc.tasks.classification import Classification
 
 FORMAT = 2
 MANIFEST = "classifier.json"
@@ -40,28 +43,23 @@ def is_saved_classifier(folder: Path) -> bool:
 def check_free(folder: Path) -> None:
     """Only a saved classifier may be saved over."""
     taken = [folder / name for name in FILES if (folder / name).exists()]
-    if folder.is_file() or taken and not is_saved_classifier(folder):
+    if folder.is_file() or (taken and not is_saved_classifier(folder)):
         raise ParcError(f"Saving to {folder} would overwrite a file of yours. Choose a new folder.")
-    for path in filter(is_read_only, taken):
-        raise ParcError(f"{path} is read-only. Choose a new folder.")
+    for path in taken:
+        if is_read_only(path):
+            raise ParcError(f"{path} is read-only. Choose a new folder.")
 
 
-def save_labeller(labeller: Labeller, folder: Path, values: list[Any]) -> None:
+def save_classifier(fitted: FittedMethod, folder: Path, values: list[Any]) -> None:
     """`values` are the classes as the user had them, which need not be strings."""
     check_free(folder)
-    settings = _pinned(labeller)
+    manifest = _manifest(fitted, values)
     mode = make_store(folder)
     # All is written before anything is replaced, so that a full disk does not cost the classifier that was there.
     with tempfile.TemporaryDirectory(prefix=".", dir=folder) as name:
         staged = Path(name)
-        write_table(labeller.pool.rows, staged / POOL, mode)
-        write_arrays(labeller.learnt, staged / ARRAYS, mode)
-        manifest = {
-            "format": FORMAT,
-            "settings": asdict(settings),
-            "values": [value if isinstance(value, str | int | float) else as_text(value) for value in values],
-            "models": {name: labeller.engine.model(name).identity for name in settings.models},
-        }
+        write_table(fitted.state.pool, staged / POOL, mode)
+        write_arrays(fitted.state.arrays, staged / ARRAYS, mode)
         manifest["digest"] = _digest(manifest, staged)
         write_text(staged / MANIFEST, json.dumps(manifest, indent=1, ensure_ascii=False), mode)
         for file in FILES:
@@ -70,40 +68,102 @@ def save_labeller(labeller: Labeller, folder: Path, values: list[Any]) -> None:
             (staged / file).replace(folder / file)
 
 
-def load_labeller(folder: Path, engine: Engine) -> tuple[Labeller, list[Any]]:
-    if not (folder / MANIFEST).is_file():
-        raise ParcError(f"{folder} is not a saved classifier: it has no {MANIFEST}.")
-    try:
-        manifest = read_json(folder / MANIFEST)
-        is_newer = manifest["format"] > FORMAT
-        if not is_newer:
-            _check_whole(manifest, folder)
-            settings = Settings(**manifest["settings"])
-            identities = dict(manifest["models"])
-    except (ValueError, KeyError, TypeError, FileNotFoundError):
-        raise ParcError(f"The classifier in {folder} is damaged or incomplete. Fit and save it again.") from None
-    if is_newer:
-        raise ParcError(f"{folder} was saved by a later version of PARC. Upgrade to load it.")
-    pool = pl.concat([pl.DataFrame(schema=SCHEMA), read_table(folder / POOL)], how="diagonal")
-    if manifest["format"] == 1 and settings.needs.retriever is None and settings.retriever in JOINED:
-        settings = replace(settings, retriever=None)  # in that format, either name stands for the two together
+def load_classifier(folder: Path, engine: Engine) -> tuple[FittedMethod, list[Any]]:
+    """With the classes as the user had them."""
+    manifest = _read_manifest(folder)
+    pool = read_table(folder / POOL)
+    arrays = read_arrays(folder / ARRAYS)
+    with _as_damage(folder):
+        settings = manifest["settings"]
+        if manifest["format"] == 1:
+            settings = migrate_settings(settings, arrays)
+            pool = migrate_pool(pool)
+        task = Classification(settings["classes"], settings["pair"])
+        identities = dict(manifest["models"])
+
+    method = _saved_method(settings["method"], manifest.get("source"), folder)
+    params = method.Params.checked(settings["params"])
     for name, identity in identities.items():
         if engine.model(name).identity != identity:
             raise ParcError(f"The model {name} has changed since {folder} was saved. Restore it, or fit again.")
-    return Labeller(settings, engine, pool, read_arrays(folder / ARRAYS)), manifest["values"]
+    set_prefix(engine, method.needs(params), settings["prefix"])
+    fitted = FittedMethod(method, task, params, State(pool, arrays), engine, settings["descriptions"])
+    return fitted, manifest["values"]
 
 
-def _pinned(labeller: Labeller) -> Settings:
-    """The settings, with names that find the same models from any folder."""
-    settings = labeller.settings
+def _manifest(fitted: FittedMethod, values: list[Any]) -> dict[str, Any]:
+    params = _pinned(fitted)
+    return {
+        "format": FORMAT,
+        "settings": {
+            "method": fitted.method.name,
+            "classes": list(fitted.task.classes),
+            "pair": fitted.task.pair,
+            "descriptions": dict(fitted.descriptions),
+            "prefix": fitted.prefix,
+            "params": params.model_dump(mode="json"),
+        },
+        "values": [value if isinstance(value, str | int | float) else as_text(value) for value in values],
+        "models": {name: fitted.engine.model(name).identity for name in fitted.method.needs(params).models},
+        "source": _source_digest(fitted.method),
+    }
 
-    def pinned(name: str | None) -> Any:
-        if name is None or name in ALIASES or name == POOLING or name not in settings.models:
-            return name
-        model = labeller.engine.model(name)
-        return str(Path(name).expanduser().resolve()) if model.tuning else model.pinned_name
 
-    return replace(settings, model=pinned(settings.model), retriever=pinned(settings.retriever))
+def _pinned(fitted: FittedMethod) -> Params:
+    """The params, with names that find the same models from any folder."""
+    pinned = {}
+    for setting, name in fitted.params:
+        if not isinstance(name, str) or name in ALIASES or name not in fitted.needs.models:
+            continue
+        model = fitted.engine.model(name)
+        pinned[setting] = str(Path(name).expanduser().resolve()) if model.tuning else model.pinned_name
+    return fitted.params.model_copy(update=pinned)
+
+
+def _source_digest(method: Method[Any]) -> str | None:
+    """Of the file that defines a user's method. None for one of ours."""
+    module, _, attribute = method.name.partition(":")
+    if module == "__main__" or "." in attribute:
+        raise ParcError(
+            f"The method {method.name} could not be found again. To save it, define it in a module that you import."
+        )
+    source = source_of(method.name)
+    return None if source is None else digest_files([source])
+
+
+def _saved_method(name: str, source_digest: str | None, folder: Path) -> Method[Any]:
+    """Importing a user's method runs its file, so that must be the very file that the classifier was saved with."""
+    if name not in METHODS:
+        find_methods_in(Path.cwd())
+    source = source_of(name)
+    if source is not None and digest_files([source]) != source_digest:
+        raise ParcError(f"{source} has changed since {folder} was saved with its method. Restore it, or fit again.")
+    return method_named(name)
+
+
+def _read_manifest(folder: Path) -> dict[str, Any]:
+    """It is returned only if the folder is as it was saved."""
+    if not (folder / MANIFEST).is_file():
+        raise ParcError(f"{folder} is not a saved classifier: it has no {MANIFEST}.")
+    with _as_damage(folder):
+        manifest = read_json(folder / MANIFEST)
+        is_newer = manifest["format"] > FORMAT
+    if is_newer:
+        raise ParcError(f"{folder} was saved by a later version of PARC. Upgrade to load it.")
+    with _as_damage(folder):
+        if manifest["digest"] != _digest(manifest, folder):
+            raise ValueError("digest")
+        if manifest["format"] == 1 and not has_classes_in_order(manifest):
+            raise ValueError("classes")
+    return manifest
+
+
+@contextmanager
+def _as_damage(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except (ValueError, KeyError, TypeError, FileNotFoundError):
+        raise ParcError(f"The classifier in {folder} is damaged or incomplete. Fit and save it again.") from None
 
 
 def _digest(manifest: dict[str, Any], folder: Path) -> str:
@@ -111,15 +171,3 @@ def _digest(manifest: dict[str, Any], folder: Path) -> str:
     if manifest["format"] == 1:
         return files
     return digest([files, {key: value for key, value in manifest.items() if key != "digest"}])
-
-
-def _check_whole(manifest: dict[str, Any], folder: Path) -> None:
-    if manifest["digest"] != _digest(manifest, folder):
-        raise ValueError("digest")
-    if manifest["format"] == 1:
-        # Its digest leaves the manifest out. But its classes are their values' names, in those values' order.
-        classes, values = manifest["settings"]["classes"], manifest["values"]
-        named = [label_key(as_text(value) or "") for value in values] == list(map(label_key, classes))
-        order = [(isinstance(value, str), value.strip() if isinstance(value, str) else value) for value in values]
-        if not named or order != sorted(order) and classes != sorted(classes):
-            raise ValueError("classes")

@@ -38,6 +38,12 @@ class Needs:
         named = [self.masked_lm, self.finetuned, *self.encoders, self.retriever]
         return list(dict.fromkeys(filter(None, named)))
 
+    @property
+    def sole_encoder(self) -> str | None:
+        """The one model that embeds texts, unless there are none or several."""
+        encoders = set(filter(None, [*self.encoders, self.retriever]))
+        return encoders.pop() if len(encoders) == 1 else None
+
 
 @dataclass(frozen=True)
 class State:
@@ -65,7 +71,9 @@ class State:
 @dataclass(frozen=True)
 class Queries:
     rows: pl.DataFrame  # each has a text
-    neighbours: Neighbours | None = None  # positions in the state's pool, to the sweep's largest k; -1 past its last row
+    neighbours: Neighbours | None = (
+        None  # positions in the state's pool, to the sweep's largest k; -1 past its last row
+    )
     leaked: dict[int, set[int]] = field(default_factory=dict)  # for a query, the pool rows that it may not use
     name: str = ""  # keeps their prompts apart from other sets' in the cache
 

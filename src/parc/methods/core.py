@@ -19,6 +19,7 @@ from parc.params import Params
 from parc.retrieval.leaks import leaked_rows
 from parc.storage.arrays import Arrays
 from parc.tasks.base import Scores, Task
+from parc.text import MAX_POOL
 
 MAX_FITTED_POOL = 500_000  # a method that learns from the pool holds it in memory
 BLOCK_QUERIES = 4096  # that a fitted method predicts at a time
@@ -39,9 +40,9 @@ def fit(
     needs = method.needs(params)
     data = _without_test_rows(data, test_sets)
     check_pool(method, params, data.pool)
+    method.check(task, params, engine)
     for model in needs.models:
         engine.model(model)  # a wrong name fails before any work is done
-    method.check(task, params, engine)
     arrays: Arrays = {}
     if needs.starts_from:
         arrays |= fit(needs.starts_from.method, task, data, needs.starts_from.params, engine).arrays
@@ -81,10 +82,9 @@ def predict(
 
 
 def check_pool_size(method: Method[Any], rows: int) -> None:
-    if method.learns and rows > MAX_FITTED_POOL:
-        raise ParcError(
-            f"The pool has {rows:,} rows, and {method.name} takes up to {MAX_FITTED_POOL:,}. Use a sample of it."
-        )
+    most = MAX_FITTED_POOL if method.learns else MAX_POOL
+    if rows > most:
+        raise ParcError(f"The pool has {rows:,} rows, and {method.name} takes up to {most:,}. Use a sample of it.")
 
 
 def check_pool(method: Method[Any], params: Params, pool: pl.DataFrame) -> None:

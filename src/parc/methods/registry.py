@@ -3,6 +3,7 @@
 import importlib
 import importlib.util
 import sys
+from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
 from typing import Any
 
@@ -49,11 +50,17 @@ def method_named(name: str) -> Method[Any]:
     found = getattr(_imported(module, name), attribute, None)
     if not (isinstance(found, type) and issubclass(found, Method)):
         raise ParcError(f"The method {name}: {module} has no subclass of parc.methods.Method named {attribute!r}.")
-    if found.predict is Method.predict:
-        raise ParcError(f"The method {name} has no `predict`. Add one.")
-    if not (isinstance(found.Params, type) and issubclass(found.Params, Params)):
-        raise ParcError(f"The method {name} has `Params` that are no subclass of parc.methods.Params.")
-    return found(name)
+    return _users_method(found, name)
+
+
+def method_of(cls: Any) -> Method[Any]:
+    """From its class, under the name that `method_named` takes."""
+    if not (isinstance(cls, type) and issubclass(cls, Method)):
+        raise ParcError(f"A method is a name, module:Class, or a subclass of parc.methods.Method; not {cls!r}.")
+    for name, ours in METHODS.items():
+        if cls is ours:
+            return cls(name)
+    return _users_method(cls, f"{cls.__module__}:{cls.__qualname__}")
 
 
 def find_methods_in(folder: Path) -> None:
@@ -69,11 +76,7 @@ def source_of(name: str) -> Path | None:
         return None
     if file := getattr(sys.modules.get(module), "__file__", None):
         return Path(file)
-    importlib.invalidate_caches()
-    try:
-        spec = importlib.util.find_spec(module)
-    except (ImportError, ValueError):
-        spec = None
+    spec = _find_spec(module)
     if spec is None or spec.origin is None:
         raise ParcError(f"The method {name}: there is no {module}.py beside the config, or in the working folder.")
     return Path(spec.origin)
@@ -86,6 +89,32 @@ def declared_settings(*more: str) -> dict[str, type[Params]]:
         for name in method.Params.options():
             declared.setdefault(name, method.Params)
     return declared
+
+
+def _users_method(cls: type[Method[Any]], name: str) -> Method[Any]:
+    if cls.predict is Method.predict:
+        raise ParcError(f"The method {name} has no `predict`. Add one.")
+    if not (isinstance(cls.Params, type) and issubclass(cls.Params, Params)):
+        raise ParcError(f"The method {name} has `Params` that are no subclass of parc.methods.Params.")
+    return cls(name)
+
+
+def _find_spec(module: str) -> ModuleSpec | None:
+    """As `importlib.util.find_spec`, which would run the packages that the module is in."""
+    importlib.invalidate_caches()
+    top, *parts = module.split(".")
+    try:
+        spec = importlib.util.find_spec(top)
+    except (ImportError, ValueError):
+        return None
+    for part in parts:
+        if spec is None or spec.submodule_search_locations is None:
+            return None
+        package = list(spec.submodule_search_locations)
+        spec = PathFinder.find_spec(part, package)
+        if spec is not None and spec.origin is None:  # a folder with no __init__.py
+            spec.submodule_search_locations = [str(Path(folder, part)) for folder in package]
+    return spec
 
 
 def _imported(module: str, name: str) -> Any:

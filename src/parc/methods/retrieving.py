@@ -12,7 +12,9 @@ MAX_K = 1_000
 
 class EncoderParams(ModelParams):
     retriever: Annotated[str | None, InGrid("retrievers")] = "paraphrase"
-    """labse, paraphrase, distiluse, minilm, a hub name or a folder; or pooling, the mean of the model's last layer."""
+    """labse, paraphrase, distiluse, minilm, a hub name or a folder; or pooling, the mean of the model's last layer.
+    The default is labse for probe, labse and paraphrase together for auto, and otherwise paraphrase.
+    """
 
     @property
     def encoder(self) -> str | None:

@@ -1,13 +1,15 @@
 """What a method needs to know of the kind of answer."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Any, Protocol
 
 import numpy as np
 import polars as pl
 
+from parc.errors import ParcError
 from parc.models.tokenizer import Tokenizer, Tokens
+from parc.text import label_key
 
 
 @dataclass(frozen=True)
@@ -60,3 +62,11 @@ class Task(Protocol):
         """All that `metrics` needs, for each value of `keys`. Counts of parts of the rows can be added."""
 
     def metrics(self, counts: pl.DataFrame, keys: list[str]) -> pl.DataFrame: ...
+
+
+def check_labels(task: Task, labels: Iterable[str]) -> None:
+    """Refuse a label that the task lacks, however it is spelt."""
+    known = set(map(label_key, task.classes))
+    for label in labels:
+        if label_key(label) not in known:
+            raise ParcError(f"There is no label {label!r}. The labels are: {', '.join(task.classes)}.")

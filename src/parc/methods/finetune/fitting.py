@@ -25,7 +25,9 @@ def finetune(task: Task, data: TrainingData, model: str, config: TrainingConfig,
     return train(engine, model, task, tokenize(task, data, config, encode))
 
 
-def predict_finetuned(task: Task, rows: pl.DataFrame, model: str, head: str, checkpoint: Arrays, engine: Engine) -> Scores:
+def predict_finetuned(
+    task: Task, rows: pl.DataFrame, model: str, head: str, checkpoint: Arrays, engine: Engine
+) -> Scores:
     limit = _limit(engine, model)
     inputs = task.encode(rows, engine.tokenizer(model), limit)
     shortened = np.array([len(tokens.ids) for tokens in inputs]) >= limit

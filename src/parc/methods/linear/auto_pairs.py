@@ -80,7 +80,9 @@ def _evidence(task: Task, arrays: Arrays, rows: pl.DataFrame, encoder: str | Non
     return Evidence(np.stack(logits, 2), queries, shortened)
 
 
-def _views(rows: pl.DataFrame, encoder: str | None, statistics: Arrays, engine: Engine) -> tuple[list[np.ndarray], Points]:
+def _views(
+    rows: pl.DataFrame, encoder: str | None, statistics: Arrays, engine: Engine
+) -> tuple[list[np.ndarray], Points]:
     """The features of each regression, and the two texts' points as one."""
     first = points(engine, rows["text"].to_list(), encoder, statistics)
     second = points(engine, rows["text_b"].to_list(), encoder, statistics)

@@ -12,7 +12,9 @@ def log_likelihoods(evidence: np.ndarray, mix: np.ndarray, labels: np.ndarray) -
     return log_softmax(evidence @ mix, 1)[np.arange(len(labels)), labels]
 
 
-def best_mix(loss: Callable[[np.ndarray], float], start: np.ndarray, bounds: Sequence[tuple[float, float]]) -> np.ndarray:
+def best_mix(
+    loss: Callable[[np.ndarray], float], start: np.ndarray, bounds: Sequence[tuple[float, float]]
+) -> np.ndarray:
     from scipy.optimize import minimize
 
     return minimize(loss, start, bounds=bounds).x

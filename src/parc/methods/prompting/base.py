@@ -38,7 +38,9 @@ class Prompting(Method[P]):
         model = engine.with_checkpoint(params.model, state.arrays) if params.weights == "finetuned" else None
         return self.prompt(task, state, queries, sweep, params.prompter(task, engine, model, queries.name))
 
-    def prompt(self, task: Task, state: State, queries: Queries, sweep: Sequence[P], prompter: Prompter) -> list[Scores]:
+    def prompt(
+        self, task: Task, state: State, queries: Queries, sweep: Sequence[P], prompter: Prompter
+    ) -> list[Scores]:
         raise NotImplementedError
 
     def context_labels(self, task: Task, state: State, rows: np.ndarray, prompter: Prompter) -> np.ndarray:

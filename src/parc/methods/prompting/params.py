@@ -8,7 +8,7 @@ from parc.models.hub import require_head
 from parc.params import InGrid, ModelParams, NoAxis, Params
 from parc.prompts.pattern import default_pattern, takes_pairs
 from parc.prompts.prompter import Prompter
-from parc.tasks.base import Task
+from parc.tasks.base import Task, check_labels
 from parc.text import by_label
 from parc.training.config import TrainingConfig
 
@@ -27,6 +27,7 @@ class PatternParams(ModelParams, TrainingConfig):
         if takes_pairs(template) != task.pair:
             remedy = "Add {text_b} to it" if task.pair else "Give the second text (--text-b-column), or drop {text_b}"
             raise ParcError(f"The pattern {template!r} does not fit the rows' number of texts. {remedy}.")
+        check_labels(task, self.verbalizer)
         engine.once("has a head", self.model, lambda: require_head(engine.model(self.model)))
         words = by_label(self.verbalizer, task.classes)
         return Prompter(engine, model or self.model, template, words, self.layout, queries)

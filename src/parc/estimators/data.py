@@ -1,0 +1,84 @@
+"""The data that a user gives: how it is made ready, and whether the method can use it.
+
+`cli/data.py` reads it from files, and `estimators/arguments.py` from Python's values.
+"""
+
+import logging
+from typing import Any
+
+import polars as pl
+
+from parc.datasets.rows import as_pool
+from parc.errors import ParcError
+from parc.estimators.settings import Spelling
+from parc.methods.base import Method
+from parc.methods.data import TrainingData
+from parc.params import Params
+from parc.tasks.base import Task, check_labels
+from parc.text import label_key
+
+log = logging.getLogger(__name__)
+
+
+def parallel_to(pool: pl.DataFrame, silver: pl.DataFrame, source: str) -> pl.DataFrame:
+    """The silver rows, each as the translation of the pool row in the same place."""
+    if len(silver) != len(pool):
+        raise ParcError(
+            f"{source} has {len(silver):,} rows and the pool has {len(pool):,}, so they are not parallel. "
+            "Give a translation of each pool row, in the same order."
+        )
+    return silver.with_columns(source_id=pool["id"])
+
+
+def as_silver(silver: pl.DataFrame, pool: pl.DataFrame) -> pl.DataFrame:
+    """Without empty and repeated rows. The translation of a repeated pool row goes with the copy that is kept."""
+    copies = pool.join(as_pool(pool), on=["text", "text_b", "label"], nulls_equal=True, suffix="_kept")
+    return as_pool(silver).with_columns(pl.col("source_id").replace(copies["id"], copies["id_kept"]))
+
+
+def check_data(method: Method[Any], task: Task, data: TrainingData, params: Params, spelt: Spelling) -> None:
+    """Refuse data that is missing, or that was given for nothing. `core.fit` checks the pool."""
+    check_labels(task, data.descriptions)
+    _check_bitext(method, data, params, spelt)
+    _check_silver(method, task, data, params, spelt)
+
+    needs = method.needs(params)
+    if needs.dictionary and not data.dictionary:
+        raise ParcError(f"The method {method.name} needs a dictionary. Give one with {spelt('dictionary')}.")
+    if data.dictionary and not needs.dictionary:
+        raise ParcError(f"The method {method.name} has no use for a dictionary. Use finetune-switched.")
+    if needs.pool == "none" and not data.pool.is_empty():
+        log.warning("The method %s takes nothing from the pool but its labels' names.", method.name)
+    is_described = any(label_key(label) != label_key(text) for label, text in data.descriptions.items())
+    if is_described and not needs.descriptions:
+        log.warning("The method %s has no use for the labels' descriptions; auto-unlabeled has.", method.name)
+
+
+def _check_bitext(method: Method[Any], data: TrainingData, params: Params, spelt: Spelling) -> None:
+    alignment = getattr(params, "alignment", None)
+    if data.bitext is None:
+        if alignment == "procrustes":
+            raise ParcError(f"The alignment procrustes is learnt from a bitext. Give one with {spelt('bitext')}.")
+    elif alignment is None:
+        raise ParcError(f"The method {method.name} has no use for a bitext. Use vote or a PARC method.")
+    elif alignment == "none":
+        log.warning("%s is none, so the bitext is not used.", spelt("alignment"))
+
+
+def _check_silver(method: Method[Any], task: Task, data: TrainingData, params: Params, spelt: Spelling) -> None:
+    wanted = method.needs(params).silver
+    silver = data.silver
+    if silver.is_empty():
+        if wanted != "none":
+            raise ParcError(f"The method {method.name} needs rows in your language. Give them with {spelt('silver')}.")
+        return
+    if wanted == "none":
+        raise ParcError(
+            f"The method {method.name} has no use for silver rows. Use finetune-projected or finetune-self-trained."
+        )
+    if task.pair != (silver["text_b"].count() > 0):
+        raise ParcError(f"The pool holds {'pairs' if task.pair else 'single texts'}, and the silver rows must too.")
+    if wanted == "labelled" and not (silver["label"].count() or silver["source_id"].count()):
+        raise ParcError(
+            f"The silver rows have no labels. Add them, or say with {spelt('parallel')} that they translate the pool's."
+        )

@@ -1,0 +1,74 @@
+"""A method that has been fitted, as the command and `Classifier` hold it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Self
+
+import polars as pl
+
+from parc.datasets.rows import as_typed, joined, over_all_rows, usable
+from parc.methods import core
+from parc.methods.base import Method, Needs, Queries, State
+from parc.methods.data import TrainingData
+from parc.models.engine import Engine
+from parc.params import Params
+from parc.tasks.base import Task
+
+
+@dataclass(frozen=True)
+class FittedMethod:
+    method: Method[Any]
+    task: Task
+    params: Params
+    state: State
+    engine: Engine
+    descriptions: Mapping[str, str] = field(default_factory=dict)  # that it was fitted with
+
+    @classmethod
+    def fit(cls, method: Method[Any], task: Task, data: TrainingData, params: Params, engine: Engine) -> Self:
+        return cls(method, task, params, core.fit(method, task, data, params, engine), engine, data.descriptions)
+
+    @cached_property
+    def needs(self) -> Needs:
+        return self.method.needs(self.params)
+
+    @property
+    def prefix(self) -> str | None:
+        """What goes before every text that the retriever embeds."""
+        return self.engine.prefixes.get(self.needs.sole_encoder or "")
+
+    @property
+    def has_nearest(self) -> bool:
+        """Whether predictions come with their nearest pool row."""
+        return bool(self.needs.retriever or self.needs.encoders) and not self.state.pool.is_empty()
+
+    def predict(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """One row for each of `rows`; all null where there is no text."""
+        (table,) = core.predict(self.method, self.task, self.state, Queries(usable(rows)), [self.params], self.engine)
+        found = table.drop("copied", "nearest", "nearest_similarity")
+        if self.has_nearest:
+            nearest = self.state.pool.select(pl.all().gather(table["nearest"]))
+            found = found.with_columns(
+                nearest_text=joined(as_typed(nearest)),
+                nearest_label=nearest["label"],
+                nearest_similarity=table["nearest_similarity"],
+            )
+        return over_all_rows(found, rows)
+
+    def in_pool(self, rows: pl.DataFrame) -> pl.Series:
+        """Which of the rows the method has learnt from."""
+        return pl.Series([text in self._pool_texts for text in joined(rows)], dtype=pl.Boolean)
+
+    def warn_of_unknown_tokens(self, texts: Sequence[str], source: str) -> None:
+        # A method with several encoders falls back on its first where the others fail.
+        fallible = self.needs.encoders[1:]
+        for model in self.needs.models:
+            if model not in fallible:
+                self.engine.unknown_rate(model, texts, source)
+
+    @cached_property
+    def _pool_texts(self) -> set[str]:
+        if self.needs.pool == "none":
+            return set()
+        return set(joined(self.state.pool))
