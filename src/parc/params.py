@@ -1,7 +1,7 @@
 """The base of every method's settings.
 
-A field is declared once. It is then an axis of the grid, an option of `parc classify`, an argument of `Classifier` and a
-column of the results, with its type and limits checked in each.
+A field is declared once. It is then an axis of the grid, an option of `parc classify`, an argument of `Classifier` and
+a column of the results, with its type and limits checked in each.
 """
 
 from dataclasses import dataclass

@@ -26,10 +26,13 @@ Texts = list[str] | None
 @app.command(cls=Unparsed)
 def classify(context: typer.Context) -> None:
     """Label every row of INPUT, from a labelled pool or from the labels' names alone."""
-    from parc.cli.classify import classify_file
     from parc.cli.options import parse_options
 
-    classify_file(parse_options(context.args, context.command_path))
+    options = parse_options(context.args, context.command_path)
+
+    from parc.cli.classify import classify_file  # only now, as --help needs none of it
+
+    classify_file(options)
 
 
 @app.command(cls=Command, no_args_is_help=True)

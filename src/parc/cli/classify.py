@@ -70,9 +70,8 @@ def _saved(folder: Path, engine: Engine) -> Pending:
 def _to_fit(options: Options, table: Table, engine: Engine) -> Pending:
     given = read_data(options)
     data = given.data
-    if options.pool:
-        pair = data.pool["text_b"].count() > 0
-    else:
+    pair = given.pair
+    if not options.pool:  # then only the input can tell
         pair = table.find(options.text_b_column or "text_b") is not None
     task = Classification(list(given.classes), pair)
     method = find_method(options.method or default_method(data.pool))

@@ -1,7 +1,6 @@
 """The files and lists that `parc classify` learns from, as `TrainingData`."""
 
 import logging
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +13,7 @@ from parc.datasets.lexicon import read_codebook, read_dictionary
 from parc.datasets.reader import RowReader
 from parc.datasets.rows import as_pool
 from parc.errors import ParcError
-from parc.estimators.data import as_silver, parallel_to
+from parc.estimators.data import GivenData, as_silver, parallel_to
 from parc.estimators.settings import find_method
 from parc.formats.file import TableFile
 from parc.formats.reading import COMPRESSED, FORMATS, OTHER_FORMATS
@@ -24,12 +23,6 @@ from parc.text import label_key, tidy
 LONGEST_PATH = 255
 
 log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class GivenData:
-    data: TrainingData
-    classes: dict[str, Any]  # from each name to its value in a format that has types
 
 
 def read_data(options: Options) -> GivenData:
@@ -49,7 +42,7 @@ def read_data(options: Options) -> GivenData:
         bitext=_bitext(options),
         dictionary=_dictionary(options),
     )
-    return GivenData(data, dict(zip(classes, values, strict=True)))
+    return GivenData(data, dict(zip(classes, values, strict=True)), pair=pool["text_b"].count() > 0)
 
 
 def _needs_labels(options: Options) -> bool:

@@ -1,1 +1,1 @@
-"""Labelling outside the workflow. `labeller` serves both `parc classify` and `parc.Classifier`."""
+"""`parc.Classifier`, and all that it shares with `parc classify`: settings, data, the fitted method and saving."""

@@ -1,7 +1,6 @@
 """The arguments of `Classifier.fit`, as `TrainingData`."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from os import PathLike, fspath
 from typing import Any
 
@@ -12,17 +11,10 @@ from parc.datasets.lexicon import read_dictionary
 from parc.datasets.rows import as_pool, usable
 from parc.errors import ParcError
 from parc.estimators.containers import labels_of, rows_of, warn_of_guessed_pairs
-from parc.estimators.data import as_silver, parallel_to
+from parc.estimators.data import GivenData, as_silver, parallel_to
 from parc.formats.table import as_text
 from parc.methods.data import Dictionary, TrainingData, no_rows
 from parc.text import tidy
-
-
-@dataclass(frozen=True)
-class GivenData:
-    data: TrainingData
-    classes: dict[str, Any]  # from each name to the value that the user has for it, in the values' order
-    pair: bool
 
 
 def read_arguments(

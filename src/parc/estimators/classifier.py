@@ -182,7 +182,8 @@ class Classifier(ClassifierMixin, BaseEstimator):
         return tags
 
     def _store(self, settings: dict[str, Any]) -> None:
-        vars(self).update(settings)
+        for name, value in settings.items():
+            setattr(self, name, value)
         self._setting_names = list(dict.fromkeys([*self._setting_names, *settings]))
 
     def _chosen_settings(self, method: Method[Any]) -> dict[str, Any]:

@@ -4,6 +4,7 @@
 """
 
 import logging
+from dataclasses import dataclass
 from typing import Any
 
 import polars as pl
@@ -18,6 +19,13 @@ from parc.tasks.base import Task, check_labels
 from parc.text import label_key
 
 log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class GivenData:
+    data: TrainingData
+    classes: dict[str, Any]  # in order, from each name to the user's value for it, which may be a number
+    pair: bool  # whether the pool holds pairs of texts
 
 
 def parallel_to(pool: pl.DataFrame, silver: pl.DataFrame, source: str) -> pl.DataFrame:

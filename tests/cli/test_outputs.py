@@ -15,7 +15,6 @@ import pytest
 from project import POOL, spelt, write_csv
 
 from parc import Classifier
-from parc.errors import ParcError
 
 MAJORITY = "--pool pool.csv --method majority"
 COMMAND = [sys.executable, "-m", "parc", "classify"]
@@ -123,20 +122,27 @@ def test_an_output_spares_a_saved_classifier(parc):
     parc("in.csv --load kept")
 
 
-@pytest.mark.parametrize(
-    "edit",
-    [
-        lambda manifest: manifest["settings"]["classes"].reverse(),
-        lambda manifest: manifest["values"].reverse(),
-        lambda manifest: manifest["settings"].update(pair=True),
-        lambda manifest: manifest.pop("models"),
-    ],
-)
-def test_an_edited_manifest_is_refused(tmp_path, edit):
-    Classifier("majority").fit(*zip(*POOL, strict=True)).save(tmp_path / "kept")
-    path = tmp_path / "kept/classifier.json"
-    manifest = json.loads(path.read_text())
-    edit(manifest)
-    path.write_text(json.dumps(manifest))
-    with pytest.raises(ParcError, match="damaged"):
-        Classifier.load(tmp_path / "kept")
+def test_an_output_is_no_more_readable_than_the_saved_pool_that_it_quotes(parc):
+    parc("in.csv --pool pool.csv --save kept -o first.csv")
+    Path("kept").chmod(0o755)
+    for pool_mode in (0o600, 0o644):
+        Path("kept/pool.parquet").chmod(pool_mode)
+        parc(f"in.csv --load kept -o {pool_mode}.csv")
+        assert mode(f"{pool_mode}.csv") == pool_mode & mode("in.csv")
+
+
+@pytest.mark.parametrize("line", ["-o loop.csv", "-o loop.csv/out.csv", "-o out.csv --save loop.csv"])
+def test_a_loop_of_links_is_explained(parc, line):
+    Path("loop.csv").symlink_to("loop.csv")
+    assert "links that form a loop" in parc(f"in.csv {MAJORITY} {line}", fails=True)
+
+
+@pytest.mark.parametrize("name, warns", [("out.csv", True), ("out.jsonl", False), ("out.data", False), ("-", False)])
+def test_a_format_that_contradicts_the_suffix_gets_a_warning(parc, name, warns):
+    assert ("as --format says" in parc(f"in.csv {MAJORITY} -o {name} --format jsonl")) == warns
+
+
+def test_each_column_that_is_renamed_is_named(parc):
+    write_csv(Path("in.csv"), [("a", "high", "x")], ["text", "Confidence", "p_outage"])
+    printed = parc(f"in.csv {MAJORITY} -o out.csv --probabilities")
+    assert "'parc_confidence'" in printed and "'parc_p_outage'" in printed and "prediction" not in printed

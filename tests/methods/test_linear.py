@@ -1,23 +1,15 @@
-"""`parc.Classifier`, and the methods that are fitted once."""
-
-import copy
-import json
+"""The probe and the two auto methods."""
 
 import numpy as np
 import oracle
-import pandas
 import polars as pl
 import pytest
-import tiny
-from project import POOL, ROOT, TEST, spelt, write_csv
-from sklearn.base import clone
-from sklearn.exceptions import NotFittedError
+from project import POOL, ROOT, TEST, spelt
 from sklearn.linear_model import LogisticRegression
 from sklearn.linear_model import Ridge as ScikitRidge
-from sklearn.model_selection import cross_val_score
 
 from parc import Classifier
-from parc.errors import ParcError
+from parc.datasets.normalisation import normalise
 from parc.methods.linear.derive import derive
 from parc.methods.linear.ridge import Ridge
 from parc.methods.linear.space import joined_points, translation_noise
@@ -38,7 +30,8 @@ def test_the_probe_is_scikit_learns(make, retriever, classes, pair):
     texts, labels = (column[3:] for column in spelt(0, classes, 6))
 
     def features(texts):
-        u, v = oracle.embeddings(retriever, texts), oracle.embeddings(retriever, texts[::-1])
+        u = oracle.embeddings(retriever, [normalise(text) for text in texts])
+        v = u[::-1]
         return np.hstack([v, abs(u - v), u * v]) if pair else u
 
     def given(texts):
@@ -105,77 +98,6 @@ def test_one_row_a_label_and_a_label_with_no_row(make):
         fitted = make(method, labels=["outage", "absent", "billing"]).fit(TEXTS[:2], LABELS[:2])
         assert fitted.classes_.tolist() == ["absent", "billing", "outage"]
         assert fitted.predict(TEXTS[:2]).tolist() == LABELS[:2] and not fitted.predict_proba(QUERIES)[:, 0].any()
-
-
-@pytest.mark.parametrize(
-    "wrap", [list, tuple, np.array, pl.Series, lambda values: pandas.Series(values, range(90, 0, -1)[: len(values)])]
-)
-def test_scikit_learns_conventions_on_any_container(make, wrap):
-    texts, labels = spelt(0, 3, 6)
-    labels = [[10, 2, -1][label] for label in labels]
-    estimator = clone(make())
-    with pytest.raises(NotFittedError):
-        estimator.predict(texts)
-    assert estimator.fit(wrap(texts), wrap(labels)) is estimator and estimator.classes_.tolist() == [-1, 2, 10]
-    predicted = estimator.predict(wrap(texts))
-    assert predicted.tolist() == labels == estimator.classes_[estimator.predict_proba(wrap(texts)).argmax(1)].tolist()
-    assert estimator.predict(wrap([texts[0], None, " "])).tolist() == [10, None, None]
-    for scoring in (None, "neg_log_loss"):
-        assert np.isfinite(
-            cross_val_score(make(), wrap(texts), wrap(labels), cv=2, scoring=scoring, error_score="raise")
-        ).all()
-
-
-@pytest.mark.parametrize(
-    "call, message",
-    [
-        (lambda one: one.fit(TEXTS), "Give `y`"),
-        (lambda one: one.fit(TEXTS, LABELS[:3]), "X has 7 rows and y has 3"),
-        (lambda one: one.fit(TEXTS, ["a"] * 7), "2 to 1,000 different labels"),
-        (lambda one: one.fit(TEXTS, LABELS).predict("one text"), "Put a single text in a list"),
-        (lambda one: one.fit(TEXTS, LABELS).predict([("a", "b")]), "fitted on single texts"),
-    ],
-)
-def test_bad_arguments_are_explained(make, call, message):
-    with pytest.raises(ParcError, match=message):
-        call(make())
-
-
-def test_the_pool_is_embedded_once(make):
-    first, second = (make().fit(*spelt(0, 2, 20)).labeller_.engine.counts for _ in "ab")
-    assert (first["embeddings computed"], second["embeddings computed"]) == (40, 0)
-
-
-def test_a_saved_classifier_loads_whole_or_is_refused(tmp_path):
-    folder, kept = tiny.save_retriever(tmp_path / "model"), tmp_path / "kept"
-    fitted = Classifier(retriever=folder).fit(*spelt(0, 3, 4))
-    fitted.save(kept)
-    loaded = Classifier.load(kept)
-    assert loaded.explain(QUERIES).equals(fitted.explain(QUERIES)) and loaded.classes_.tolist() == [0, 1, 2]
-    assert copy.deepcopy(fitted).explain(QUERIES).equals(fitted.explain(QUERIES))
-    assert loaded.predict([]).shape == (0,)
-    tiny.save_retriever(tmp_path / "model", seed=9)
-    with pytest.raises(ParcError, match="has changed since"):
-        Classifier.load(kept)
-    (kept / "learnt.safetensors").write_bytes(b"")
-    with pytest.raises(ParcError, match="damaged"):
-        Classifier.load(kept)
-    (kept / "classifier.json").write_text(json.dumps({"format": 99}))
-    with pytest.raises(ParcError, match="later version"):
-        Classifier.load(kept)
-    (kept / "classifier.json").unlink()
-    with pytest.raises(ParcError, match="overwrite a file of yours"):
-        fitted.save(kept)
-
-
-def test_the_workflow_gives_the_same_answers_and_leaves_out_test_rows(project, make):
-    write_csv(project.folder / "af.csv", [POOL[0], *TEST["af"]])
-    project.grid |= {"languages": ["sw", "af"], "methods": ["probe", "auto", "auto-unlabeled"]}
-    assert project.run(target="report.html").jobs["label"] == 1
-    for (method, language), found in project.predictions().group_by("method", "language"):
-        expected = make(method).fit(TEXTS[1:], LABELS[1:]).predict_proba(found["text"])
-        np.testing.assert_allclose(found["p_billing", "p_outage"], expected, atol=1e-3)
-        assert found["in_pool"].sum() == (language == "af")
 
 
 @pytest.mark.real

@@ -19,26 +19,38 @@ from polars.testing import assert_frame_equal
 from project import AWKWARD, PATTERN, POOL, WORDS, read, write_csv
 
 from parc import Classifier
-from parc.methods.table import METHODS
+from parc.cli.data import read_data
+from parc.cli.options import Options
+from parc.methods.registry import METHODS
+
+TRANSLATIONS = [text[::-1] for text, _ in POOL]
+SILVER = "--silver silver.csv --parallel", {"silver": (TRANSLATIONS, None), "parallel": True}
+TARGET_DATA = {
+    "finetune-projected": SILVER,
+    "finetune-self-trained": SILVER,
+    "finetune-switched": ("--dictionary words.txt", {"dictionary": {"is": "ni", "no": "hakuna"}}),
+}
 
 
-@pytest.mark.parametrize("method", [name for name, method in METHODS.items() if "silver" not in method.axes])
+@pytest.mark.parametrize("method", METHODS)
 def test_every_method_keeps_awkward_rows_and_agrees_with_python(parc, tmp_path, bert, retriever, method):
     texts = [text or "" for text in AWKWARD]
     write_csv(
         tmp_path / "in.csv", [(f"{at:03}", text, "x") for at, text in enumerate(texts)], ["id", "text", "Prediction"]
     )
     words = [f"{label}={word}" for label, word in WORDS.items()]
-    printed = parc(
-        f"in.csv --pool pool.csv -o out.csv --method {method} -k 9 --probabilities --model {bert} --verbalizer", *words
-    )
+    write_csv(tmp_path / "silver.csv", [(text,) for text in TRANSLATIONS], ["text"])
+    (tmp_path / "words.txt").write_text("is ni\nno hakuna\n")
+    files, data = TARGET_DATA.get(method, ("", {}))
+    settings = f"--method {method} -k 9 --model {bert} --verbalizer"
+    printed = parc(f"in.csv --pool pool.csv {files} -o out.csv --probabilities {settings}", *words)
     rows = read("out.csv")
     assert [list(row.values())[:3] for row in rows] == [[f"{at:03}", text, "x"] for at, text in enumerate(texts)]
     assert "1 of 11 rows have no text" in printed
     assert ("1 of 11 rows were shortened" in printed) == (method not in ("majority", "conc-labeled", "conc-unlabeled"))
-    assert ("all its 7 rows are used" in printed) == ("k" in METHODS[method].axes)
+    assert ("all its 7 rows are used" in printed) == ("k" in METHODS[method].Params.options())
     options = {"model": bert, "retriever": retriever, "k": 9, "verbalizer": WORDS, "precision": "fp32", "cache": False}
-    same = Classifier(method, **options).fit(*zip(*POOL, strict=True))
+    same = Classifier(method, **options).fit(*zip(*POOL, strict=True), **data)
     assert [row["parc_prediction"] or None for row in rows] == same.predict(texts).tolist()
     found = [[float(row[f"p_{label}"] or "nan") for label in same.classes_] for row in rows]
     np.testing.assert_allclose(found, same.predict_proba(texts), atol=1e-4)
@@ -156,7 +168,17 @@ def test_pairs_save_and_load(parc, tmp_path, method):
         ("in.csv --labels a,A", "different labels"),
         ("in.csv --labels a,b --method vote", "needs a pool"),
         ("in.csv --labels a,b --method best", "Unknown method 'best'"),
-        ("in.csv --pool pool.csv --method finetune-projected", "runs in the workflow only"),
+        ("in.csv --pool pool.csv --method finetune-projected", "Give them with --silver"),
+        ("in.csv --pool pool.csv --method finetune-switched", "Give one with --dictionary"),
+        ("in.csv --pool pool.csv --method finetune-projected --silver in.csv", "say with --parallel"),
+        ("in.csv --pool pool.csv --method finetune-projected --silver in.csv --parallel", "not parallel"),
+        ("in.csv --pool pool.csv --silver in.csv", "no use for silver rows"),
+        ("in.csv --pool pool.csv --parallel", "there are none"),
+        ("in.csv --pool pool.csv --method vote --alignment procrustes", "Give one with --bitext"),
+        ("in.csv --pool pool.csv --method direct --layout other", "layout must be 'plain' or 'authors'"),
+        ("in.csv --pool pool.csv --method direct --verbalizer billing", "takes LABEL=WORD"),
+        ("in.csv --pool pool.csv --method mine:Vote", "there is no mine.py"),
+        ("in.csv --load . --rate 0.1", "does not go with --rate"),
         ("in.csv --pool pool.csv --method finetune --epochs 0", "epochs must be"),
         ("in.csv --labels a,b -k 0", "k must be"),
         ("in.csv --labels a,b --method direct --model BERT --pattern {text}", "{mask} 0 times"),
@@ -239,3 +261,22 @@ def test_a_missing_column_is_explained_by_the_header_under_a_title(parc, tmp_pat
     book.save(tmp_path / "pool.xlsx")
     printed = parc("in.csv --pool pool.xlsx", fails=True)
     assert "(found: Comment, Topic)" in printed and "--pool-text-column" in printed
+
+
+def test_the_commands_help_lists_the_settings_and_imports_no_torch():
+    done = subprocess.run(
+        [sys.executable, "-X", "importtime", "-m", "parc", "classify", "--help"], capture_output=True, text=True
+    )
+    assert "--rate X" in done.stdout and "--layout plain|authors" in done.stdout and "--dropout" not in done.stdout
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "parc.params" in imported and not imported & {"torch", "transformers", "sklearn", "snakemake"}
+
+
+def test_a_parallel_file_is_matched_by_id_if_both_have_ids(parc, tmp_path):
+    header = ["id", "text", "label"]
+    write_csv(tmp_path / "pool.csv", [(f"en{at}", *row) for at, row in enumerate(POOL)], header)
+    write_csv(tmp_path / "silver.csv", [("en3", "a"), ("en0", "b")], header[:2])
+    options = Options("in.csv", pool=["pool.csv"], silver=["silver.csv"], parallel=True)
+    assert dict(read_data(options).data.silver["text", "source_id"].rows()) == {"a": "en3", "b": "en0"}
+    write_csv(tmp_path / "silver.csv", [("sw3", "a")], header[:2])
+    assert "has the id 'sw3'" in parc("in.csv --pool pool.csv --silver silver.csv --parallel", fails=True)
