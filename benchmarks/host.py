@@ -9,14 +9,18 @@ import torch
 from benchmarks.inputs import rows, scratch
 from benchmarks.scoring import PATTERN, WORDS
 from benchmarks.timing import Work, show, timed
-from parc.methods.problem import Pool, Problem, in_blocks
-from parc.methods.prompting import PROMPTING
+from parc.methods import core
+from parc.methods.base import Queries, State
+from parc.methods.prompting.parc import ParcParams
+from parc.methods.registry import method_named
 from parc.models.backends.batches import Batch, send
 from parc.models.engine import Engine
 from parc.models.hardware import Hardware
-from parc.prompts.prompter import Prompter, texts_of
+from parc.retrieval.search import Neighbours
+from parc.tasks.classification import Classification
 
-QUERIES, KS = 2000, [1, 3, 5, 10, 20, 30]
+QUERIES = 2000
+KS = [1, 3, 5, 10, 20, 30]
 
 
 def no_model(batch: Batch, masks: np.ndarray, wanted: Sequence[int] | None) -> torch.Tensor:
@@ -25,13 +29,19 @@ def no_model(batch: Batch, masks: np.ndarray, wanted: Sequence[int] | None) -> t
 
 
 def host(cache: Path) -> Work:
-    engine, pool = Engine(cache), Pool(rows("ag_news", "pool", ["en"], 10_000), list(WORDS))
+    engine = Engine(cache)
     model = engine.masked("mbert")
-    model.logits, model.budget, model.on_cpu = no_model, Hardware("cuda", "bf16").batch_tokens, False  # type: ignore[assignment]
-    neighbours = np.random.default_rng(0).integers(len(pool.rows), size=(QUERIES, max(KS)))
-    prompter = Prompter(engine, "mbert", PATTERN, WORDS, "authors")
-    problem = Problem(texts_of(rows("ag_news", "test", ["sw"], QUERIES)), pool, neighbours, prompter)
-    return lambda: len(in_blocks(PROMPTING["parc-labeled"], problem, KS))
+    model.logits = no_model  # type: ignore[assignment]
+    model.budget = Hardware("cuda", "bf16").batch_tokens
+    model.on_cpu = False
+    engine.tokenizer("mbert")
+
+    state = State(rows("ag_news", "pool", ["en"], 10_000))
+    ranked = np.random.default_rng(0).integers(len(state.pool), size=(QUERIES, max(KS)))
+    queries = Queries(rows("ag_news", "test", ["sw"], QUERIES), Neighbours(ranked, np.zeros(ranked.shape, np.float32)))
+    sweep = [ParcParams(pattern=PATTERN, verbalizer=WORDS, layout="authors", k=k) for k in KS]
+    task = Classification(list(WORDS))
+    return lambda: len(core.predict(method_named("parc-labeled"), task, state, queries, sweep, engine))
 
 
 def run() -> None:

@@ -7,20 +7,27 @@ import polars as pl
 import yaml
 
 from benchmarks.inputs import TEN, rows, scratch
-from parc.estimators.labeller import Labeller, Settings
+from parc.datasets.rows import as_pool
+from parc.estimators.fitted import FittedMethod
+from parc.methods.data import TrainingData
+from parc.methods.registry import method_named
 from parc.models.engine import Engine
 from parc.storage.places import RESOURCES, user_cache
+from parc.tasks.classification import Classification
 
 ROWS, POOL = 400, 600
 PATTERNS = {"amazon": "p2", "ag_news": "p0", "xnli": "p1"}
 
 
-def predictions(engine: Engine, task: str, method: str) -> pl.DataFrame:
+def predictions(engine: Engine, task: str, name: str) -> pl.DataFrame:
     shipped = yaml.safe_load((RESOURCES / "tasks.yaml").read_bytes())[task]
-    prompt = {"pattern": shipped["patterns"][PATTERNS[task]], "words": shipped["labels"]}
-    settings = Settings(method, sorted(shipped["labels"]), task == "xnli", k=1, **prompt)
+    method = method_named(name)
+    settings = {"pattern": shipped["patterns"][PATTERNS[task]], "verbalizer": shipped["labels"], "k": 1}
+    classification = Classification(sorted(shipped["labels"]), pair=task == "xnli")
+    data = TrainingData(as_pool(rows(task, "pool", ["en"], POOL)))
+    fitted = FittedMethod.fit(method, classification, data, method.Params.checked(settings), engine)
     queries = rows(task, "test", TEN, ROWS)
-    return Labeller(settings, engine, rows(task, "pool", ["en"], POOL)).label(queries).hstack([queries["label"]])
+    return fitted.predict(queries).hstack([queries["label"]])
 
 
 def compare(title: str, engines: Mapping[str, Callable[[str], Engine]], methods: Sequence[str]) -> None:
@@ -35,7 +42,8 @@ def compare(title: str, engines: Mapping[str, Callable[[str], Engine]], methods:
                 ours, theirs = (predictions(one, task, method) for one in (engine, exact))
                 right = [(one["prediction"] == one["label"]).to_numpy().mean() for one in (ours, theirs)]
                 moved = np.abs((ours.select("^p_.*$") - theirs.select("^p_.*$")).to_numpy()).max()
-                found.append(((ours["choice"] == theirs["choice"]).to_numpy().mean(), right[0] - right[1], moved))
+                equal = (ours["prediction"] == theirs["prediction"]).to_numpy().mean()
+                found.append((equal, right[0] - right[1], moved))
                 _line(f"{name}, {task}, {method}", *found[-1])
         _line(f"{name}, all", np.mean(found, 0)[0], np.mean(found, 0)[1], np.max(found, 0)[2])
 
