@@ -1,7 +1,7 @@
 """The base of every method's settings.
 
-A field is declared once. It is then an axis of the grid, an option of `parc classify`, an argument of `Classifier` and a
-column of the results, with its type and limits checked in each.
+A field is declared once. It is then an axis of the grid, an option of `parc classify`, an argument of `Classifier` and
+a column of the results, with its type and limits checked in each.
 """
 
 from dataclasses import dataclass
@@ -18,7 +18,9 @@ class InGrid:
 
     key: str | None = None
     default: Any = None
-    meaning_default: tuple[Any, ...] = ()  # values that a grid lists for other methods, and this one takes as its default
+    meaning_default: tuple[
+        Any, ...
+    ] = ()  # values that a grid lists for other methods, and this one takes as its default
 
 
 @dataclass(frozen=True)
