@@ -13,6 +13,7 @@ from pathlib import Path
 
 import polars as pl
 import yaml
+from in_process import build_in_process
 
 ROOT = Path(__file__).resolve().parents[1]
 SNAKEMAKE = [sys.executable, "-m", "snakemake"]
@@ -64,6 +65,10 @@ class Run:
     def jobs(self):
         return Counter(log["stage"] for log in self.logs)
 
+    @property
+    def notices(self):
+        return "\n".join(notice for log in self.logs for notice in log["notices"])
+
     def computed(self, kind):
         return sum(log.get("counts", {}).get(f"{kind} computed", 0) for log in self.logs)
 
@@ -113,8 +118,16 @@ class Project:
         done = subprocess.run(self.command(*arguments, target=target), timeout=400, **self.options)
         assert bool(done.returncode) == fails, done.stdout[-5000:]
         assert "Traceback" not in done.stdout, done.stdout[-5000:]
-        fresh = [path for path, time in self._logs().items() if before.get(path) != time]
-        return Run(done.returncode, done.stdout, [json.loads(path.read_bytes()) for path in fresh])
+        return Run(done.returncode, done.stdout, self._records_since(before))
+
+    def build(self, target="metrics.tsv"):
+        """Run all jobs of a target in this process, whether or not they are due."""
+        before = self._logs()
+        build_in_process(self, target if target.startswith("results/") else f"results/experiments/mine/{target}")
+        return Run(0, "", self._records_since(before))
+
+    def _records_since(self, before):
+        return [json.loads(path.read_bytes()) for path, time in self._logs().items() if before.get(path) != time]
 
     def _logs(self):
         return {path: path.stat().st_mtime_ns for path in self.folder.glob("results/logs/**/*.json")}

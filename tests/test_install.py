@@ -1,32 +1,20 @@
 """PARC installed in a new environment outside the checkout. Its dependencies are borrowed from this one."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
 import sysconfig
 import venv
+from pathlib import Path
 
+import polars as pl
 import pytest
 import yaml
 from project import ROOT
 
-MODULE = """
-from parc.workflow import SNAKEFILE
-
-configfile: "config.yaml"
-
-module parc:
-    snakefile: SNAKEFILE
-    config: config
-
-use rule * from parc as parc_*
-
-rule mine:
-    input: "results/experiments/mine/metrics.tsv"
-    output: "copy.tsv"
-    shell: "cp {input} {output}"
-"""
+EXAMPLES = re.findall(r"^```python\n(.*?)^```", (ROOT / "docs/extending.md").read_text(), re.S | re.M)
 
 
 def call(*command, **options):
@@ -66,7 +54,6 @@ def test_a_wheel_and_a_git_url_do_the_same_work_and_reinstalling_reruns_nothing(
     config.write_text(yaml.safe_dump(yaml.safe_load(config.read_text()) | project.config))
     call(parc, "run", **here)
     assert project.path("report.html").exists() and (project.folder / "profiles/slurm/config.yaml").exists()
-    metrics = project.path("metrics.tsv").read_text()
     assert "Nothing to be done" in call(install(elsewhere / "one", wheel), "run", **here)
 
     other = install(elsewhere / "with a space", f"git+file://{repository}")
@@ -75,8 +62,8 @@ def test_a_wheel_and_a_git_url_do_the_same_work_and_reinstalling_reruns_nothing(
     assert all("Labelled 3 rows" in call(one, *classify, **here) for one in (parc, other))
     call(other, "init", elsewhere / "new")
 
-    shutil.rmtree(project.folder / "results/scores")
-    shutil.rmtree(project.folder / "results/experiments")
-    (project.folder / "Snakefile").write_text(MODULE)
-    call(other.with_name("python"), "-m", "snakemake", "copy.tsv", "--cores", "2", **here)
-    assert (project.folder / "copy.tsv").read_text() == metrics
+    shutil.rmtree(project.folder / "results/neighbours")
+    (project.folder / "Snakefile").write_text(EXAMPLES[1])
+    hubs = f"hubs/mine/tickets/sw/{Path(retriever).name}.tsv"
+    call(other.with_name("python"), "-m", "snakemake", hubs, "--cores", "2", **here)
+    assert pl.read_csv(project.folder / hubs, separator="\t")["count"].sum() == 3 * 3

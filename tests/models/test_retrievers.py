@@ -205,5 +205,5 @@ def test_the_workflow_counts_a_pair_as_shortened_by_what_is_embedded(project, me
     write_csv(project.folder / "sw.csv", [("a " * 40, "it " * 40, "billing"), ("no", "a " * 70, "outage")], header)
     project.task |= {"patterns": {"p0": "{text} {mask} {text_b}"}, "test": {"sw": "sw.csv"}}
     project.grid["methods"] = [method]
-    project.run()
+    project.build()
     assert project.predictions()["shortened"].to_list() == expected

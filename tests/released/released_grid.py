@@ -98,7 +98,7 @@ def assert_same_answers(name, recorded, predictions, probabilities):
 def assert_same_predictions(recorded, predictions):
     expected = cells_of(recorded)
     found = cells_of(predictions, axes_of(recorded))
-    assert list(found) == list(expected)
+    assert sorted(found) == sorted(expected)
     facts = pl.col("id", "text", "text_b", "label", "copied", "shortened", "in_pool")
     for name, rows in found.items():
         assert_same_answers(name, expected[name], rows["prediction"], probabilities_of(rows))

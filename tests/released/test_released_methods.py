@@ -23,7 +23,7 @@ GIVEN_AS_DATA = ("task", "language", "source", "alignment", "silver")
 
 def test_the_workflow_gives_the_released_predictions(tmp_path):
     project = every_method(tmp_path)
-    project.run()
+    project.build()
     assert_same_predictions(RELEASED, project.predictions())
 
 

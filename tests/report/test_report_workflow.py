@@ -47,5 +47,5 @@ def test_a_report_holds_no_absolute_path_tells_models_apart_and_goes_into_snakem
 
 def test_an_experiment_that_only_validates_has_a_report(project):
     project.grid |= {"methods": [], "validation": True}
-    project.run(target="report.html")
+    project.build("report.html")
     assert "Damaged" in project.path("report.html").read_text() and project.table().is_empty()

@@ -22,7 +22,7 @@ def test_the_workflow_analyses_encoders_and_retrieves_through_a_bitext(project, 
         project.grid | {"languages": list(spoken), "methods": ["probe"], "retrievers": ["pooling"], "encoders": True},
         project.grid | {"methods": ["vote"], "alignment": ["none", "procrustes"]},
     ]
-    project.run(target="report.html")
+    project.build("report.html")
     found = project.table("encoders.tsv")
     same = dict(found.filter(language="af", layer=2)["measure", "value"].rows())
     assert same["cka"] == same["retrieval"] == same["retrieval_procrustes"] == 1 > same["cka_shuffled"]

@@ -28,8 +28,8 @@ def test_the_workflow_trains_once_for_all_languages_and_reports_seeds(project):
     others = seeds | {"seeds": 0, "methods": ["finetune-self-trained", "finetune-switched"]}
     tuned = others | {"methods": ["parc-labeled"], "weights": ["pretrained", "finetuned"], "languages": "sw"}
     project.config["experiments"]["mine"] = [seeds, others, tuned]
-    run = project.run(target="report.html")
-    assert (run.jobs["fit"], run.jobs["label"], run.computed("checkpoints")) == (5, 1, 5)
+    run = project.build("report.html")
+    assert (run.jobs["fit"], run.jobs["predict"], run.computed("checkpoints")) == (5, 1, 5)
     metrics = project.table()
     assert metrics["method", "silver"].unique().drop_nulls().height == 2
     prompted = project.predictions().filter(method="parc-labeled").partition_by("weights")
@@ -39,8 +39,8 @@ def test_the_workflow_trains_once_for_all_languages_and_reports_seeds(project):
         figure for one in ("en", "sw") for figure in own.filter(language=one)["accuracy"].describe()["value"][2:4]
     ]
     np.testing.assert_allclose(line[2:6], 100 * np.array(expected), atol=0.01)
-    (checkpoint,) = project.folder.glob("results/fits/tickets/pattern/*.safetensors")
+    (checkpoint,) = project.folder.glob("results/fits/mine/tickets/pattern/*.safetensors")
     assert json.loads(read_arrays(checkpoint)["base"].tobytes())[0] == project.grid["models"][0]
 
     project.config["experiments"]["mine"] = seeds | {"languages": ["af", "sw"]}
-    assert project.run().computed("checkpoints") == 0
+    assert project.build().computed("checkpoints") == 0

@@ -16,15 +16,12 @@ from parc.translation.settings import URL_VARIABLE
 from parc.workflow import snakemake_internals
 from parc.workflow.planning.early_checks import check_methods
 from parc.workflow.planning.planner import Planner
-from parc.workflow.planning.project import Project
+from parc.workflow.planning.project import Project, method_folders
 from parc.workflow.stamping import ListedStamps, PlannedStamps, StampFile
 
 # Snakemake tracks no global in a shell command, so moving or reinstalling PARC reruns nothing.
 RUN_STAGE = [sys.executable, str(SHIPPED / "scripts" / "run_stage.py")]
 THREADS_TO_FEED_A_GPU = 4
-
-# In the order of a stamp's folders.
-WILDCARDS = ["experiment", "task", "split", "language", "source", "pattern", "method", "model", "retriever", "variant", "shard", "k", "part"]
 
 Wildcards = Any
 
@@ -32,7 +29,8 @@ Wildcards = Any
 def load_project(given: Mapping[str, Any], files: Sequence[Path]) -> Project:
     """`files` are the user's config files."""
     folder = files[-1].resolve().parent if files else Path.cwd()
-    find_methods_in(folder)
+    for place in method_folders(folder):
+        find_methods_in(place)
     config = load_config(given, files[-1].name if files else "the config")
     if config.translator and config.translator.url:
         os.environ[URL_VARIABLE] = config.translator.url
@@ -92,7 +90,7 @@ class Jobs:
         return self._stamp_file(rule, wildcards).stamp.runtime is not None
 
     def _stamp_file(self, rule: str, wildcards: Wildcards) -> StampFile:
-        values = {name: wildcards.get(name) for name in WILDCARDS if name in wildcards.keys()}  # noqa: SIM118
+        values = dict(sorted(wildcards.items()))
         key = rule, *values.values()
         if key not in self._known:
             snakemake_internals.forget_folder_listings(self._workflow)

@@ -205,7 +205,7 @@ class Fit(Settings):
     stage = "fit"
     task: TaskSettings
     method: str
-    method_folder: str | None  # where a user's own method is
+    method_folders: list[str]  # where a user's own method is
     params: dict[str, Any]
     pool: str | None
     descriptions: dict[str, str]
@@ -263,7 +263,7 @@ class Predict(Settings):
     stage = "predict"
     task: TaskSettings
     sweeps: list[Sweep]
-    method_folder: str | None
+    method_folders: list[str]
     gates: list[str]
 
     def inputs(self) -> Inputs:

@@ -1,6 +1,7 @@
 """Where a run gets each job's stamp: from the planner, or on a cluster's node from the run that planned it."""
 
 import atexit
+import inspect
 import os
 import sys
 import uuid
@@ -82,4 +83,6 @@ class ListedStamps:
 
 
 def _folder(rule: str, wildcards: dict[str, str]) -> Path:
-    return Path(paths.STAMPS, rule, *wildcards.values())
+    """The wildcards are in the order in which the planner takes them."""
+    names = [name for name in inspect.signature(getattr(Planner, rule)).parameters if name != "self"]
+    return Path(paths.STAMPS, rule, *(wildcards[name] for name in names))

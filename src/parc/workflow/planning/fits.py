@@ -8,6 +8,7 @@ from parc.workflow import paths
 from parc.workflow.planning.bitexts import bitext_of
 from parc.workflow.planning.experiment import Cell, Experiment
 from parc.workflow.planning.names import Label, Names
+from parc.workflow.planning.project import method_folders
 from parc.workflow.planning.series import Series
 from parc.workflow.planning.sets import TaskSets
 from parc.workflow.planning.versions import method_files
@@ -57,7 +58,7 @@ class Fits:
         return Fit(
             task=sets.settings,
             method=series.method.name,
-            method_folder=str(self.project.folder) if sources else None,
+            method_folders=[str(folder) for folder in method_folders(self.project.folder)] if sources else [],
             params=series.params.model_dump(mode="json"),
             pool=pool.path if pool else None,
             descriptions=sets.descriptions if needs.descriptions else {},

@@ -8,6 +8,7 @@ from parc.workflow import paths
 from parc.workflow.planning.experiment import Cell, Experiment
 from parc.workflow.planning.fits import Fits
 from parc.workflow.planning.names import Label, Names
+from parc.workflow.planning.project import method_folders
 from parc.workflow.planning.rankings import Rankings, ranking_of
 from parc.workflow.planning.shards import shard_numbers, shard_of
 from parc.workflow.planning.versions import method_files
@@ -56,7 +57,7 @@ class Predictions:
         return Predict(
             task=self.project.sets(task).settings,
             sweeps=self._sweeps(cells, shard),
-            method_folder=str(self.project.folder) if sources else None,
+            method_folders=[str(folder) for folder in method_folders(self.project.folder)] if sources else [],
             gates=distinct(gates),
             files=sources,
             models=distinct(model for cell in cells for model in _models_run_by(cell)),

@@ -12,6 +12,11 @@ from parc.workflow.planning.versions import Versions
 from parc.workflow.settings import Runtime
 
 
+def method_folders(config_folder: Path) -> list[Path]:
+    """Where a user's own methods are looked for."""
+    return [config_folder, Path.cwd()]
+
+
 class Project:
     def __init__(self, config: Config, folder: Path) -> None:
         """`folder` is the one that holds the config."""

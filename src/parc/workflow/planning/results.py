@@ -71,7 +71,7 @@ def _encoder_study(sets: TaskSets, study: Study) -> EncoderStudy:
         return sets.origins.share_ids(split, language, ENGLISH)
 
     studied = {}
-    for language, sample in study.samples.items():
+    for language, sample in sorted(study.samples.items()):
         has_test = translates_english("test", language)
         has_pool = translates_english("pool", language) and sets.origins.key("pool", language) is not None
         studied[language] = StudySets(

@@ -36,7 +36,7 @@ class Series:
     def axes(self) -> Axes:
         """Its columns in the results."""
         used = [name for name in self.params.axes() if name not in self.params.unused()]
-        axes = {"task": self.task, "method": self.method.name}
+        axes: Axes = {"task": self.task, "method": self.method.name}
         axes |= {name: _as_cell(getattr(self.params, name)) for name in used}
         if "pattern" in used:
             axes["pattern"] = self.pattern

@@ -7,7 +7,14 @@ from functools import cache
 from pathlib import Path
 
 # Parsing only these takes a tenth of the time of parsing whole files.
-IMPORT = re.compile(r"(?:^|[;:])[ \t]*((?:from[ \t]+[\w.]+[ \t]+)?import\b[ \t]*(?:\([^)]*\)|(?:\\\n|[^;\n])*))", re.M)
+IMPORT = re.compile(
+    r"""(?: ^ | [;:] ) [ \t]*
+    (
+        (?: from [ \t]+ [\w.]+ [ \t]+ )? import\b [ \t]*
+        (?: \( (?: \#.* | [^)\#] )* \) | (?: \\\n | [^;\n] )* )  # in brackets, or to the statement's end
+    )""",
+    re.MULTILINE | re.VERBOSE,
+)
 
 
 def source_files(start: Path, root: Path, package: str | None = None) -> list[Path]:
@@ -24,7 +31,7 @@ def source_files(start: Path, root: Path, package: str | None = None) -> list[Pa
 
 @cache
 def _imported_files(path: Path, root: Path, package: str | None) -> list[Path]:
-    modules = set()
+    modules: set[tuple[str, ...]] = set()
     for parts in _imported_names(path, root):
         if package is None or parts[0] == package:
             modules.update(tuple(parts[:end]) for end in range(1, len(parts) + 1))
@@ -39,7 +46,7 @@ def _imported_names(path: Path, root: Path) -> Iterator[list[str]]:
         except SyntaxError:  # a line of prose in a docstring
             continue
         assert isinstance(node, ast.Import | ast.ImportFrom)
-        parent = []
+        parent: list[str] = []
         if isinstance(node, ast.ImportFrom):
             if node.level:
                 parent += path.relative_to(root).parts[: -node.level]

@@ -17,8 +17,8 @@ from parc.workflow.stages.tables import bitext_pairs
 
 
 def run(settings: Fit, job: Job) -> None:
-    if settings.method_folder:
-        find_methods_in(Path(settings.method_folder))
+    for folder in settings.method_folders:
+        find_methods_in(Path(folder))
     method = STEPS.get(settings.method) or method_named(settings.method)
     task = Classification(settings.task.classes, settings.task.pair)
     data = TrainingData(

@@ -24,8 +24,8 @@ from parc.workflow.stages.tables import shard_rows
 
 
 def run(settings: Predict, job: Job) -> None:
-    if settings.method_folder:
-        find_methods_in(Path(settings.method_folder))
+    for folder in settings.method_folders:
+        find_methods_in(Path(folder))
     predictor = Predictor(settings, job)
     tables = [table for sweep in settings.sweeps for table in predictor.tables(sweep)]
     write_table(pl.concat(tables, how="diagonal_relaxed"), job.output)
@@ -48,6 +48,7 @@ class Predictor:
         params = [method.Params(**values) for values in sweep.params]
         state = self._state(sweep)
         core.check_pool(method, params[-1], state.pool)
+        method.check(self.task, params[0], self.engine)
         reader = next((model for model in method.needs(params[0]).models if model in self.models), None)
         for test in sweep.queries:
             queries = self._queries(sweep, test)
@@ -96,7 +97,7 @@ def _read_neighbours(path: str) -> Neighbours:
 
 def _with_rows(axes: Axes, test: QuerySet, rows: pl.DataFrame, answers: pl.DataFrame) -> pl.DataFrame:
     """Every row of the test set. One with no text has no prediction."""
-    values = dict.fromkeys(CELL) | axes | {"language": test.language}
+    values: Axes = dict.fromkeys(CELL) | axes | {"language": test.language}
     cell = [pl.lit(value, CELL.get(axis) or type(value)).alias(axis) for axis, value in values.items()]
     table = as_typed(rows).select(*cell, "id", "text", "text_b", "label").hstack(over_all_rows(answers, rows))
     return table.with_columns(observation=f"{test.id_space}:" + pl.col("id"))

@@ -28,7 +28,8 @@ def run(settings: Prepare, job: Job) -> None:
 
 
 def open_rows(file: UserFile, pair: bool | None, labelled: bool = False) -> RowReader:
-    return RowReader.open(TableFile(**vars(file) | {"path": Path(file.path)}), pair, labelled)
+    columns = file.text_column, file.text_b_column, file.label_column
+    return RowReader.open(TableFile(Path(file.path), *columns, file.encoding, file.sheet), pair, labelled)
 
 
 def _read(settings: Prepare) -> tuple[str, pl.DataFrame]:

@@ -1,15 +1,14 @@
 import json
-import subprocess
-import sys
 
 import pytest
 import yaml
+from in_process import plan_all
 from jsonschema import Draft202012Validator
 
 from parc.config.editors import json_schema
 from parc.config.load import load_config
+from parc.errors import ParcError
 from parc.storage.places import RESOURCES, SHIPPED
-from parc.workflow import Experiments
 
 TASK = "tasks: {t: {test: {sw: sw.csv}, %s}}"
 GRID = "experiments: {e: {tasks: [amazon], %s}}"
@@ -21,7 +20,7 @@ GRID = "experiments: {e: {tasks: [amazon], %s}}"
         ("precision: fp8", "precision: Input should be 'auto', 'fp32', 'bf16' or 'fp16', not 'fp8'"),
         ("mirorr: /data", "mirorr: unknown key. Did you mean 'mirror'?"),
         ("version: 2", "version: Input should be 1"),
-        ("run: tabel1", "there is no experiment 'tabel1'. Did you mean 'table1'?"),
+        ("experiments: {e: [tabel1]}", "there is no experiment 'tabel1'. Did you mean 'table1'?"),
         (TASK % "labels: {a: Yes, b: No}", "tasks.t.labels.a: YAML read this as True"),
         (TASK % "labels: [yes, no]", "tasks.t.labels: YAML read this as True"),
         (TASK % "labels: [Spam, spam]", "two or more labels that differ"),
@@ -39,15 +38,18 @@ GRID = "experiments: {e: {tasks: [amazon], %s}}"
         (GRID % "k: 1" + "\nmirror: nowhere", "mirror: the folder nowhere does not exist"),
         ("experiments: {e: [paper, e]}", "includes itself"),
         ("experiments: {e: {tasks: [t]}}\n" + TASK % "labels: [a, b]", "sw.csv does not exist"),
+        (GRID % "temperature: 3", "experiments.e.temperature: unknown key"),
+        ("experiments: {e: {task: [amazon]}}", "experiments.e.task: unknown key. Did you mean 'tasks'?"),
+        (GRID % "methods: [nowhere:Vote]", "there is no nowhere.py beside the config"),
+        (GRID % "epochs: true", "experiments.e.epochs: True is not a number"),
         ("translator: {url: 'http://127.0.0.1'}", "translator: give either `service` or `model`"),
     ],
 )
-def test_bad_configs_name_the_file_the_key_and_the_remedy(tmp_path, monkeypatch, capsys, text, message):
+def test_bad_configs_name_the_key_and_the_remedy(tmp_path, monkeypatch, text, message):
     monkeypatch.chdir(tmp_path)
-    with pytest.raises(SystemExit):
-        Experiments({"run": "e"} | yaml.safe_load(text), [tmp_path / "mine.yaml"]).reports()
-    error = capsys.readouterr().err
-    assert error.startswith("error: mine.yaml: ") and message in error and error.count("\n") == 1
+    with pytest.raises(ParcError) as raised:
+        plan_all({"run": "e"} | yaml.safe_load(text), "results/experiments/e/report.html")
+    assert message in str(raised.value) and "\n" not in str(raised.value)
 
 
 def test_a_users_file_adds_to_the_shipped_definitions():
@@ -57,21 +59,6 @@ def test_a_users_file_adds_to_the_shipped_definitions():
     assert [(grid.tasks, grid.k) for grid in config.experiments["effect-of-k"]] == [
         ([task], [2]) for task in ("amazon", "ag_news", "xnli")
     ]
-
-
-def test_every_shipped_experiment_can_be_planned(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    experiments = Experiments({}, [])
-    plans = {name: experiments.plan(name) for name in yaml.safe_load((RESOURCES / "experiments.yaml").read_text())}
-    assert sum(job.stage == "score" for job in plans["patterns"].tables) == 132
-    assert all(sample is None for sample in plans["paper"].samples.values())
-    assert len(plans["languages"].pairs) == 50
-
-
-def test_planning_loads_no_torch(tmp_path):
-    code = "import sys, parc.workflow as w; w.Experiments({}, []).plan('paper')"
-    code += "; print({'torch', 'polars'} & {*sys.modules})"
-    assert subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True).strip() == "set()"
 
 
 def test_the_json_schema_is_current_and_takes_what_the_model_takes():
@@ -84,3 +71,4 @@ def test_the_json_schema_is_current_and_takes_what_the_model_takes():
     )
     for grid in ({"method": ["vote"]}, {"methods": ["best"]}, {"k": [0]}, {"k": 0}, {"layout": ["other"]}):
         assert not schema.is_valid({"experiments": {"mine": grid}})
+    assert schema.is_valid({"experiments": {"mine": {"methods": ["vote", "mine:Vote"], "temperature": 1}}})

@@ -338,7 +338,10 @@ def test_every_language_of_the_table_that_m2m_100_has_is_reached():
 @pytest.mark.real
 def test_t5_translates_into_german():
     texts = ["The house is small. The water is cold.", "Thank you."]
-    done = {one.source: one.translation for one in translate_locally("google-t5/t5-small", ["en", "de"], "fp32", texts)}
+    done = {
+        one.source: one.translation
+        for one in translate_locally("google-t5/t5-small", ["en", "de"], "fp32", "cpu", texts)
+    }
     assert "Haus" in done[texts[0]] and "Wasser" in done[texts[0]] and "dank" in done[texts[1]].lower()
 
 

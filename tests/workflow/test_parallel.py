@@ -1,35 +1,15 @@
 """Only sets that are declared parallel share their ids."""
 
-from importlib import import_module
-from pathlib import Path
-
 import pytest
 from project import WORDS, spelt, write_csv
 from scipy import stats
 
 from parc.config.load import load_config
 from parc.errors import ParcError
-from parc.methods import finetune
-from parc.stages.job import Work
-from parc.workflow import Experiments
-from parc.workflow.sets import TaskSets
+from parc.methods.finetune import fitting
+from parc.workflow.planning.origins import Origins
 
 CLASSES = list(WORDS)
-
-
-@pytest.fixture
-def build(project, monkeypatch):
-    """Run the project's jobs in this process, up to the first of a stage."""
-    monkeypatch.chdir(project.folder)
-
-    def build(stage):
-        for job in Experiments(project.config, []).all_jobs():
-            run = getattr(import_module(f"parc.stages.{job.stage}"), job.stage)
-            run(Work(job.settings, Path(job.output)))
-            if job.stage == stage:
-                break
-
-    return build
 
 
 def labelled(seed, each):
@@ -38,12 +18,12 @@ def labelled(seed, each):
 
 
 @pytest.mark.parametrize("parallel, right, observations", [(False, 14, 20), (True, 7, 10)])
-def test_the_reports_interval_counts_translations_once(project, build, parallel, right, observations):
+def test_the_reports_interval_counts_translations_once(project, parallel, right, observations):
     for language in ("sw", "af"):
         write_csv(project.folder / f"{language}.csv", [(f"{language} {at}", CLASSES[at >= 7]) for at in range(10)])
     project.task["parallel"] = parallel
     project.grid |= {"languages": ["sw", "af"], "methods": ["majority"]}
-    build("report")
+    project.build("report.html")
     low, high = stats.binomtest(right, observations).proportion_ci(method="wilson")
     found = project.table("tables/tickets-means.tsv")["rows", "95% from", "to"].row(0)
     assert found == pytest.approx((20, 100 * low, 100 * high), abs=1e-3)
@@ -53,7 +33,7 @@ def test_the_reports_interval_counts_translations_once(project, build, parallel,
 @pytest.mark.parametrize("method", ["finetune-projected", "finetune-self-trained"])
 @pytest.mark.parametrize("parallel, silver_rows", [(False, 20), (True, 4)])
 def test_silver_rows_are_dropped_only_with_a_row_that_they_translate(
-    project, build, monkeypatch, method, parallel, silver_rows
+    project, monkeypatch, method, parallel, silver_rows
 ):
     pool = labelled(0, 10)
     write_csv(project.folder / "pool.csv", pool)
@@ -62,11 +42,11 @@ def test_silver_rows_are_dropped_only_with_a_row_that_they_translate(
     project.task["pool"]["sw"] = "silver.csv"
     project.task["parallel"] = parallel
     project.grid |= {"methods": [method], "examples": 4, "epochs": 1, "freeze": 1}
-    courses = []
-    trained = finetune.trained
-    monkeypatch.setattr(finetune, "trained", lambda *given: courses.append(given[2]) or trained(*given))
-    build("fit")
-    assert len(courses[-1].inputs) - len(courses[-1].held_out) == 4 + silver_rows
+    datasets = []
+    train = fitting.train
+    monkeypatch.setattr(fitting, "train", lambda *given: datasets.append(given[3]) or train(*given))
+    project.build()
+    assert len(datasets[-1].inputs) - len(datasets[-1].held_out) == 4 + silver_rows
 
 
 OWN = {"test": {"en": "en.csv", "sw": "sw.csv", "te": "te.csv"}}
@@ -87,14 +67,14 @@ OWN = {"test": {"en": "en.csv", "sw": "sw.csv", "te": "te.csv"}}
         ({"dataset": "sib200"}, "test", ["en", "sw", "ace_Arab"], []),
     ],
 )
-def test_which_sets_share_ids(tmp_path, task, split, shared, apart):
-    sets = TaskSets(load_config({"tasks": {"t": task}}, "test"), "t", tmp_path)
+def test_which_sets_share_ids(task, split, shared, apart):
+    config = load_config({"tasks": {"t": task}}, "test")
+    sets = Origins(config, config.tasks["t"])
     assert len({sets.id_space(split, language) for language in shared}) == 1
     assert len({sets.id_space(split, language) for language in shared + apart}) == 1 + len(apart)
 
 
-def test_references_are_refused_for_a_set_that_lost_its_ids(project, monkeypatch):
-    monkeypatch.chdir(project.folder)
+def test_references_are_refused_for_a_set_that_lost_its_ids(project):
     project.task |= {"dataset": "ag_news", "pool": {}, "test": {}, "references": {"ur": "sw.csv"}}
     with pytest.raises(ParcError, match="not those of its references"):
-        Experiments(project.config, []).sets_of("tickets").validation("test", "ur", None)
+        project.build("results/validated/tickets/test-ur.json")

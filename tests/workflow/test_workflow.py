@@ -22,7 +22,7 @@ def test_a_cell_built_alone_matches_the_oracle(project, bert, retriever):
     project.grid |= {"languages": ["sw", "af"], "methods": ["majority", "direct", "vote", "parc-labeled"], "k": [1, 3]}
     project.config["shard_size"] = 4
     run = project.run(target="cells/tickets/sw/p0/k3.parquet")
-    assert run.jobs == {"prepare": 2, "embed": 3, "retrieve": 1, "count": 1, "score": 1, "predict": 1}
+    assert run.jobs == {"prepare": 2, "embed": 3, "retrieve": 1, "count": 1, "score": 1, "extract_cell": 1}
     cell = pl.read_parquet(project.path("cells/tickets/sw/p0/k3.parquet"))
     assert cell["method"].unique().sort().to_list() == ["direct", "parc-labeled", "vote"]
     queries = [text for text, _ in TEST["sw"]]
@@ -71,14 +71,14 @@ def test_awkward_inputs_in_an_awkward_place(tmp_path, bert, retriever):
 def test_the_same_data_saved_another_way_gives_the_same_predictions(project):
     write_csv(project.folder / "sw.csv", [("café, ouvert", "billing"), *TEST["sw"]])
     project.grid["methods"] = ["vote", "parc-labeled"]
-    project.run()
+    project.build()
     clean = project.predictions()
     lines = ["\ufeffWeek 3;", ";", "Text;LABEL", "cafe\u0301, ouvert;Billing ", *map(";".join, TEST["sw"]), ";"]
     (project.folder / "sw.csv").write_bytes("\r\n".join(lines).encode())
     write_csv(project.folder / "pool.csv", [*POOL[::-1], (POOL[0][0], "BILLING")])
     project.task["labels"] = dict(reversed(WORDS.items()))
     project.config |= {"shard_size": 4, "cache": False}
-    project.run()
+    project.build()
     assert_frame_equal(project.predictions(), clean, abs_tol=1e-5)
 
 
@@ -169,7 +169,7 @@ def test_several_experiments_and_cells_in_one_call(project):
     cells = [
         f"results/experiments/{cell}/p0/k2.parquet" for cell in ("mine/cells/tickets/sw", "other/cells/tickets/af")
     ]
-    assert project.run("--config", "run=mine,other", "--", "all", *cells, target=None).jobs["predict"] == 2
+    assert project.run("--config", "run=mine,other", "--", "all", *cells, target=None).jobs["extract_cell"] == 2
     assert [project.table(experiment=name)["language"][0] for name in ("mine", "other")] == ["sw", "af"]
 
 

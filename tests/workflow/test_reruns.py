@@ -92,6 +92,7 @@ def test_a_change_of_code_reruns_its_stage_and_what_follows(project):
         "report/figures.py": {"report": 1},
         "report/assets/style.css": {"report": 1},
         "prompts/builder.py": {**FROM_SCORE, "report": 1},
+        "cli/classify.py": {},
     }
     for name, jobs in expected.items():
         module = project.root / "src/parc" / name
@@ -114,11 +115,11 @@ def test_the_estimate_counts_what_a_run_then_computes(project):
     assert estimate() == "0 prompts are not yet cached, and 0 jobs are due.\n"
     project.grid |= {"k": [5], "methods": ["parc-labeled", "neighbour-finetune", "probe"]}
     printed = estimate()
-    assert printed.startswith(f"{2 * ROWS} prompts") and f"{ROWS} episodes" in printed and " texts" not in printed
-    assert " s in all" in printed and "1 fit, 1 label" in printed
+    assert printed.startswith(f"{2 * ROWS} prompts") and f"{ROWS} per-query" in printed and " texts" not in printed
+    assert " s in all" in printed and "1 fit, 1 predict" in printed
 
 
 def test_a_job_reads_no_other_languages_prompts(project):
     project.grid["languages"] = ["sw", "af"]
-    project.run()
+    project.build()
     assert sorted(len(pl.read_parquet(shelf)) for shelf in project.folder.glob("results/cache/scores/*")) == [6, 9]

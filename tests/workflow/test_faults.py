@@ -15,15 +15,16 @@ from polars.testing import assert_frame_equal
 from project import POOL, ROOT, Project, spelt, write_csv
 from servers import backwards, serving
 
-from parc.storage.checksums import is_damaged, seal
+from parc.storage.checksums import is_damaged, record_checksum
 
 # Jobs of seconds stand in for jobs of hours: they save after every small batch, and take their time.
 SLOWED = """
 import sys, time
-if any(word.endswith(("embed.py", "score.py", "fit.py")) for word in sys.orig_argv):
+if sys.orig_argv[1].endswith("run_stage.py") and sys.orig_argv[2] in ("embed", "predict", "fit"):
     from parc.storage import cache, files
-    from parc.models import hardware, training
-    cache.PART_SECONDS = training.SAVE_SECONDS = 0
+    from parc.models import hardware
+    from parc.training import loop
+    cache.PART_SECONDS = loop.SAVE_SECONDS = 0
     hardware.Hardware.batch_tokens, sync = 100, files.os.fsync
     files.os.fsync = lambda file: time.sleep(0.05) or sync(file)
 """
@@ -77,7 +78,9 @@ def test_kills_in_each_stage_lose_no_finished_work(tmp_path, bert, retriever):
 
 
 def test_a_live_runs_lock_is_respected(project):
-    code = "from parc.workflow.locks import clear_dead_locks; clear_dead_locks(); print(flush=True); input()"
+    code = (
+        "from parc.workflow.snakemake_internals import clear_dead_locks; clear_dead_locks(); print(flush=True); input()"
+    )
     start = {"cwd": project.folder, "stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with subprocess.Popen([sys.executable, "-c", code], **start) as live:
         live.stdout.readline()
@@ -90,7 +93,7 @@ def test_a_live_runs_lock_is_respected(project):
 def test_damaged_shards_tables_and_cache_parts_are_rebuilt(project):
     project.run()
     expected = project.predictions()
-    for at, path in enumerate(project.folder.glob("results/[!jl]*/**/*.parquet")):
+    for at, path in enumerate(project.folder.glob("results/**/*.parquet")):
         if "experiments" not in path.parts:
             content, times = bytearray(path.read_bytes()), path.stat()
             content[len(content) // 4] ^= 1
@@ -104,7 +107,7 @@ def test_damaged_shards_tables_and_cache_parts_are_rebuilt(project):
 
 def test_a_job_reads_its_inputs_through_even_if_nothing_touched_them(tmp_path):
     (path := tmp_path / "shard").write_text("whole")
-    seal(path)
+    record_checksum(path)
     path.write_text("wrong")
     os.utime(tmp_path / ".shard.digest", (2**32, 2**32))
     assert is_damaged(path) and not is_damaged(path, thorough=False)
@@ -152,12 +155,12 @@ def test_two_jobs_share_one_cache_and_shards_give_the_whole_files_result(project
     rows = [(text,) for text in spelt(0, 2, 2)[0]] + [("",)] * 4 + [("no signal",)]
     write_csv(project.folder / "sw.csv", [(at, *row) for at, row in enumerate(rows)], ["id", "text"])
     project.grid["methods"] = ["parc-unlabeled", "vote", "probe"]
-    project.run()
+    project.build()
     whole = project.predictions().drop("unknown_rate")
     shutil.rmtree(project.folder / "results")
     project.config["shard_size"] = 4
-    jobs = project.run(target="report.html").jobs
-    assert [jobs[stage] for stage in ("retrieve", "score", "count", "label", "fit")] == [3, 3, 3, 3, 1]
+    jobs = project.build("report.html").jobs
+    assert [jobs[stage] for stage in ("retrieve", "score", "count", "predict", "fit")] == [3, 3, 3, 3, 1]
     assert_same(project.predictions().drop("unknown_rate"), whole)
 
 

@@ -5,7 +5,8 @@ import os
 import shutil
 import subprocess
 import sys
-from dataclasses import asdict
+from dataclasses import replace
+from unittest.mock import patch
 
 import pytest
 from servers import KEY, SERVICES, backwards, google, serving
@@ -13,13 +14,14 @@ from servers import KEY, SERVICES, backwards, google, serving
 from parc.datasets.rows import make_rows, read_table, write_table
 from parc.errors import ParcError
 from parc.models.hub import Model
-from parc.stages.job import Work
-from parc.stages.translate import translate
 from parc.storage.files import digest
 from parc.translation.codes import translator_codes
 from parc.translation.folders import find_folder
-from parc.translation.settings import TranslatorSettings
+from parc.translation.settings import URL_VARIABLE, TranslatorSettings
 from parc.translation.store import Outcome, corrections_digest
+from parc.workflow.settings import Translate
+from parc.workflow.stages import translate
+from parc.workflow.stages.job import Job as StageJob
 
 
 class Job:
@@ -34,10 +36,20 @@ class Job:
     def run(self, *texts, task="tickets"):
         rows = self.folder / "en.parquet"
         write_table(make_rows(texts), rows)
-        settings = {"rows": rows, "task": task, "language": "sw", "codes": self.codes, "precision": "fp32"}
-        work = Work(settings | {"store": self.root, "translator": asdict(self.settings)}, self.folder / "out.parquet")
-        translate(work)
-        return read_table(work.output)["text"].to_list()
+        settings = Translate(
+            english=str(rows),
+            task=task,
+            language="sw",
+            codes=self.codes,
+            translator=replace(self.settings, url=None),
+            identity=find_folder(self.root, self.settings).identity,
+            corrections="",
+            translations=str(self.root),
+        )
+        job = StageJob([self.folder / "out.parquet"])
+        with patch.dict(os.environ, {URL_VARIABLE: self.settings.url} if self.settings.url else {}):
+            translate.run(settings, job)
+        return read_table(job.output)["text"].to_list()
 
     @property
     def store(self):
@@ -87,8 +99,8 @@ def model(tmp_path, monkeypatch):
     weights = folder / "model.safetensors"
     weights.write_text("old")
     monkeypatch.setattr(
-        "parc.stages.translate.translate_locally",
-        lambda _name, _codes, _precision, texts: [Outcome(text, weights.read_text()) for text in texts],
+        "parc.workflow.stages.translate.translate_locally",
+        lambda _name, _codes, _precision, _device, texts: [Outcome(text, weights.read_text()) for text in texts],
     )
     return folder
 
