@@ -1,5 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# The outputs that no report needs, for the graph of all rules.
+ON_REQUEST := results/models/all/demo-topic/finetune/mbert \
+	$(addprefix results/experiments/all/,tables/inputs.tsv cells/demo-topic/sw/p0/k1.parquet)
 
 .PHONY: install demo test benchmarks lint format
 
@@ -20,6 +23,9 @@ test: install
 benchmarks: install
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[benchmarks]'
 	$(BIN)/python -m benchmarks $(ARGS)
+
+docs/rules.svg: Snakefile $(wildcard rules/*.smk) docs/rules.yaml
+	$(BIN)/snakemake all fetch $(ON_REQUEST) --configfile docs/rules.yaml --rulegraph | dot -Tsvg > $@
 
 lint: install
 	$(BIN)/ruff check .
