@@ -8,7 +8,10 @@ MAX_CHARACTERS = 1_000_000
 MAX_LABELS = 1_000
 MAX_POOL = 5_000_000
 FORMULA = r"^[=+\-@\t\r]"  # what a spreadsheet would calculate
-WHOLE_NUMBER = re.compile(r"(-?(?:0|[1-9][0-9]*))(?:[.,]0{1,2})?")  # 007 is a code, and 1,000 is not 1
+WHOLE_NUMBER = re.compile(r"([-+]?(?:0|[1-9][0-9]*))(?:[.,]0{1,2})?")  # 007 is a code, and 1,000 is not 1
+FRACTION = re.compile(r"(?P<sign>[-+]?)(?P<whole>0?|[1-9][0-9]*)(?P<point>[.,])(?P<decimals>[0-9]+)")
+# Zeros that count: 1.500 may be fifteen hundred, and in a codebook 1.10 follows 1.9.
+NO_FRACTION = re.compile(r"[1-9][0-9]*[.,](?:[0-9]{3}|[1-4]0)")
 INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u200e\u200f\u2060\ufeff"))
 
 
@@ -25,10 +28,16 @@ def name_key(name: str) -> str:
 
 
 def label_key(label: str) -> str:
-    """The same for labels, of which 1 and 1.0 are one too."""
+    """The same for labels, of which 1, +1 and 1.0 are one too, as are 0.5 and 0.50."""
     key = name_key(label)
-    number = WHOLE_NUMBER.fullmatch(key)
-    return number[1] if number else key
+    if number := WHOLE_NUMBER.fullmatch(key):
+        return number[1].removeprefix("+")
+    fraction = FRACTION.fullmatch(key)
+    if fraction is None or NO_FRACTION.fullmatch(key.lstrip("+-")):
+        return key
+    whole = fraction["sign"].removeprefix("+") + (fraction["whole"] or "0")
+    decimals = fraction["decimals"].rstrip("0")
+    return whole + fraction["point"] + decimals if decimals else whole
 
 
 def by_label(given: Mapping[str, str], classes: Sequence[str]) -> dict[str, str]:

@@ -8,12 +8,16 @@ from collections.abc import Iterable, Sequence
 
 import polars as pl
 
+from parc.datasets.normalisation import is_visible
 from parc.errors import ParcError
 from parc.text import MAX_LABELS, WHOLE_NUMBER, label_key, tidy
 
 # A list as JSON has it, or as Python and numpy print one into a CSV file.
 LIST_ITEM = r'"((?:[^"\\]|\\.)*)"' + r"|'((?:[^'\\]|\\.)*)'|(-?[0-9.]++)"
-LIST = re.compile(rf"[\[{{]\s*(?:(?:{LIST_ITEM})[,\s]*)*+[\]}}]")
+ITEMS = rf"\s*(?:(?:{LIST_ITEM})[,\s]*)*+"
+LIST = re.compile(rf"\[{ITEMS}\]|\{{{ITEMS}\}}|c?\((?=.*['\",]){ITEMS}\)")  # "(1)" is no tuple
+# Any other collection: items with no quotation marks, a list of collections, a mapping. "(0, 5]" is an interval.
+COLLECTION = re.compile(r"\[[^\]]*[,;][^\]]*\]|\([^)]*,[^)]*\)|\[[\[{(].*\]|\{.*[,:].*\}", re.DOTALL)
 RARE = 3  # a label with more rows is no slip
 ALIKE = 0.8  # difflib's ratio
 
@@ -31,8 +35,8 @@ def with_labels(rows: pl.DataFrame, classes: Sequence[str] | None, source: str) 
     single: dict[str, str | None] = {}
     for label in counts:
         items = [label] if label in listed else _items(label)
-        if len(items) > 1 or label not in listed and label.startswith(('{"', '[{"', "[[")):
-            raise fault(label, "is several labels, and a row can have only one. Keep one.")
+        if items is None or len(items) > 1:
+            raise fault(label, "is several labels, and a row can have only one. Keep one, or list the labels.")
         single[label] = items[0] if items else None
     if classes is None:
         totals = Counter[str]()
@@ -84,11 +88,15 @@ def warn_of_misspelt_labels(labels: Iterable[str | None], source: str) -> None:
             )
 
 
-def _items(label: str) -> list[str]:
-    if not LIST.fullmatch(label):
-        return [label]
-    items = (re.sub(r"\\(.)", r"\1", "".join(groups)) for groups in re.findall(LIST_ITEM, label))
-    return list(dict.fromkeys(filter(None, map(tidy, items))))
+def _items(label: str) -> list[str] | None:
+    """The labels in a cell, less the invisible ones. None for a collection that cannot be taken apart."""
+    if LIST.fullmatch(label):
+        items = [re.sub(r"\\(.)", r"\1", "".join(groups)) for groups in re.findall(LIST_ITEM, label)]
+    elif COLLECTION.fullmatch(label):
+        return None
+    else:
+        return [label] if is_visible(label) else []
+    return list(dict.fromkeys(filter(None, (tidy(item) for item in items if is_visible(item)))))
 
 
 def _joined_labels(classes: Sequence[str]) -> str | None:
@@ -109,6 +117,21 @@ def _are_alike(first: str, second: str) -> bool:
     """Labels with different numbers in them, such as "level 1" and "level 2", are meant to differ."""
     if re.findall(r"[-+]?\d+", first) != re.findall(r"[-+]?\d+", second):
         return False
-    letters = ("".join(filter(str.isalnum, label_key(label))) for label in (first, second))
-    matcher = difflib.SequenceMatcher(None, *letters)
-    return bool(matcher.a) and matcher.quick_ratio() >= ALIKE and matcher.ratio() >= ALIKE
+    one = _letters(first)
+    other = _letters(second)
+    if not one:
+        return False
+    if _swaps_two_letters(one, other):  # difflib counts that as two slips
+        return True
+    matcher = difflib.SequenceMatcher(None, one, other)
+    return matcher.quick_ratio() >= ALIKE and matcher.ratio() >= ALIKE
+
+
+def _swaps_two_letters(one: str, other: str) -> bool:
+    if len(one) != len(other):
+        return False
+    return any(one[:at] + one[at + 1] + one[at] + one[at + 2 :] == other for at in range(len(one) - 1))
+
+
+def _letters(label: str) -> str:
+    return "".join(filter(str.isalnum, label_key(label)))
