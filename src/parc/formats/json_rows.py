@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
 from typing import Any
 
 from parc.errors import ParcError
@@ -9,6 +10,7 @@ from parc.formats.file import TableFile
 from parc.formats.table import Chunk, Table, in_chunks
 
 MAX_DOCUMENT = 1 << 29  # bytes; unlike JSON Lines, a document is read whole
+MAX_DEPTH = 100  # of lists and objects; writing a deeper value would overflow the stack
 
 Objects = Iterable[tuple[int, dict[str, Any]]]
 
@@ -17,6 +19,8 @@ def open_json(file: TableFile) -> Table:
     if _has_an_object_a_line(file):
         return _table(file, "jsonl", lambda: _lines(file))
     rows = _rows_of_document(file)
+    for number, row in enumerate(rows, 1):
+        _check_depth(row, f"{file.name}, item {number}")
     return _table(file, "json", lambda: enumerate(rows, 1))
 
 
@@ -53,6 +57,8 @@ def _lines(file: TableFile) -> Objects:
             row = None
         if not isinstance(row, dict):
             raise ParcError(f'{file.name}, line {number}: not a JSON object. Write one {{"text": ...}} a line.')
+        if line.count("[") + line.count("{") > MAX_DEPTH:
+            _check_depth(row, f"{file.name}, line {number}")
         yield number, row
 
 
@@ -89,6 +95,16 @@ def _rows_of_columns(file: TableFile, document: dict[str, Any]) -> list[dict[str
             'length. Save it as an array of rows, or with one {"text": ...} a line.'
         )
     return [{name: cells[row] for name, cells in columns.items()} for row in first]
+
+
+def _check_depth(row: dict[str, Any], place: str) -> None:
+    level: list[Any] = [row]
+    for _ in range(MAX_DEPTH):
+        values = chain.from_iterable(one.values() if isinstance(one, dict) else one for one in level)
+        level = [value for value in values if isinstance(value, dict | list)]
+        if not level:
+            return
+    raise ParcError(f"{place}: a value is nested over {MAX_DEPTH} levels deep. Flatten it, or remove it.")
 
 
 def _parse(text: str) -> Any:
