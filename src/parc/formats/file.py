@@ -10,6 +10,7 @@ from pathlib import Path
 from parc.errors import ParcError
 
 MAX_LINE = 1 << 26  # characters
+BYTE_ORDER_MARK = "\ufeff"
 CONFIG_KEYS = {
     key: f"`{key}:` in the config" for key in ("text_column", "text_b_column", "label_column", "encoding", "sheet")
 }
@@ -50,7 +51,7 @@ class TableFile:
 
     def text_encoding(self) -> str:
         """The one that the user named, or that a byte order mark declares, or else UTF-8."""
-        if self.encoding and self.encoding.lower().replace("-", "") != "utf8":
+        if self.encoding and codecs.lookup(self.encoding).name != "utf-8":
             return self.encoding
         with self.path.open("rb") as file:
             return json.detect_encoding(file.read(4))
@@ -59,6 +60,10 @@ class TableFile:
         """Excel writes one, and takes a CSV file for UTF-8 only if it has one."""
         with self.path.open("rb") as file:
             return file.read(3).startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+
+    def is_utf16(self) -> bool:
+        """As is what Excel calls Unicode text."""
+        return codecs.lookup(self.text_encoding()).name.startswith("utf-16")
 
     def lines(self, longest: int = MAX_LINE) -> Iterator[str]:
         """With their line ends."""
@@ -74,6 +79,8 @@ class TableFile:
                             f"{self.name}, line {number}: the line is over the limit of {longest:,} characters. "
                             "Put each row on a line of its own."
                         )
+                    if number == 1:  # some encodings, such as utf-16-le, leave the mark in the text
+                        line = line.removeprefix(BYTE_ORDER_MARK)
                     yield line
         except UnicodeError:
             remedy = self.remedy("Save it as UTF-8", "name its encoding, such as cp1252,", "encoding")

@@ -11,6 +11,7 @@ from parc.formats.file import TableFile
 from parc.formats.header import HEADER_LINES
 from parc.formats.json_rows import open_json
 from parc.formats.parquet import open_parquet
+from parc.formats.signatures import SAVE_AS, check_is_text
 from parc.formats.table import Chunk, FileVersion, Table, in_chunks
 
 FORMATS = {
@@ -27,8 +28,11 @@ FORMATS = {
     ".xlsm": "xlsx",
 }
 COMPRESSED = (".gz", ".bz2", ".xz", ".zst", ".lz4", ".zip", ".7z", ".rar", ".tar", ".tgz")
-OTHER_FORMATS = (".xls", ".xlsb", ".ods", ".numbers", ".doc", ".docx", ".odt", ".rtf", ".pdf", ".htm", ".html", ".xml")
-OTHER_FORMATS += (".feather", ".arrow", ".pkl", ".sav", ".dta", ".rds", ".sqlite", ".db")
+OTHER_FORMATS = (
+    *(".xls", ".xlsb", ".ods", ".numbers"),
+    *(".doc", ".docx", ".odt", ".rtf", ".pdf", ".htm", ".html", ".xml"),
+    *(".feather", ".arrow", ".pkl", ".sav", ".dta", ".rds", ".sqlite", ".db"),
+)
 
 log = logging.getLogger(__name__)
 
@@ -58,7 +62,7 @@ def _check_readable(file: TableFile) -> None:
     if suffix in COMPRESSED:
         raise ParcError(f"{file.name} is compressed. Unpack it first.")
     if suffix in OTHER_FORMATS:
-        raise ParcError(f"{file.name}: cannot read {suffix} files. Save it as CSV, TSV, JSON Lines, Parquet or xlsx.")
+        raise ParcError(f"{file.name}: cannot read {suffix} files. {SAVE_AS}")
 
 
 def _open(file: TableFile, two_fields_a_line: bool) -> Table:
@@ -69,6 +73,7 @@ def _open(file: TableFile, two_fields_a_line: bool) -> Table:
         from parc.formats.workbook import open_workbook  # openpyxl is slow to import
 
         return open_workbook(file)
+    check_is_text(file)
     if kind == "jsonl":
         return open_json(file)
     top = list(islice(file.lines(), HEADER_LINES))

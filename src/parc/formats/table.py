@@ -122,19 +122,16 @@ def is_filled(cell: Any) -> bool:
     return bool(cell.strip()) if isinstance(cell, str) else cell is not None
 
 
-def data_rows(file: TableFile, header: Sequence[str], records: Iterable[Record]) -> Iterator[Record]:
-    """Without the empty rows, and without the header where joining two files has repeated it."""
-    width = len(header)
-    for number, cells in records:
-        if len(cells) > width and any(map(is_filled, cells[width:])):
-            raise ParcError(
-                f"{file.name}, line {number}: there are more cells than the header's {width}. "
-                "Give every column a name, and quote text that holds the separator."
-            )
-        if width > 1 and cells[1:width] == header[1:] and str(cells[0]).lstrip("\ufeff") == header[0]:
-            continue
-        if any(map(is_filled, cells)) or cells == [""]:  # the latter is how one column says "no text"
-            yield number, cells
+def filled_columns(cells: Sequence[Any]) -> list[int]:
+    return [at for at, cell in enumerate(cells) if is_filled(cell)]
+
+
+def reach(cells: Sequence[Any]) -> int:
+    """How many columns a row spans, up to its last filled cell."""
+    count = len(cells)
+    while count and not is_filled(cells[count - 1]):
+        count -= 1
+    return count
 
 
 def in_chunks(records: Iterable[Record], width: int) -> Iterator[Chunk]:

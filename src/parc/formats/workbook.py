@@ -2,41 +2,44 @@
 
 import logging
 import re
-import warnings
 import zipfile
 from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, partial
 from itertools import islice
 from typing import Any
 
 import openpyxl
 from lxml import etree
+from openpyxl.utils.cell import get_column_letter
 
 from parc.errors import ParcError
+from parc.formats.data_rows import data_rows
 from parc.formats.file import TableFile
-from parc.formats.header import HEADER_LINES, find_header, names, no_header
-from parc.formats.table import Chunk, Record, Sheet, Table, as_text, data_rows, in_chunks, is_filled
+from parc.formats.header import HEADER_LINES, find_header, log_skipped_lines, names, no_header
+from parc.formats.table import Chunk, Record, Sheet, Table, as_text, in_chunks, reach
 from parc.formats.workbook_cells import is_prose, value_of
+from parc.formats.workbook_parts import awaits_calculation, readable, totals_rows
 from parc.text import name_key
 
 FORMULA_TAG = re.compile(rb"<(?:\w+:)?f[ >]")
+RECALCULATE = "open the workbook in a spreadsheet program, recalculate it and save it."
+NO_SAVED_VALUE = f"%s: formulas such as %s have no saved value, and are read as empty. If that is wrong, {RECALCULATE}"
+NEVER_CALCULATED = f"%s: formulas such as %s are read as 0, and may never have been calculated. If so, {RECALCULATE}"
+BESIDE_THE_TABLE = "%s: cells such as %s are beside the table, and are not read. To read a column, give it a name."
 
 log = logging.getLogger(__name__)
 
 
 def open_workbook(file: TableFile) -> Table:
-    with _readable(file):
+    with readable(file):
         reader, (header_row, cells) = _find_table(file)
-        header = [as_text(cell) or "" for cell in cells]
-        while not is_filled(header[-1]):
-            header.pop()
+        header = [as_text(cell) or "" for cell in cells[: reach(cells)]]
         sheet = Sheet(reader.part, header_row, reader.hidden_columns(len(header)))
 
     def read() -> Iterator[Chunk]:
-        with _readable(file):
-            yield from in_chunks(data_rows(file, header, islice(reader.records(), header_row, None)), len(header))
+        with readable(file):
+            yield from in_chunks(data_rows(file, header, reader.rows_under(header_row, header)), len(header))
 
     return Table(file, "xlsx", header, read, sheet=sheet)
 
@@ -61,14 +64,16 @@ def _find_table(file: TableFile) -> tuple["SheetReader", Record]:
         titles = ", ".join(reader.sheet.title for reader, _ in found)
         remedy = file.remedy("Save one of them as a file of its own", "choose one", "sheet")
         raise ParcError(f"{file.name} has a column {file.text_column!r} on several sheets ({titles}). {remedy}")
-    return found[0]
+    reader, header = found[0]
+    log_skipped_lines(file, tops[readers.index(reader)], header[0])
+    return reader, header
 
 
 @dataclass
 class SheetReader:
     file: TableFile
     sheet: Any
-    has_warned: bool = False
+    warned: set[str] = field(default_factory=set)  # a sheet is read more than once
 
     @property
     def part(self) -> str:
@@ -86,6 +91,19 @@ class SheetReader:
         for number, (saved, typed) in enumerate(zip(_rows(self.sheet), _rows(self._formulas), strict=True), 1):
             yield number, [self._value(*both) for both in zip(saved, typed, strict=True)]
 
+    def rows_under(self, header_row: int, header: list[str]) -> Iterator[Record]:
+        """Without a totals row, or any cells to the right of the header."""
+        width = len(header)
+        text_column = next(at for at, name in enumerate(header, 1) if names([name], self.file.text_column))
+        with zipfile.ZipFile(self.file.path) as archive:
+            totals = totals_rows(archive, self.part, text_column)
+        for number, cells in islice(self.records(), header_row, None):
+            if number in totals:
+                continue
+            if reach(cells) > width:
+                self._warn_once(BESIDE_THE_TABLE, f"{get_column_letter(reach(cells))}{number}")
+            yield number, cells[:width]
+
     def hidden_columns(self, width: int) -> frozenset[int]:
         hidden: set[int] = set()
         with zipfile.ZipFile(self.file.path) as archive, archive.open(self.part) as xml:
@@ -97,21 +115,30 @@ class SheetReader:
         return frozenset(hidden)
 
     def _value(self, saved: Any, typed: Any) -> Any:
-        if typed.data_type != "f" or saved.value is not None:
+        if typed.data_type != "f":
             return value_of(saved)
-        was_calculated = saved.data_type != "n"
-        if was_calculated:
-            return ""
+        if saved.data_type != "n":
+            return "" if saved.value is None else value_of(saved)
+        may_be_placeholder = saved.value == 0 and self._awaits_calculation
+        if saved.value is not None and not may_be_placeholder:
+            return value_of(saved)
         if isinstance(typed.value, str) and is_prose(typed.value):
             return typed.value
-        if not self.has_warned:
-            self.has_warned = True
-            log.warning(
-                "%s: formulas such as %s have no saved value, and are read as empty. If they should have one, open "
-                "the workbook in a spreadsheet program and save it.",
-                *(self.file.name, typed.coordinate),
-            )
+        if may_be_placeholder:
+            self._warn_once(NEVER_CALCULATED, typed.coordinate)
+            return value_of(saved)
+        self._warn_once(NO_SAVED_VALUE, typed.coordinate)
         return ""
+
+    def _warn_once(self, message: str, cell: str) -> None:
+        if message not in self.warned:
+            self.warned.add(message)
+            log.warning(message, self.file.name, cell)
+
+    @cached_property
+    def _awaits_calculation(self) -> bool:
+        with zipfile.ZipFile(self.file.path) as archive:
+            return awaits_calculation(archive)
 
     @cached_property
     def _formulas(self) -> Any:
@@ -132,16 +159,3 @@ def _load(file: TableFile, values: bool) -> Any:
 def _rows(sheet: Any) -> Iterator[tuple[Any, ...]]:
     sheet.reset_dimensions()  # some programs state a wrong size
     return sheet.iter_rows()
-
-
-@contextmanager
-def _readable(file: TableFile) -> Iterator[None]:
-    warnings.filterwarnings("ignore", module="openpyxl")  # of features that it would lose, were it to save
-    try:
-        yield
-    except (ParcError, PermissionError):
-        raise
-    except Exception as error:  # damage shows as an error of the zip, XML or openpyxl code, with no base class
-        raise ParcError(
-            f"{file.name} is not a readable xlsx workbook ({type(error).__name__}). Save it again, with no password."
-        ) from None

@@ -13,12 +13,29 @@ from typing import Any
 
 from lxml import etree
 
+from parc.errors import ParcError
 from parc.formats.sheet_xml import AddedColumns, add_columns, first_free_column, widened
 from parc.formats.table import Record, Table
 from parc.formats.workbook_new import check_fits_workbook
+from parc.formats.workbook_parts import CONTENT_TYPES, readable, table_parts
 
 WITH_MACROS = "application/vnd.ms-excel.sheet.macroEnabled.main+xml"
 WITHOUT_MACROS = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet.main+xml"
+
+
+def check_copyable(source: Table) -> None:
+    """Reading a table skips most of a workbook's parts, so damage to them would show only after the work."""
+    assert source.sheet
+    with readable(source.file), zipfile.ZipFile(source.file.path) as archive:
+        damaged = archive.testzip()
+        if damaged is not None:
+            raise ParcError(
+                f"{source.file.name} is damaged in its part {damaged}, so it cannot be copied. "
+                "Save it again, or write CSV instead."
+            )
+        added = AddedColumns(len(source.header) + 1, ["trial"], source.sheet.header_row)
+        for part in table_parts(archive, source.sheet.part):
+            _grown_table(etree.fromstring(archive.read(part)).getroottree(), added)
 
 
 def copy_workbook(path: Path, source: Table, names: Sequence[str], rows: Iterable[Record], keep_macros: bool) -> None:
@@ -34,8 +51,8 @@ def copy_workbook(path: Path, source: Table, names: Sequence[str], rows: Iterabl
             first = max(first_free_column(xml, source.sheet.header_row), len(source.header) + 1)
         added = AddedColumns(first, names, source.sheet.header_row)
         check_fits_workbook(columns=added.last)
-        drops_macros = not keep_macros and WITH_MACROS.encode() in original.read("[Content_Types].xml")
-        tables = _table_parts(original, part)
+        drops_macros = not keep_macros and WITH_MACROS.encode() in original.read(CONTENT_TYPES)
+        tables = table_parts(original, part)
         for entry in original.infolist():
             name = entry.filename
             if drops_macros and _is_macro(name):
@@ -46,21 +63,10 @@ def copy_workbook(path: Path, source: Table, names: Sequence[str], rows: Iterabl
                     add_columns(old, new, added, rows)
                 elif name in tables:
                     new.write(_serialised(_grown_table(etree.parse(old), added)))
-                elif drops_macros and name.endswith(("[Content_Types].xml", "workbook.xml.rels")):
+                elif drops_macros and name.endswith((CONTENT_TYPES, "workbook.xml.rels")):
                     new.write(_serialised(_without_macros(etree.parse(old))))
                 else:
                     shutil.copyfileobj(old, new)
-
-
-def _table_parts(archive: zipfile.ZipFile, sheet: str) -> set[str]:
-    """The definitions of the ranges on this sheet that are formatted as tables."""
-    folder, name = posixpath.split(sheet)
-    relations = f"{folder}/_rels/{name}.rels"
-    if relations not in archive.namelist():
-        return set()
-    links = etree.fromstring(archive.read(relations))
-    targets = [link.get("Target") for link in links if link.get("Type", "").endswith("/table")]
-    return {posixpath.normpath(posixpath.join(folder, target)).lstrip("/") for target in targets}
 
 
 def _grown_table(tree: Any, added: AddedColumns) -> Any:
