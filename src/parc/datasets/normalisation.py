@@ -27,7 +27,7 @@ ENCLOSED_WORD = regex.compile(ENCLOSED_LETTER.pattern * 2)
 # Unicode lacks some small capitals, and look-alikes stand in for them. Those from IPA are letters in some languages.
 SMALL_CAPITALS = "ᴀʙᴄᴅᴇꜰɢʜɪᴊᴋʟᴍɴᴏᴘꞯʀꜱᴛᴜᴠᴡʏᴢ"
 FROM_SMALL_CAPITALS = str.maketrans(f"{SMALL_CAPITALS}ғǫ", "abcdefghijklmnopqrstuvwyzfq")
-SMALL_CAPITALS_RUN = regex.compile(rf"[ғǫ]*[{SMALL_CAPITALS}][{SMALL_CAPITALS}ғǫ]*")
+SMALL_CAPITALS_RUN = regex.compile(rf"(?<![ғǫ])[ғǫ]*+[{SMALL_CAPITALS}][{SMALL_CAPITALS}ғǫ]*")
 NOT_IPA = rf"[[{SMALL_CAPITALS}]--\p{{Block=IPAExtensions}}]"
 SMALL_CAPITALS_WORD = regex.compile(rf"{NOT_IPA}(?:[{SMALL_CAPITALS}]|(?<=[{SMALL_CAPITALS}].))", regex.V1)
 # Underlining and strike-through. Some languages underline a letter or two, so it takes three in a row.
