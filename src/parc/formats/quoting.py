@@ -13,9 +13,9 @@ from parc.formats.file import MAX_LINE, TableFile
 from parc.formats.table import Record, filled_columns, reach
 
 LONG_CELL = 20  # lines; a longer cell gets a warning, whatever it holds
-# How many lines that look like rows one cell may hold. Fewer than these happen by chance.
-ROWS_TO_WARN = 3
-ROWS_TO_REFUSE = 6
+# How many rows one cell may seem to swallow. A few happen by chance.
+ROWS_TO_WARN = 2
+ROWS_TO_REFUSE = 5
 ROWS_TO_REFUSE_IN_ONE_COLUMN = 100  # where any line looks like a row
 # A program that quotes its cells doubles such a mark.
 LONE_QUOTE = re.compile(r'[^\t"]"[^\t"\r\n]')
@@ -46,7 +46,7 @@ class Dialect:
 
 @dataclass(frozen=True)
 class Span:
-    """Lines that quotation marks join."""
+    """Lines that quotation marks swallow."""
 
     lines: int = 0  # that are not empty
     rows: int = 0  # that would be whole rows, were the marks text
@@ -56,7 +56,7 @@ class Span:
 
     @property
     def is_mostly_rows(self) -> bool:
-        return self.rows > self.lines / 2
+        return self.rows > 0 and self.rows >= self.lines / 2
 
 
 class SpanReader:
@@ -80,7 +80,8 @@ class SpanReader:
         # Some files leave out a row's last cells. Prose has so few tabs that one on line after line is enough.
         narrowest = 2 if is_long and self.dialect.tabbed else max(2, len(cells))
         rows = sum(self._is_row(line, min(narrowest, self.width)) for line in candidates)
-        return Span(len(filled), rows)
+        own = min(rows, 1)  # the row's own line is no evidence
+        return Span(len(filled) - own, rows - own)
 
     def _is_row(self, line: str, narrowest: int) -> bool:
         separator = self.dialect.separator
@@ -110,7 +111,7 @@ class RecordReader:
             line = first + reader.line_num
             for cells in reader:
                 next_line = first + reader.line_num
-                if next_line - line >= ROWS_TO_WARN:
+                if next_line - line > ROWS_TO_WARN:
                     self._check(line, next_line, cells, spans)
                 yield line, cells
                 line = next_line
