@@ -48,6 +48,10 @@ def classify_file(options: Options) -> None:
             from parc.formats.workbook_new import check_fits_workbook
 
             check_fits_workbook(source.rows, len(table.header) + 2, source.longest)
+            if table.sheet:
+                from parc.formats.workbook_copy import check_copyable
+
+                check_copyable(table)
 
         with output.opened(pending.quoted) as destination:
             fitted = pending.fitted()
