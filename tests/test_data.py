@@ -68,7 +68,7 @@ def test_parquet_and_workbooks(tmp_path):
 @pytest.mark.parametrize(
     "name, content, texts",
     [
-        ("a.tsv", 'text\tlabel\n"Stop\ta\nhe said\ta\nand left"\tb\n', ['"Stop', "he said", 'and left"']),
+        ("a.tsv", 'text\tlabel\n"Stop\ta\nhe "said" so\ta\nand left"\tb\n', ['"Stop', 'he "said" so', 'and left"']),
         ("a.tsv", 'text\tlabel\n"Stop" he said\ta\n', ['"Stop" he said']),
         ("a.tsv", 'text\tlabel\n"two\nlines"\ta\n', ["two\nlines"]),
         ("a.csv", 'text\none, two; three\n"four, five"\n', ["one, two; three", "four, five"]),

@@ -33,6 +33,10 @@ def entities(text):
     return "".join(f"&#{ord(letter)};" for letter in text)
 
 
+def enclosed(text, first):
+    return "".join(chr(first + ord(one) - ord("a")) if one.isalpha() else one for one in text.lower())
+
+
 TYPED = [
     PLAIN.upper(),
     in_style(PLAIN, "MATHEMATICAL SANS-SERIF BOLD {} {}"),
@@ -43,6 +47,22 @@ TYPED = [
     entities(PLAIN),
     entities(PLAIN).replace("&", "&amp;"),
 ]
+STYLED = [
+    "ᴛʜᴇ ғɪɴᴇ ᴡᴀs ᴘᴀɪᴅ. ɪᴛ ɪꜱ ɢʀᴇᴀᴛ",
+    *(enclosed(PLAIN, ord(a)) for a in "🄰🅐🅰🄐"),
+    *("".join(one + chr(line) for one in PLAIN) for line in range(0x332, 0x339)),
+    PLAIN.replace(" ", "\u200b"),
+    "\u200b".join(PLAIN),
+]
+
+
+@pytest.mark.parametrize("text", STYLED)
+def test_styled_letters_are_plain(text):
+    assert normalise(text) == PLAIN
+
+
+def test_small_letters_in_brackets_are_plain():
+    assert normalise(enclosed(PLAIN, ord("⒜"))) == PLAIN.lower()
 
 
 def test_each_way_in_reads_them_as_the_plain_text(parc, tmp_path, retriever):
@@ -73,6 +93,9 @@ def test_each_way_in_reads_them_as_the_plain_text(parc, tmp_path, retriever):
         "The US, UK and EU met NATO.",
         "AT&T; see ?a=1&region=2 &foo;",
         "x² ½",
+        "blood group 🅰️, 🅿️ here, ⒜ first",
+        "nɪ bɪɪ ʀa, ǫǫ, ғылым",
+        "ma\u0332a\u0332 ≠ mo",
         "New York Times",
         "Samia Suluhu Hassan amekutana na William Ruto",
     ],
@@ -83,6 +106,8 @@ def test_ordinary_spelling_is_left_alone(text):
 
 def test_capitals_inside_a_text_and_in_other_alphabets():
     assert normalise("@ali BEI YA MAFUTA IMEPANDA https://t.co/Ab") == "@ali Bei ya mafuta imepanda https://t.co/Ab"
+    assert normalise("BEI JUU https://t.co/Ab") == "Bei juu https://t.co/Ab"
+    assert normalise("@Ali BEI JUU @juma_K SANA #bei") == "@Ali Bei juu @juma_K sana #bei"
     assert normalise("Bei ya Mafuta Imepanda Tena, Yasema EWURA") == "Bei ya mafuta imepanda tena, yasema EWURA"
     assert [normalise(text) for text in ("İYİ GÜNLER", "ДОБРЫЙ ДЕНЬ")] == ["Iyi günler", "Добрый день"]
 

@@ -18,6 +18,7 @@ from parc import Classifier
 from parc.errors import ParcError
 
 MAJORITY = "--pool pool.csv --method majority"
+DEEP = "[" * 600 + "]" * 600
 PIECES = [
     "habari",
     "za leo",
@@ -86,7 +87,6 @@ def test_what_a_standard_writer_produces_comes_back_with_its_rows_and_cells(parc
     [
         ("a.tsv", 'id\ttext\tnote\n1\t"a\tb\nc"\tx\n2\t"d\ne\tf"\ty\n', ["a\tb\nc", "d\ne\tf"]),
         ("a.tsv", 'text\tnote\r\n"a\tb\nc"\tx\r\n', ["a\tb\nc"]),
-        ("a.tsv", 'id\ttext\tnote\n1\t"a\tx\n2\tb"\ty\n', ['"a', 'b"']),
         ("a.tsv", 'id\ttext\tnote\n1\t"a" b\tx\n2\tc\n', ['"a" b', "c"]),
         ("a.csv", 'id,"Your\ncomments",text\n1,x,a\n', ["a"]),
         ("a.csv", 'id,"Name, first",text\n1,x, a\n', [" a"]),
@@ -116,7 +116,10 @@ def test_each_row_is_kept(parc, monkeypatch, name, content, texts):
         ("a.tsv", 'id\ttext\tnote\n1\t"a\n2\tb\n3\tc"\n', "line 2: a quotation mark"),
         ("a.tsv", 'text\tnote\n"a\tx\nb"\ty\n', "line 2: a quotation mark"),
         ("a.tsv", 'id\ttext\n1\t"a\nb"\n2\t"c" d\n', "line 4: a quotation mark"),
-        ("a.csv", 'id,text,note\n1,"a,x\n2,b,y\n3,c",z\n', "line 2: a quotation mark"),
+        ("a.tsv", 'id\ttext\tnote\n1\t"a\tx\n2\tb"\ty\n', "line 2: a quotation mark"),
+        ("a.csv", 'id,text,note\n1,"a,x\n' + "2,b,y\n" * 4 + '3,c",z\n', "line 2: a quotation mark"),
+        ("a.jsonl", '{"text": "a", "b": ' + DEEP + "}", "line 1: a value is nested"),
+        ("a.json", '[{"text": "a", "b": ' + DEEP + "}]", "item 1: a value is"),
         ("a.csv", "n,type,body\n1,text,a\n2,image,b\n", "no column 'text' (found: n, type, body)"),
         ("a.csv", ",type,body\n\n0,text,a\n", "If line 3 is the header"),
         ("a.csv", "body\na\ntext\nb\n", "no column 'text'"),
@@ -202,15 +205,24 @@ def test_several_labels_are_never_one_class(parc, name, several):
         Classifier("majority").fit(texts, labels)
 
 
-@pytest.mark.parametrize("slip, twin", [("helth", "health"), ("sports.", "sports"), ("level 3", None), ("war", None)])
+@pytest.mark.parametrize(
+    "slip, twin", [("helth", "health"), ("sports.", "sports"), ("tehc", "tech"), ("level 3", None), ("war", None)]
+)
 def test_a_rare_label_is_named_with_its_likely_twin(parc, caplog, slip, twin):
-    labels = ["health", "sports", "level 2"] * 4 + [slip]
+    labels = ["health", "sports", "tech", "level 2"] * 4 + [slip]
     texts = pool_with(labels)
     printed = parc("in.csv --pool pool.jsonl --method majority")
     caplog.clear()
     Classifier("majority").fit(texts, labels)
     for output in (printed, caplog.text):
         assert (f"{slip!r} has 1 row" in output and f"Did you mean {twin!r}" in output) == (twin is not None)
+
+
+def test_an_invisible_label_is_refused_as_an_empty_one_is(parc):
+    texts = pool_with(["a", "b", "\u200b"])
+    assert "line 3: the label is empty" in parc("in.csv --pool pool.jsonl --method majority", fails=True)
+    with pytest.raises(ParcError, match="needs a label for every pool row"):
+        Classifier("majority").fit(texts, ["a", "b", "\u200b"])
 
 
 def test_the_workflow_reads_files_by_the_same_rules(project):

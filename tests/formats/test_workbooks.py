@@ -11,6 +11,9 @@ import pytest
 import xlsxwriter
 from project import POOL, read
 
+from parc.formats.file import TableFile
+from parc.formats.reading import open_table
+
 MAJORITY = "--pool pool.csv --method majority"
 HEADER = ["Phone", "Secret", "Text", "Zip", "Day", "Time", "Length"]
 
@@ -18,6 +21,10 @@ HEADER = ["Phone", "Secret", "Text", "Zip", "Day", "Time", "Length"]
 def parts(path):
     with zipfile.ZipFile(path) as archive:
         return {name: archive.read(name) for name in archive.namelist()}
+
+
+def rows_of(path):
+    return [row for chunk in open_table(TableFile(path)).chunks() for row in chunk.rows()]
 
 
 @pytest.fixture
@@ -142,3 +149,77 @@ def test_a_damaged_workbook_gets_a_message(parc, damage):
         content[content.index(b"sheet1.xml") + 20_000] ^= 0xFF
         Path("in.xlsx").write_bytes(content)
     assert "not a readable xlsx workbook" in parc(f"in.xlsx {MAJORITY} -o out.xlsx", fails=True)
+
+
+@pytest.mark.parametrize("part", ["xl/drawings/vmlDrawing1.vml", "xl/comments1.xml"])
+def test_damage_that_reading_skips_is_found_before_the_fit(parc, survey, part):
+    with zipfile.ZipFile("in.xlsx") as archive:
+        start = archive.getinfo(part).header_offset
+    content = bytearray(Path("in.xlsx").read_bytes())
+    content[start + 150] ^= 0xFF
+    Path("in.xlsx").write_bytes(content)
+    assert "Save it again" in parc(f"in.xlsx {MAJORITY} --save kept -o out.xlsx", fails=True)
+    assert not Path("kept").exists()
+    parc(f"in.xlsx {MAJORITY} -o out.csv")
+
+
+@pytest.mark.parametrize(
+    "number_format, number, shown",
+    [
+        ("00000;@", 501, "00501"),
+        ("00000_)", 501, "00501"),
+        ("[$-409]00000", 501, "00501"),
+        ("[Blue]00000;[Red]-00000", 501, "00501"),
+        ("[<=99999]00000;00000-0000", 501, "00501"),
+        ("[<=99999]00000;00000-0000", 5011234, "00501-1234"),
+        ("+254 000 000000", 712345678, "+254 712 345678"),
+        ("00000", 0, "00000"),
+        ("0", 0, 0),
+        ("+0;-0;0", 5, 5),
+        ("[$€-407]00000", 501, 501),
+        ("0.00", 5, 5),
+        ("#,##0_);(#,##0)", 501, 501),
+    ],
+)
+def test_a_code_keeps_the_zeros_that_its_format_gives_it(tmp_path, number_format, number, shown):
+    with xlsxwriter.Workbook(tmp_path / "a.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write("A1", "text")
+        sheet.write("A2", number, book.add_format({"num_format": number_format}))
+    assert rows_of(tmp_path / "a.xlsx") == [(shown,)]
+
+
+def test_a_formula_that_was_never_calculated_gets_a_warning(tmp_path, caplog):
+    with xlsxwriter.Workbook(tmp_path / "a.xlsx") as book:
+        book.add_worksheet().write_column("A1", ["text", "a", "=A2", "=) habari za leo"])
+    assert rows_of(tmp_path / "a.xlsx") == [("a",), (0,), ("=) habari za leo",)]
+    assert "such as A3 are read as 0" in caplog.text
+
+
+def test_a_totals_row_is_not_data(parc):
+    pl.DataFrame({"text": ["a", "b"], "n": [1, 2]}).write_excel("in.xlsx", column_totals=True)
+    assert rows_of(Path("in.xlsx")) == [("a", 1), ("b", 2)]
+    parc(f"in.xlsx {MAJORITY} -o out.xlsx")
+    sheet = openpyxl.load_workbook("out.xlsx").active
+    assert [cell.value for cell in sheet["C"]] == ["prediction", "billing", "billing", None]
+
+
+@pytest.mark.parametrize("corner", ["A3", "B3", "B4"])
+@pytest.mark.parametrize("header", [["text"], ["n", "text"]])
+def test_a_title_in_b2_is_skipped(tmp_path, corner, header):
+    with xlsxwriter.Workbook(tmp_path / "a.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write("B2", "Week 3")
+        sheet.write_row(corner, header)
+        sheet.write_row(f"{corner[0]}{int(corner[1]) + 1}", ["a"] * len(header))
+    assert [row[-1] for row in rows_of(tmp_path / "a.xlsx")] == ["a"]
+
+
+def test_a_note_beside_the_table_is_not_read_and_is_kept(parc):
+    book = openpyxl.Workbook()
+    for row in (["text"], ["a", None, "check this"], [None, None, "and this"], ["b"]):
+        book.active.append(row)
+    book.save("in.xlsx")
+    assert rows_of(Path("in.xlsx")) == [("a",), ("b",)]
+    assert "such as C2 are beside the table" in parc(f"in.xlsx {MAJORITY} -o out.xlsx")
+    assert list(openpyxl.load_workbook("out.xlsx").active.values)[1][:4] == ("a", None, "check this", "billing")
