@@ -20,8 +20,12 @@ QUERIES, POOL, KS, METHODS = 28, 2000, [1, 3, 5, 10, 20, 30], ["parc-labeled", "
 
 def cell_by_cell(folder: Path) -> Work:
     """It is given the neighbours and a loaded model. Within a cell, it self-predicts each retrieved row once."""
-    queries, pool = (read_table(next(folder.glob(f"results/rows/*/{split}-*"))) for split in ("test", "pool"))
-    ranked = read_table(next(folder.glob("results/neighbours/**/[!.]*.parquet")))["row"].to_numpy().reshape(QUERIES, -1)
+    queries, pool = (read_table(folder / f"results/rows/news/{name}.parquet") for name in ("test-sw", "pool-en"))
+    ranked = (
+        read_table(folder / "results/neighbours/timed/news/sw/en/paraphrase.parquet")["row"]
+        .to_numpy()
+        .reshape(QUERIES, -1)
+    )
     prompter, texts = Prompter(Engine(None), "mbert", PATTERN, WORDS), texts_of(pool)
     score = scorers.openvino("mbert", prompter.builder.label_ids, prompter.builder.mask, "LATENCY", BATCH)
     gold = np.searchsorted(list(WORDS), pool["label"].to_list())

@@ -13,8 +13,10 @@ rule aggregate:
     benchmark:
         "results/benchmarks/experiments/{experiment}/metrics.tsv"
     localrule: True
+    params:
+        run=RUN_STAGE,
     shell:
-        "{RUN_STAGE:q} aggregate {input.stamp:q} {output:q} 2>&1 | tee {log:q} >&2"
+        "{params.run:q} aggregate {input.stamp:q} {output:q} 2>&1 | tee {log:q} >&2"
 
 
 rule extract_cell:
@@ -30,5 +32,7 @@ rule extract_cell:
     wildcard_constraints:
         k=r"\d+",
     localrule: True
+    params:
+        run=RUN_STAGE,
     shell:
-        "{RUN_STAGE:q} extract_cell {input.stamp:q} {output:q} 2>&1 | tee {log:q} >&2"
+        "{params.run:q} extract_cell {input.stamp:q} {output:q} 2>&1 | tee {log:q} >&2"

@@ -11,8 +11,10 @@ rule similarity:
     benchmark:
         "results/benchmarks/experiments/{experiment}/similarity.tsv"
     localrule: True
+    params:
+        run=RUN_STAGE,
     shell:
-        "{RUN_STAGE:q} similarity {input.stamp:q} {output:q} 2>&1 | tee {log:q} >&2"
+        "{params.run:q} similarity {input.stamp:q} {output:q} 2>&1 | tee {log:q} >&2"
 
 
 rule encoders:
@@ -29,5 +31,7 @@ rule encoders:
     threads: jobs.model_threads
     resources:
         gpu=jobs.gpus,
+    params:
+        run=RUN_STAGE,
     shell:
-        "{RUN_STAGE:q} encoders {input.stamp:q} {output:q} 2>&1 | tee {log:q} >&2"
+        "{params.run:q} encoders {input.stamp:q} {output:q} 2>&1 | tee {log:q} >&2"

@@ -17,5 +17,7 @@ rule embed:
     threads: jobs.model_threads
     resources:
         gpu=jobs.gpus,
+    params:
+        run=RUN_STAGE,
     shell:
-        "{RUN_STAGE:q} embed {input.stamp:q} {output:q} 2>&1 | tee {log:q} >&2"
+        "{params.run:q} embed {input.stamp:q} {output:q} 2>&1 | tee {log:q} >&2"

@@ -8,5 +8,7 @@ rule fetch:
     log:
         "results/logs/fetch.log",
     localrule: True
+    params:
+        run=RUN_STAGE,
     shell:
-        "{RUN_STAGE:q} fetch {input.stamp:q} 2>&1 | tee {log:q} >&2"
+        "{params.run:q} fetch {input.stamp:q} 2>&1 | tee {log:q} >&2"

@@ -21,8 +21,10 @@ rule fit:
     threads: jobs.model_threads
     resources:
         gpu=jobs.gpus,
+    params:
+        run=RUN_STAGE,
     shell:
-        "{RUN_STAGE:q} fit {input.stamp:q} {output:q} 2>&1 | tee {log:q} >&2"
+        "{params.run:q} fit {input.stamp:q} {output:q} 2>&1 | tee {log:q} >&2"
 
 
 rule export_model:
@@ -36,5 +38,7 @@ rule export_model:
         "results/logs/models/{experiment}/{task}/{method}/{model}{variant}.log",
     benchmark:
         "results/benchmarks/models/{experiment}/{task}/{method}/{model}{variant}.tsv"
+    params:
+        run=RUN_STAGE,
     shell:
-        "{RUN_STAGE:q} export_model {input.stamp:q} {output:q} 2>&1 | tee {log:q} >&2"
+        "{params.run:q} export_model {input.stamp:q} {output:q} 2>&1 | tee {log:q} >&2"

@@ -17,8 +17,10 @@ rule count:
     benchmark:
         "results/benchmarks/counts/{experiment}/{task}/{language}{variant}.tsv"
     localrule: True
+    params:
+        run=RUN_STAGE,
     shell:
-        "{RUN_STAGE:q} predict {input.stamp:q} {output:q} 2>&1 | tee {log:q} >&2"
+        "{params.run:q} predict {input.stamp:q} {output:q} 2>&1 | tee {log:q} >&2"
 
 
 rule score:
@@ -39,8 +41,10 @@ rule score:
     threads: jobs.model_threads
     resources:
         gpu=jobs.gpus,
+    params:
+        run=RUN_STAGE,
     shell:
-        "{RUN_STAGE:q} predict {input.stamp:q} {output:q} 2>&1 | tee {log:q} >&2"
+        "{params.run:q} predict {input.stamp:q} {output:q} 2>&1 | tee {log:q} >&2"
 
 
 rule predict:
@@ -61,5 +65,7 @@ rule predict:
     threads: jobs.model_threads
     resources:
         gpu=jobs.gpus,
+    params:
+        run=RUN_STAGE,
     shell:
-        "{RUN_STAGE:q} predict {input.stamp:q} {output:q} 2>&1 | tee {log:q} >&2"
+        "{params.run:q} predict {input.stamp:q} {output:q} 2>&1 | tee {log:q} >&2"

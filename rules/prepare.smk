@@ -12,5 +12,7 @@ rule prepare:
         "results/benchmarks/rows/{task}/{split}-{language}{variant}.tsv"
     priority: 10  # bad data should show before a model loads
     localrule: True
+    params:
+        run=RUN_STAGE,
     shell:
-        "{RUN_STAGE:q} prepare {input.stamp:q} {output:q} 2>&1 | tee {log:q} >&2"
+        "{params.run:q} prepare {input.stamp:q} {output:q} 2>&1 | tee {log:q} >&2"

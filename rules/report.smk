@@ -17,8 +17,10 @@ rule report:
     benchmark:
         "results/benchmarks/experiments/{experiment}/report.tsv"
     localrule: True
+    params:
+        run=RUN_STAGE,
     shell:
-        "{RUN_STAGE:q} report {input.stamp:q} {output:q} 2>&1 | tee {log:q} >&2"
+        "{params.run:q} report {input.stamp:q} {output:q} 2>&1 | tee {log:q} >&2"
 
 
 rule report_part:
@@ -38,5 +40,7 @@ rule report_part:
     wildcard_constraints:
         part=r"tables/[^/]+\.(?:tsv|tex)|figures/[^/]+\.svg",
     localrule: True
+    params:
+        run=RUN_STAGE,
     shell:
-        "{RUN_STAGE:q} report {input.stamp:q} {output:q} 2>&1 | tee {log:q} >&2"
+        "{params.run:q} report {input.stamp:q} {output:q} 2>&1 | tee {log:q} >&2"

@@ -15,8 +15,10 @@ rule procrustes:
     threads: jobs.model_threads
     resources:
         gpu=jobs.gpus,
+    params:
+        run=RUN_STAGE,
     shell:
-        "{RUN_STAGE:q} procrustes {input.stamp:q} {output:q} 2>&1 | tee {log:q} >&2"
+        "{params.run:q} procrustes {input.stamp:q} {output:q} 2>&1 | tee {log:q} >&2"
 
 
 rule retrieve:
@@ -34,5 +36,7 @@ rule retrieve:
     benchmark:
         "results/benchmarks/neighbours/{experiment}/{task}/{language}/{source}/{retriever}{variant}.tsv"
     threads: min(2, jobs.model_threads)  # so that it can run beside a model's job
+    params:
+        run=RUN_STAGE,
     shell:
-        "{RUN_STAGE:q} retrieve {input.stamp:q} {output:q} 2>&1 | tee {log:q} >&2"
+        "{params.run:q} retrieve {input.stamp:q} {output:q} 2>&1 | tee {log:q} >&2"

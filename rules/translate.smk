@@ -14,5 +14,7 @@ rule translate:
     threads: jobs.threads_if_model("translate")
     resources:
         gpu=jobs.gpus_if_model("translate"),
+    params:
+        run=RUN_STAGE,
     shell:
-        "{RUN_STAGE:q} translate {input.stamp:q} {output:q} 2>&1 | tee {log:q} >&2"
+        "{params.run:q} translate {input.stamp:q} {output:q} 2>&1 | tee {log:q} >&2"

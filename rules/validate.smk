@@ -18,8 +18,10 @@ rule validate:
     threads: jobs.threads_if_model("validate")
     resources:
         gpu=jobs.gpus_if_model("validate"),
+    params:
+        run=RUN_STAGE,
     shell:
-        "{RUN_STAGE:q} validate {input.stamp:q} {output:q} 2>&1 | tee {log:q} >&2"
+        "{params.run:q} validate {input.stamp:q} {output:q} 2>&1 | tee {log:q} >&2"
 
 
 rule gate:
@@ -33,8 +35,10 @@ rule gate:
     benchmark:
         "results/benchmarks/passed/{task}/{split}-{language}{variant}.tsv"
     localrule: True
+    params:
+        run=RUN_STAGE,
     shell:
-        "{RUN_STAGE:q} gate {input.stamp:q} {output:q} 2>&1 | tee {log:q} >&2"
+        "{params.run:q} gate {input.stamp:q} {output:q} 2>&1 | tee {log:q} >&2"
 
 
 rule validation_table:
@@ -48,5 +52,7 @@ rule validation_table:
     benchmark:
         "results/benchmarks/experiments/{experiment}/validation.tsv"
     localrule: True
+    params:
+        run=RUN_STAGE,
     shell:
-        "{RUN_STAGE:q} validation_table {input.stamp:q} {output:q} 2>&1 | tee {log:q} >&2"
+        "{params.run:q} validation_table {input.stamp:q} {output:q} 2>&1 | tee {log:q} >&2"

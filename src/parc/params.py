@@ -39,8 +39,7 @@ def _refuse_boolean(value: Any) -> Any:
     return value
 
 
-NoBoolean = BeforeValidator(_refuse_boolean)
-WholeNumber = Annotated[int, NoBoolean]
+NoBoolean = BeforeValidator(_refuse_boolean)  # goes after a field's limits, or JSON Schema would lose them
 
 
 class Params(BaseModel):

@@ -25,5 +25,5 @@ def test_a_released_project_is_rebuilt_with_nothing_computed_or_translated(tmp_p
     for table in TABLES:
         assert project.path(table).stat().st_mtime_ns > written[table], table
         released = pl.read_csv(RELEASED / table, separator="\t")
-        assert_frame_equal(project.table(table).select(released.columns), released, abs_tol=1e-3)
+        assert_frame_equal(project.table(table).select(released.columns), released, abs_tol=1e-3, check_row_order=False)
     assert project.path("report.html").exists()

@@ -53,7 +53,7 @@ def expected(retriever, k, temperature):
 
 def test_it_runs_in_a_grid_and_an_edit_reruns_only_its_cells(project, retriever):
     assert len(METHOD.splitlines()) < 25
-    (project.folder / "my_methods.py").write_text(METHOD.replace("params.temperature", "SCALE * params.temperature"))
+    (project.folder / "my_methods.py").write_text(METHOD.replace("params.temperature", "(SCALE * params.temperature)"))
     with (project.folder / "my_methods.py").open("a") as file:
         file.write("from beside import SCALE\n")
     project.grid |= GRID | {"methods": [*GRID["methods"], "direct"]}

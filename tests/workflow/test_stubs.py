@@ -17,9 +17,9 @@ def test_a_dry_run_counts_once_what_would_be_computed(tmp_path, bert, retriever)
         examples = per_query_examples(engine, bert)
         assert score_after_finetuning(engine, bert, TASK, examples, prompting.builder.label_ids, "").shape == (3, 2)
     assert engine.hardware == real.hardware
-    assert estimate.items == {("texts", retriever): 10, ("prompts", bert): 4, ("episodes", bert): 3}
+    assert estimate.items == {("texts", retriever): 10, ("prompts", bert): 4, ("per-query fine-tunings", bert): 3}
     assert estimate.tokens["texts", retriever] == 10 * (12 + 1 + 2)  # the words, the prefix and the special tokens
-    assert estimate.tokens["episodes", bert] > 5 * STEP_TOKENS
+    assert estimate.tokens["per-query fine-tunings", bert] > 5 * STEP_TOKENS
     assert estimate.loads == 2
     assert all(estimate.seconds(work) > 0 for work in estimate.items)
 

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from parc.params import InGrid, ModelParams, Params, WholeNumber
+from parc.params import InGrid, ModelParams, NoBoolean, Params
 
 POOLING = "pooling"  # the retriever that is the masked LM itself
 MAX_K = 1_000
@@ -25,7 +25,7 @@ class EncoderParams(ModelParams):
 
 
 class KParams(Params):
-    k: Annotated[WholeNumber, Field(ge=1, le=MAX_K), InGrid(default=1)] = 3
+    k: Annotated[int, Field(ge=1, le=MAX_K), NoBoolean, InGrid(default=1)] = 3
     """How many pool rows each query gets."""
 
 

@@ -16,7 +16,7 @@ TRAINING_NUMERICS = 1
 
 RECORDED = {
     "forward": "19202bfab5a1ecfa",
-    "training": "89075dc1d1331c70",
+    "training": "e28c6c651a7bc5a5",
 }
 
 SOURCES = {

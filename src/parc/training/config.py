@@ -4,27 +4,27 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from parc.params import InGrid, Internal, Params, WholeNumber
+from parc.params import InGrid, Internal, NoBoolean, Params
 
 MAX_EPOCHS = 100
 
 
 class SeedParams(Params):
-    seed: Annotated[WholeNumber, Field(ge=0, lt=2**31), InGrid("seeds")] = 0
+    seed: Annotated[int, Field(ge=0, lt=2**31), NoBoolean, InGrid("seeds")] = 0
     """Of fine-tuning and of random contexts."""
 
 
 class SampleParams(SeedParams):
-    examples: Annotated[WholeNumber, Field(ge=2)] | None = None
+    examples: Annotated[int, Field(ge=2), NoBoolean] | None = None
     """Fine-tune on a stratified sample of so many pool rows. By default on all."""
 
 
 class TrainingConfig(SampleParams):
-    freeze: Annotated[WholeNumber, Field(ge=0, le=1000)] = 6
+    freeze: Annotated[int, Field(ge=0, le=1000), NoBoolean] = 6
     """How many blocks fine-tuning leaves as they are, beside the embeddings."""
-    epochs: Annotated[WholeNumber, Field(ge=1, le=MAX_EPOCHS)] = 3
+    epochs: Annotated[int, Field(ge=1, le=MAX_EPOCHS), NoBoolean] = 3
     """Passes over the pool in fine-tuning."""
-    batch: Annotated[WholeNumber, Field(ge=1, le=4096)] = 32
+    batch: Annotated[int, Field(ge=1, le=4096), NoBoolean] = 32
     """Rows in a step of fine-tuning."""
     rate: Annotated[float, Field(ge=1e-6, le=1)] = 5e-5
     """The peak learning rate."""

@@ -19,8 +19,8 @@ from parc.workflow.planning.planner import Planner
 from parc.workflow.planning.project import Project, method_folders
 from parc.workflow.stamping import ListedStamps, PlannedStamps, StampFile
 
-# Snakemake tracks no global in a shell command, so moving or reinstalling PARC reruns nothing.
-RUN_STAGE = [sys.executable, str(SHIPPED / "scripts" / "run_stage.py")]
+# As paths, which Snakemake does not track, so that moving or reinstalling PARC reruns nothing.
+RUN_STAGE = [Path(sys.executable), SHIPPED / "scripts" / "run_stage.py"]
 THREADS_TO_FEED_A_GPU = 4
 
 Wildcards = Any

@@ -98,6 +98,6 @@ def _read_neighbours(path: str) -> Neighbours:
 def _with_rows(axes: Axes, test: QuerySet, rows: pl.DataFrame, answers: pl.DataFrame) -> pl.DataFrame:
     """Every row of the test set. One with no text has no prediction."""
     values: Axes = dict.fromkeys(CELL) | axes | {"language": test.language}
-    cell = [pl.lit(value, CELL.get(axis) or type(value)).alias(axis) for axis, value in values.items()]
+    cell = [pl.lit(value, CELL.get(axis)).alias(axis) for axis, value in values.items()]
     table = as_typed(rows).select(*cell, "id", "text", "text_b", "label").hstack(over_all_rows(answers, rows))
     return table.with_columns(observation=f"{test.id_space}:" + pl.col("id"))
