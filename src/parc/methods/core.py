@@ -8,15 +8,15 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from parc.alignment.procrustes import map_source
+from parc.alignment.procrustes import map_source, map_target
 from parc.datasets.rows import joined
 from parc.errors import ParcError
 from parc.methods.base import Method, Queries, State
 from parc.methods.data import TrainingData, translating_none_of
-from parc.methods.ranking import alignment_from, embed_rows, rank, warn_of_small_pool
+from parc.methods.ranking import alignment_from, embed_rows, warn_of_small_pool
 from parc.models.engine import Engine
 from parc.params import Params
-from parc.retrieval.leaks import leaked_rows
+from parc.retrieval.leaks import leaked_rows, rank
 from parc.storage.arrays import Arrays
 from parc.tasks.base import Scores, Task
 from parc.text import MAX_POOL
@@ -59,8 +59,8 @@ def predict(
     k = max(getattr(params, "k", 1) for params in sweep)
     readers = list(needs.encoders)
     if len(queries) and needs.retriever and queries.neighbours is None:
-        vectors = embed_rows(engine, needs.retriever, queries.rows)
-        neighbours = rank(queries.rows, vectors, [state.arrays["pool"]], k, state.arrays, queries.leaked)
+        vectors = map_target(state.arrays, embed_rows(engine, needs.retriever, queries.rows))
+        neighbours = rank(queries.rows, vectors, [state.arrays["pool"]], k, queries.leaked)
         queries = replace(queries, neighbours=neighbours)
         readers.append(needs.retriever)
     size = BLOCK_QUERIES if method.learns else max(1, BLOCK_PROMPTS // k)

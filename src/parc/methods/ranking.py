@@ -1,17 +1,14 @@
-"""Rank a pool for some queries. The workflow takes these steps as jobs, and `core` takes them in one process."""
+"""What comes before ranking a pool. The workflow takes these steps as jobs, and `core` takes them in one process."""
 
 import logging
-from collections.abc import Iterable
 
 import numpy as np
 import polars as pl
 
-from parc.alignment.procrustes import fit_procrustes, map_target
+from parc.alignment.procrustes import fit_procrustes
 from parc.datasets.rows import joined, usable
 from parc.errors import ParcError
 from parc.models.engine import Engine
-from parc.retrieval.leaks import top_k_without
-from parc.retrieval.search import Neighbours
 from parc.storage.arrays import Arrays
 
 FEWEST_PAIRS = 20  # with fewer, the centres would be those of a few topics and not of the languages
@@ -32,23 +29,6 @@ def alignment_from(engine: Engine, retriever: str, bitext: pl.DataFrame) -> Arra
     target = engine.embed(retriever, pairs["text"].to_list())
     source = engine.embed(retriever, pairs["text_b"].to_list())
     return fit_procrustes(target, source)
-
-
-def rank(
-    queries: pl.DataFrame,
-    vectors: np.ndarray,
-    pool_vectors: Iterable[np.ndarray],
-    k: int,
-    alignment: Arrays,
-    leaked: dict[int, set[int]],
-) -> Neighbours:
-    """`pool_vectors` are the pool's shards, already through `map_source`."""
-    found = top_k_without(map_target(alignment, vectors), pool_vectors, k, leaked)
-    alone = np.flatnonzero(found.rows[:, 0] < 0)
-    if alone.size:
-        name = queries["id"][int(alone[0])]
-        raise ParcError(f"The pool holds nothing but the text of the test row {name!r}. Add other rows to it.")
-    return found
 
 
 def warn_of_small_pool(k: int, pool: pl.DataFrame) -> None:

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from parc.datasets.rows import joined
+from parc.errors import ParcError
 from parc.retrieval.search import Neighbours, top_k
 
 
@@ -33,3 +34,15 @@ def top_k_without(queries: np.ndarray, pool: Iterable[np.ndarray], k: int, leake
         rows[query] = found.rows[query, kept][:k]
         similarities[query] = found.similarities[query, kept][:k]
     return Neighbours(rows, similarities)
+
+
+def rank(
+    queries: pl.DataFrame, vectors: np.ndarray, pool: Iterable[np.ndarray], k: int, leaked: dict[int, set[int]]
+) -> Neighbours:
+    """Like `top_k_without`, but every query must be left a neighbour."""
+    found = top_k_without(vectors, pool, k, leaked)
+    alone = np.flatnonzero(found.rows[:, 0] < 0)
+    if alone.size:
+        name = queries["id"][int(alone[0])]
+        raise ParcError(f"The pool holds nothing but the text of the test row {name!r}. Add other rows to it.")
+    return found

@@ -36,7 +36,8 @@ def read_vectors(part: Path) -> np.ndarray | None:
     column = _read(part, "value")
     if column is None:
         return None
-    return column.flatten().to_numpy().reshape(len(column), -1)
+    values = column.values  # whose own `to_numpy` would spend a tenth of a second on importing pandas
+    return np.from_dlpack(values).reshape(len(column), -1)
 
 
 def _read(part: Path, column: str) -> pa.Array | None:

@@ -6,11 +6,10 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
-from parc.alignment.procrustes import map_source
+from parc.alignment.procrustes import map_source, map_target
 from parc.datasets.rows import read_table, usable, write_table
 from parc.errors import ParcError
-from parc.methods.ranking import rank
-from parc.retrieval.leaks import leaked_rows
+from parc.retrieval.leaks import leaked_rows, rank
 from parc.retrieval.search import Neighbours
 from parc.storage.arrays import read_arrays
 from parc.workflow.settings import Retrieve
@@ -32,9 +31,9 @@ def run(settings: Retrieve, job: Job) -> None:
     found = Neighbours(np.empty((0, 0), int), np.empty((0, 0), np.float32))
     if len(queries):
         alignment = read_arrays(settings.alignment) if settings.alignment else {}
-        vectors = np.concatenate(list(_vectors(settings.query_embeddings)))
+        vectors = map_target(alignment, np.concatenate(list(_vectors(settings.query_embeddings))))
         pool_shards = (map_source(alignment, shard) for shard in _vectors(settings.pool_embeddings))
-        found = rank(queries, vectors, pool_shards, settings.k, alignment, leaked)
+        found = rank(queries, vectors, pool_shards, settings.k, leaked)
     write_table(_table(found, queries, pool), job.output)
 
 
