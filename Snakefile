@@ -3,9 +3,14 @@
 # A rule's inputs follow from its wildcards and the config, by the method of its name in parc/workflow/planning/planner.py.
 # Its `stamp` holds the job's settings, and the versions of the files, models and code that it depends on.
 
+import gc
 from pathlib import Path
 
 from snakemake.utils import min_version
+
+# Imports and a graph of jobs make many objects and little garbage. Looking for it is a fifth of a run with nothing to do.
+gc.freeze()
+gc.set_threshold(200_000)
 
 from parc.config.values import NAME
 from parc.storage.places import SHIPPED

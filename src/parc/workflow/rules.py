@@ -1,6 +1,5 @@
 """What the Snakefile and its rules call."""
 
-import gc
 import os
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -52,7 +51,6 @@ class Jobs:
     """Each method that takes a rule's name returns a function of that rule's wildcards."""
 
     def __init__(self, workflow: Any, given: Mapping[str, Any], files: Sequence[Path]) -> None:
-        gc.set_threshold(200_000)  # a graph of jobs is many objects, and hardly any garbage
         self._workflow = workflow
         self._source = files[-1].name if files else "the config"
         with reported():
