@@ -43,7 +43,7 @@ envvars:
 wildcard_constraints:
     experiment=NAME,
     task=NAME,
-    split="pool|test|bitext",
+    split="pool|test|bitext|gatitos|seed",
     language=r"\w[\w.+-]*",
     source=NAME,
     pattern=NAME,

@@ -8,6 +8,7 @@ rule count:
         pools=jobs.input("count", "pools"),
         neighbours=jobs.input("count", "neighbours"),
         fits=jobs.input("count", "fits"),
+        target_data=jobs.input("count", "target_data"),
         gates=jobs.input("count", "gates"),
         stamp=jobs.stamp("count"),
     output:
@@ -29,6 +30,7 @@ rule score:
         pools=jobs.input("score", "pools"),
         neighbours=jobs.input("score", "neighbours"),
         fits=jobs.input("score", "fits"),
+        target_data=jobs.input("score", "target_data"),
         gates=jobs.input("score", "gates"),
         trained_models=jobs.input("score", "trained_models"),
         stamp=jobs.stamp("score"),
@@ -53,6 +55,7 @@ rule predict:
         pools=jobs.input("predict", "pools"),
         neighbours=jobs.input("predict", "neighbours"),
         fits=jobs.input("predict", "fits"),
+        target_data=jobs.input("predict", "target_data"),
         gates=jobs.input("predict", "gates"),
         trained_models=jobs.input("predict", "trained_models"),
         stamp=jobs.stamp("predict"),

@@ -9,7 +9,7 @@ from pathlib import Path
 from unittest.mock import patch
 
 RULES = Path(__file__).resolve().parents[1] / "rules"
-WILDCARDS = {"variant": r"(?:~[^/]*)?", "split": "pool|test|bitext", "part": "(?:tables|figures)/.+"}
+WILDCARDS = {"variant": r"(?:~[^/]*)?", "split": "pool|test|bitext|gatitos|seed", "part": "(?:tables|figures)/.+"}
 
 
 @dataclass(frozen=True)

@@ -33,6 +33,11 @@ class Internal(NoAxis):
     """Annotates a field that only methods set."""
 
 
+@dataclass(frozen=True)
+class OnlyInGrid:
+    """Annotates an axis that is no option of the command or argument of `Classifier`."""
+
+
 def _refuse_boolean(value: Any) -> Any:
     if isinstance(value, bool):
         raise ValueError(f"{value} is not a number")
@@ -62,8 +67,8 @@ class Params(BaseModel):
 
     @classmethod
     def options(cls) -> list[str]:
-        """The fields that a user can set."""
-        return [name for name in cls.model_fields if cls._marker(name, Internal) is None]
+        """The fields that a user can set outside a grid."""
+        return [name for name in cls.model_fields if not (cls._marker(name, Internal) or cls._marker(name, OnlyInGrid))]
 
     @classmethod
     def axes(cls) -> list[str]:

@@ -1,5 +1,6 @@
 """`parc classify`: fit or load a classifier, and stream a file through it."""
 
+import logging
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,6 +10,9 @@ from parc.cli.data import read_data
 from parc.cli.files import readable
 from parc.cli.input import Input
 from parc.cli.labelling import Labelling
+from parc.cli.language_column import LanguageColumn
+from parc.datasets.target_data import public_dictionary
+from parc.errors import ParcError
 from parc.cli.options import Options
 from parc.cli.output import Output
 from parc.cli.settings import as_option
@@ -23,6 +27,8 @@ from parc.models.engine import Engine
 from parc.storage.places import user_cache
 from parc.tasks.base import Task
 from parc.tasks.classification import Classification
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -42,8 +48,13 @@ def classify_file(options: Options) -> None:
         output = Output(options, table)
         if options.save:
             check_free(options.save)
-        pending = _saved(options.load, engine) if options.load else _to_fit(options, table, engine)
-        source = Input.checked(table, options, pending.task)
+        language_column = LanguageColumn.of(table, options.language_column) if options.language_column else None
+        languages = language_column.languages if language_column else []
+        if options.load:
+            pending = _saved(options.load, engine, languages)
+        else:
+            pending = _to_fit(options, table, engine, languages)
+        source = Input.checked(table, options, pending.task, language_column)
         if output.format == "xlsx":
             from parc.formats.workbook_new import check_fits_workbook
 
@@ -65,14 +76,18 @@ def classify_file(options: Options) -> None:
     labelling.summarise(source.rows)
 
 
-def _saved(folder: Path, engine: Engine) -> Pending:
+def _saved(folder: Path, engine: Engine, languages: list[str]) -> Pending:
     fitted, values = load_classifier(folder, engine)
+    if fitted.languages and not languages:
+        raise ParcError(f"{folder} has a dictionary for each language. Say which a row is in, with --language-column.")
+    if unsaved := [code for code in languages if public_dictionary(code) and code not in fitted.languages]:
+        log.warning("%s was saved with no dictionary for %s. Fit it again to use theirs.", folder, ", ".join(unsaved))
     quoted = (folder, folder / POOL) if fitted.has_nearest else ()
     return Pending(fitted.task, values, lambda: fitted, quoted)
 
 
-def _to_fit(options: Options, table: Table, engine: Engine) -> Pending:
-    given = read_data(options)
+def _to_fit(options: Options, table: Table, engine: Engine, languages: list[str]) -> Pending:
+    given = read_data(options, languages)
     data = given.data
     pair = given.pair
     if not options.pool:  # then only the input can tell

@@ -1,6 +1,8 @@
 """The files and lists that `parc classify` learns from, as `TrainingData`."""
 
 import logging
+from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,11 +15,11 @@ from parc.datasets.lexicon import read_codebook, read_dictionary
 from parc.datasets.reader import RowReader
 from parc.datasets.rows import as_pool
 from parc.errors import ParcError
-from parc.estimators.data import GivenData, as_silver, parallel_to
+from parc.estimators.data import GivenData, as_checked, as_silver, dictionary_for, parallel_to, public_dictionaries
 from parc.estimators.settings import find_method
-from parc.formats.file import TableFile
-from parc.formats.reading import COMPRESSED, FORMATS, OTHER_FORMATS
-from parc.methods.data import Dictionary, TrainingData, no_rows
+from parc.formats.file import MissingColumn, TableFile
+from parc.formats.reading import COMPRESSED, FORMATS, OTHER_FORMATS, open_table
+from parc.methods.data import Dictionary, TrainingData, merged, no_rows
 from parc.text import label_key, tidy
 
 LONGEST_PATH = 255
@@ -25,7 +27,8 @@ LONGEST_PATH = 255
 log = logging.getLogger(__name__)
 
 
-def read_data(options: Options) -> GivenData:
+def read_data(options: Options, languages: Iterable[str]) -> GivenData:
+    """`languages` are those that the input's rows name."""
     descriptions = _descriptions(options)
     with options.pool_files.opened() as readers:
         pool = _pool(readers, sorted(descriptions) or None, _needs_labels(options))
@@ -41,6 +44,8 @@ def read_data(options: Options) -> GivenData:
         silver=as_silver(_silver(options, pool, pool_has_ids, classes), pool),
         bitext=_bitext(options),
         dictionary=_dictionary(options),
+        dictionaries=public_dictionaries(languages, options.mirror),
+        checked=_checked(options, classes),
     )
     return GivenData(data, dict(zip(classes, values, strict=True)), pair=pool["text_b"].count() > 0)
 
@@ -82,12 +87,33 @@ def _bitext(options: Options) -> pl.DataFrame | None:
 
 
 def _dictionary(options: Options) -> Dictionary:
-    entries: dict[str, list[str]] = {}
+    own = []
     for path in options.dictionary or []:
         with readable(TableFile(Path(path), options={})) as file:
-            for word, translations in read_dictionary(str(file.path)).items():
-                entries[word] = sorted({*entries.get(word, []), *translations})
-    return entries
+            own.append(read_dictionary(str(file.path)))
+    return merged([*own, dictionary_for(options.language, options.mirror)])
+
+
+def _checked(options: Options, classes: list[str]) -> pl.DataFrame:
+    """A file may have the input's own columns, as it does when a speaker fills in a copy."""
+    parts = []
+    for path in options.checked or []:
+        with readable(TableFile(Path(path), options={})) as file:
+            parts.append(_checked_reader(file, options).read_all(classes, own_ids=False))
+    if not parts:
+        return no_rows()
+    return as_checked(pl.concat(parts), " and ".join(options.checked or []))
+
+
+def _checked_reader(file: TableFile, options: Options) -> RowReader:
+    try:
+        table = open_table(replace(file, text_column=options.text_column))
+        table.require(options.text_column)
+    except MissingColumn:
+        table = open_table(file)
+    if options.label_column and table.find(options.label_column) is not None:
+        table = replace(table, file=replace(table.file, label_column=options.label_column))
+    return RowReader.of(table, labelled=True)
 
 
 def _pool(readers: list[RowReader], classes: list[str] | None, needs_labels: bool) -> pl.DataFrame:

@@ -32,7 +32,7 @@ class Evaluation:
     def show(self, to_stderr: bool) -> None:
         console = Console(stderr=to_stderr, highlight=False, markup=False, width=max(Console().width, 160))
         if self.left_out:
-            console.print(f"{self.left_out:,} labelled rows are also in the pool, and are not scored.")
+            console.print(f"{self.left_out:,} labelled rows are also in the pool or were checked, and are not scored.")
         if self.counts is None:
             return
         found = self.task.metrics(self.counts.with_columns(decided=True), KEYS).row(0, named=True)

@@ -14,7 +14,7 @@ from parc.errors import ParcError
 from parc.formats.file import MissingColumn, TableFile
 
 SHARED_OPTIONS = {"text_b_column": "--text-b-column", "label_column": "--label-column"}
-INPUT_OPTIONS = SHARED_OPTIONS | {"text_column": "--text-column", "encoding": "--encoding", "sheet": "--sheet"}
+INPUT_OPTIONS = SHARED_OPTIONS | {"language_column": "--language-column", "text_column": "--text-column", "encoding": "--encoding", "sheet": "--sheet"}
 POOL_OPTIONS = SHARED_OPTIONS | {
     "text_column": "--pool-text-column",
     "encoding": "--pool-encoding",

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 
 import polars as pl
 
+from parc.cli.language_column import LanguageColumn
 from parc.cli.options import Options
 from parc.datasets.labels import with_labels
 from parc.datasets.reader import RowReader
@@ -27,13 +28,14 @@ class Input:
 
     reader: RowReader
     classes: Sequence[str]
+    language_column: LanguageColumn | None
     rows: int = 0
     longest: int = 0
     types: dict[int, set[type]] = field(default_factory=lambda: defaultdict(set))
     sample: list[str] = field(default_factory=list)
 
     @classmethod
-    def checked(cls, table: Table, options: Options, task: Task) -> "Input":
+    def checked(cls, table: Table, options: Options, task: Task, language_column: LanguageColumn | None) -> "Input":
         if options.text_b_column and not task.pair:
             raise ParcError("--text-b-column is for pairs, and this classifier was fitted on single texts.")
         if not task.pair and table.find("text_b") is not None:
@@ -42,7 +44,7 @@ class Input:
         if options.label_column and gold is None and not (options.pool or options.ignore_gold):
             log.warning("%s has no column %r, so nothing is scored.", table.file.name, options.label_column)
         reader = RowReader.of(replace(table, file=replace(table.file, label_column=None)), task.pair)
-        source = cls(replace(reader, label=gold, id=None), task.classes)
+        source = cls(replace(reader, label=gold, id=None), task.classes, language_column)
         for number, (chunk, rows) in enumerate(source.read(), 1):
             source._note(number, chunk, rows)
         return source
@@ -55,6 +57,8 @@ class Input:
                     rows = with_labels(rows, self.classes, self.reader.table.file.name)
                 except ParcError as error:
                     raise ParcError(f"{error} If that column is not gold labels, use --ignore-gold.") from None
+            if self.language_column:
+                rows = rows.with_columns(language=pl.Series(self.language_column.languages_of(chunk), dtype=pl.String))
             yield chunk, rows
 
     def columns(self) -> list[Column]:

@@ -11,6 +11,7 @@ import pyarrow as pa
 from parc.cli.evaluation import Evaluation
 from parc.cli.input import Input
 from parc.cli.options import Options
+from parc.cli.settings import as_option
 from parc.estimators.fitted import FittedMethod
 from parc.formats.table import Chunk
 from parc.formats.writing import arrow_type, types_of
@@ -36,6 +37,10 @@ class Labelling:
         columns = {"prediction": label_type, "confidence": pa.float64()}
         if self.options.probabilities:
             columns |= {f"p_{label}": pa.float64() for label in self.values}
+        if self.fitted.state.checked:
+            columns["checked"] = pa.bool_()
+        if self.fitted.has_gloss:
+            columns["gloss"] = pa.string()
         if self.fitted.has_nearest:
             columns["nearest_text"] = pa.string()
             if self.fitted.state.pool["label"].count():
@@ -53,11 +58,12 @@ class Labelling:
                     self.evaluation.add(rows["label"], found.with_columns(decided=decided), self.fitted.in_pool(rows))
                 self.tally["empty"] += rows["text"].null_count()
                 self.tally["shortened"] += int(found["shortened"].sum())
+                self.tally["unreadable"] += int(found["unreadable"].sum())
                 self.tally["undecided"] += len(found.filter(~decided))
                 shown = found.select(names).with_columns(
                     pl.when(decided).then("prediction"),
                     pl.col(pl.Float32).cast(pl.Float64).round(6),
-                    pl.col("^nearest_text$").str.head(EVIDENCE_CHARACTERS),
+                    pl.col("^(nearest_text|gloss)$").str.head(EVIDENCE_CHARACTERS),
                 )
                 yield Chunk(chunk.numbers, [*chunk.columns, *map(self._cells, shown)])
                 bar.update(len(rows))
@@ -71,6 +77,7 @@ class Labelling:
         for name, note in notes.items():
             if self.tally[name]:
                 log.warning("%s of %s rows %s.", f"{self.tally[name]:,}", f"{rows:,}", note)
+        self.fitted.warn_of_unreadable(self.tally["unreadable"], rows, as_option)
         to_stdout = self.options.output == "-"
         place = "" if to_stdout else f" into {self.options.output}"
         log.info("Labelled %s rows with %s%s.", f"{rows:,}", self.fitted.method.name, place)

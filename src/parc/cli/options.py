@@ -18,9 +18,11 @@ from parc.formats.file import TableFile
 Text = str | None
 Texts = list[str] | None
 
-DATA_FILES = ("pool", "labels", "bitext", "silver", "dictionary")
+DATA_FILES = ("pool", "labels", "bitext", "silver", "dictionary", "checked")
 FITTING = (
     *DATA_FILES,
+    "language",
+    "mirror",
     "parallel",
     "method",
     "prefix",
@@ -47,17 +49,25 @@ class Options:
     labels: Annotated[Texts, Option(metavar="A,B|FILE", help="The labels, or a file of labels and descriptions.")] = (
         None
     )
-    bitext: Annotated[
-        Texts, Option(metavar="FILE", help="For PARC and vote: `text` in your language, `text_b` in the pool's.")
+    language: Annotated[
+        Text, Option(metavar="CODE", help="INPUT's language, by a code or its name. It brings the public dictionary.")
     ] = None
+    language_column: Annotated[Text, Option(metavar="NAME", help="The same, row by row.")] = None
+    dictionary: Annotated[
+        Texts, Option(metavar="FILE", help="Your own: an English `word` and its `translation`; repeatable.")
+    ] = None
+    bitext: Annotated[
+        Texts, Option(metavar="FILE", help="Sentence pairs: `text` in your language, `text_b` in English; repeatable.")
+    ] = None
+    checked: Annotated[
+        Texts, Option(metavar="FILE", help="Rows in your language that a person labelled; repeatable.")
+    ] = None
+    mirror: Annotated[Path | None, Option(metavar="DIR", help="Local copies of the public data.")] = None
     silver: Annotated[
         Texts,
         Option(metavar="FILE", help="For finetune-projected and finetune-self-trained: rows in your language."),
     ] = None
     parallel: Annotated[bool, Option("--parallel", help="The silver rows translate the pool's, row by row.")] = False
-    dictionary: Annotated[
-        Texts, Option(metavar="FILE", help="For finetune-switched: the pool's `word` and its `translation`.")
-    ] = None
 
     # How to read the files.
     text_column: Annotated[str, Option(metavar="NAME", help="The column with the text.")] = "text"
@@ -100,6 +110,8 @@ class Options:
             raise ParcError(f"A saved classifier has its own settings, so --load does not go with {option}.")
         if not (self.load or self.pool or self.labels):
             raise ParcError("Give labelled examples with --pool FILE, or the labels' names with --labels a,b,c.")
+        if self.language and self.language_column:
+            raise ParcError("Give --language for the whole input, or --language-column, but not both.")
         if self.parallel and not self.silver:
             raise ParcError("--parallel is about the silver rows, and there are none. Give --silver FILE.")
 

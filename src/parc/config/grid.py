@@ -7,7 +7,7 @@ from pydantic_core import PydanticCustomError
 
 from parc.analysis.metrics import PREDICTIONS
 from parc.config.values import Axis, Count, Listed, MethodName, Name, Names, Section, Word, listed
-from parc.methods.registry import declared_settings, method_named
+from parc.methods.registry import declared_axes, method_named
 from parc.params import Params
 
 DEFAULT_METHODS = ["direct", "vote", "parc-labeled", "parc-unlabeled"]
@@ -60,7 +60,7 @@ class Grid(Section):
 
 def _keys_of_own_method(method: str) -> list[str]:
     params = method_named(method).Params
-    taken = {*PREDICTIONS, *Grid.model_fields, *dir(Grid)} - declared_settings().keys()
+    taken = {*PREDICTIONS, *Grid.model_fields, *dir(Grid)} - declared_axes().keys()
     for name in params.axes():
         if name in taken:
             raise ValueError(f"the method {method} has a setting `{name}`, which means something else here. Rename it")
@@ -70,10 +70,10 @@ def _keys_of_own_method(method: str) -> list[str]:
 def _shipped_axes() -> dict[str, Any]:
     """Each is None by default, which leaves every method its own default."""
     axes = {}
-    for name, params in declared_settings().items():
+    for name, params in declared_axes().items():
         field = params.model_fields[name]
         key = params.grid_key(name)
-        if name in params.axes() and key not in Grid.model_fields:
+        if key not in Grid.model_fields:
             value: Any = Word if field.annotation in (str, str | None) else field.rebuild_annotation()
             axes[key] = (Axis[value] | None, Field(None, description=field.description))
     return axes

@@ -14,8 +14,9 @@ from parc.text import FORMULA, tidy
 
 # `text` and `text_b` are what the models read. `typed` and `typed_b` are what the user wrote, where that differs.
 # `origin` and `source_id` are the text and the id of the row that a row translates, where those are known.
+# `language` is known only where the user says it row by row.
 SCHEMA = pl.Schema(
-    dict.fromkeys(["id", "text", "text_b", "label", "origin", "source_id", "typed", "typed_b"], pl.String())
+    dict.fromkeys(["id", "text", "text_b", "label", "origin", "source_id", "language", "typed", "typed_b"], pl.String())
 )
 TYPED = {"text": "typed", "text_b": "typed_b"}
 

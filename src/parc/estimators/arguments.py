@@ -11,14 +11,14 @@ from parc.datasets.lexicon import read_dictionary
 from parc.datasets.rows import as_pool, usable
 from parc.errors import ParcError
 from parc.estimators.containers import labels_of, rows_of, warn_of_guessed_pairs
-from parc.estimators.data import GivenData, as_silver, parallel_to
+from parc.estimators.data import GivenData, as_checked, as_silver, parallel_to
 from parc.formats.table import as_text
 from parc.methods.data import Dictionary, TrainingData, no_rows
 from parc.text import tidy
 
 
 def read_arguments(
-    X: Any, y: Any, labels: Any, *, bitext: Any, silver: Any, parallel: bool, dictionary: Any
+    X: Any, y: Any, labels: Any, *, bitext: Any, checked: Any, silver: Any, parallel: bool, dictionary: Dictionary
 ) -> GivenData:
     """`labels` are the classifier's: None, the classes, or a mapping from each to its description."""
     if isinstance(labels, str) or (y is None and labels is None):
@@ -38,7 +38,8 @@ def read_arguments(
         descriptions=_descriptions(labels),
         silver=as_silver(_silver(silver, parallel, rows, list(classes)), pool),
         bitext=_bitext(bitext),
-        dictionary=_dictionary(dictionary),
+        dictionary=dictionary,
+        checked=_checked(checked, list(classes)),
     )
     return GivenData(data, classes, pair)
 
@@ -82,6 +83,16 @@ def _silver(silver: Any, parallel: bool, pool: pl.DataFrame, classes: Sequence[s
     return parallel_to(pool, rows, "`silver`") if parallel else rows
 
 
+def _checked(checked: Any, classes: Sequence[str]) -> pl.DataFrame:
+    if checked is None:
+        return no_rows()
+    if not isinstance(checked, tuple | list) or len(checked) != 2 or isinstance(checked[0], str | bytes):
+        raise ParcError("`checked` must be (texts, labels).")
+    texts, labels = checked
+    rows, _ = rows_of(texts, labels_of(labels, "checked"), "checked")
+    return as_checked(with_labels(rows, classes, "checked").drop("line"), "`checked`")
+
+
 def _bitext(pairs: Any) -> pl.DataFrame | None:
     if pairs is None:
         return None
@@ -91,7 +102,7 @@ def _bitext(pairs: Any) -> pl.DataFrame | None:
     return rows
 
 
-def _dictionary(given: Any) -> Dictionary:
+def dictionary_of(given: Any) -> Dictionary:
     if given is None:
         return {}
     if isinstance(given, str | PathLike):

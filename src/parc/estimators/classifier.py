@@ -16,14 +16,15 @@ from sklearn.utils.validation import check_is_fitted
 
 from parc.datasets.rows import as_typed, joined
 from parc.errors import ParcError
-from parc.estimators.arguments import read_arguments
+from parc.estimators.arguments import dictionary_of, read_arguments
 from parc.estimators.containers import labels_of, rows_of, warn_of_guessed_pairs
-from parc.estimators.data import check_data
+from parc.estimators.data import check_data, dictionary_for
 from parc.estimators.fitted import FittedMethod
 from parc.estimators.saving import load_classifier, save_classifier
 from parc.estimators.settings import default_method, find_method, params_for, set_prefix, warn_of_unused_prefix
 from parc.formats.table import as_text
 from parc.methods.base import Method
+from parc.methods.data import merged
 from parc.methods.registry import declared_settings
 from parc.models.engine import Engine
 from parc.storage.places import user_cache
@@ -45,6 +46,10 @@ class Classifier(ClassifierMixin, BaseEstimator):
     Every setting of a method is a keyword, such as `model`, `retriever`, `k`, `verbalizer` or `epochs`. None stands for
     the method's default. `parc classify --help` describes them.
 
+    `language` is that of the texts to label, by a code or its name. It brings the public dictionary, if there is one,
+    from `mirror` or else by download. `dictionary` is your own: a file, or a mapping from English words to their
+    translations.
+
     `prefix` goes before every text that the `retriever` embeds. `device` is auto, cpu, cuda or mps.
     `cache` is a folder, True for the user's cache folder, or False.
     """
@@ -54,6 +59,9 @@ class Classifier(ClassifierMixin, BaseEstimator):
         method: str | type[Method[Any]] | None = None,
         *,
         labels: Sequence[Any] | Mapping[Any, str] | None = None,
+        language: str | None = None,
+        dictionary: Mapping[str, str | Sequence[str]] | str | PathLike[str] | None = None,
+        mirror: str | PathLike[str] | None = None,
         prefix: str | None = None,
         precision: str = "auto",
         device: str = "auto",
@@ -62,6 +70,9 @@ class Classifier(ClassifierMixin, BaseEstimator):
     ) -> None:
         self.method = method
         self.labels = labels
+        self.language = language
+        self.dictionary = dictionary
+        self.mirror = mirror
         self.prefix = prefix
         self.precision = precision
         self.device = device
@@ -75,19 +86,21 @@ class Classifier(ClassifierMixin, BaseEstimator):
         y: Any = None,
         *,
         bitext: Any = None,
+        checked: tuple[Any, Any] | None = None,
         silver: tuple[Any, Any] | None = None,
         parallel: bool = False,
-        dictionary: Mapping[str, str | Sequence[str]] | str | PathLike[str] | None = None,
     ) -> Self:
         """The keywords are what you have in your own language.
 
-        `bitext` is for vote and the PARC methods: pairs of a text in your language and the same in the pool's.
+        `bitext` is pairs of a text in your language and the same in the pool's.
+        `checked` is (texts, labels) that a person labelled. Those with no label are skipped.
         `silver` is for finetune-projected and finetune-self-trained: (texts, labels), or (texts, None). With
         `parallel`, each text translates the row of `X` in the same place.
-        `dictionary` is for finetune-switched: a file, or a mapping from the pool's words to their translations.
         """
+        public = dictionary_for(self.language, Path(self.mirror).expanduser() if self.mirror else None)
+        dictionary = merged([dictionary_of(self.dictionary), public])
         given = read_arguments(
-            X, y, self.labels, bitext=bitext, silver=silver, parallel=parallel, dictionary=dictionary
+            X, y, self.labels, bitext=bitext, checked=checked, silver=silver, parallel=parallel, dictionary=dictionary
         )
         data = given.data
         method = find_method(self.method or default_method(data.pool))
@@ -124,7 +137,9 @@ class Classifier(ClassifierMixin, BaseEstimator):
         """For each row: its text, prediction and confidence, each label's probability, and the nearest pool example."""
         rows, pair = self._queries(X)
         texts = ["text", "text_b"] if pair else ["text"]
-        return as_typed(rows).select(texts).hstack(self.fitted_.predict(rows))
+        found = self.fitted_.predict(rows)
+        self.fitted_.warn_of_unreadable(int(found["unreadable"].sum()), len(rows), _as_keyword)
+        return as_typed(rows).select(texts).hstack(found)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Accuracy. A row with no text counts as wrong."""

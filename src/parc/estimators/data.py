@@ -4,16 +4,21 @@
 """
 
 import logging
+from collections.abc import Iterable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import polars as pl
 
-from parc.datasets.rows import as_pool
+from parc.datasets import languages
+from parc.datasets.public import read_public
+from parc.datasets.rows import as_pool, usable
+from parc.datasets.target_data import public_dictionary
 from parc.errors import ParcError
 from parc.estimators.settings import Spelling
 from parc.methods.base import Method
-from parc.methods.data import TrainingData
+from parc.methods.data import Dictionary, TrainingData, dictionary_in, merged
 from parc.params import Params
 from parc.tasks.base import Task, check_labels
 from parc.text import label_key
@@ -44,22 +49,62 @@ def as_silver(silver: pl.DataFrame, pool: pl.DataFrame) -> pl.DataFrame:
     return as_pool(silver).with_columns(pl.col("source_id").replace(copies["id"], copies["id_kept"]))
 
 
+def as_checked(rows: pl.DataFrame, source: str) -> pl.DataFrame:
+    """Only the rows that have a text and a label. Of several for one text, the last counts."""
+    labelled = usable(rows).drop_nulls("label")
+    if labelled.is_empty():
+        raise ParcError(f"{source} has no row with both a text and a label. Fill in the column `label`.")
+    labels = labelled.group_by("text", "text_b").agg(pl.col("label").n_unique())["label"]
+    if disputed := (labels > 1).sum():
+        log.warning("%s: %d texts have several different labels, and keep their last.", source, disputed)
+    return labelled.unique(["text", "text_b"], keep="last", maintain_order=True)
+
+
+def public_dictionaries(names: Iterable[str], mirror: Path | None) -> dict[str, Dictionary]:
+    """By the languages' codes. One that has none is left out."""
+    codes = dict.fromkeys(languages.require(name).code for name in names)
+    parts = {code: part for code in codes if (part := public_dictionary(code))}
+    for code in parts:
+        log.info("%s: using its dictionary from GATITOS (Jones et al. 2023, CC BY 4.0).", languages.require(code).name)
+    return {code: dictionary_in(read_public(part, mirror)) for code, part in parts.items()}
+
+
+def dictionary_for(language: str | None, mirror: Path | None) -> Dictionary:
+    """The public one, for when all rows are in that language."""
+    if language is None:
+        return {}
+    found = public_dictionaries([language], mirror)
+    if not found:
+        log.info("There is no public dictionary for %s.", languages.require(language).name)
+    return merged(found.values())
+
+
 def check_data(method: Method[Any], task: Task, data: TrainingData, params: Params, spelt: Spelling) -> None:
     """Refuse data that is missing, or that was given for nothing. `core.fit` checks the pool."""
     check_labels(task, data.descriptions)
-    _check_bitext(method, data, params, spelt)
+    if not method.adapts:
+        _check_without_adaptation(method, data, params, spelt)
+    elif task.pair and data.has_target_data:
+        raise ParcError(f"For pairs of texts, {method.name} has no use for a dictionary, a bitext or checked rows.")
     _check_silver(method, task, data, params, spelt)
 
     needs = method.needs(params)
-    if needs.dictionary and not data.dictionary:
-        raise ParcError(f"The method {method.name} needs a dictionary. Give one with {spelt('dictionary')}.")
-    if data.dictionary and not needs.dictionary:
-        raise ParcError(f"The method {method.name} has no use for a dictionary. Use finetune-switched.")
     if needs.pool == "none" and not data.pool.is_empty():
         log.warning("The method %s takes nothing from the pool but its labels' names.", method.name)
     is_described = any(label_key(label) != label_key(text) for label, text in data.descriptions.items())
     if is_described and not needs.descriptions:
         log.warning("The method %s has no use for the labels' descriptions; auto-unlabeled has.", method.name)
+
+
+def _check_without_adaptation(method: Method[Any], data: TrainingData, params: Params, spelt: Spelling) -> None:
+    _check_bitext(method, data, params, spelt)
+    needs_dictionary = method.needs(params).dictionary
+    if needs_dictionary and not data.dictionary:
+        raise ParcError(f"The method {method.name} needs a dictionary. Give one with {spelt('dictionary')}.")
+    if data.dictionaries or (data.dictionary and not needs_dictionary):
+        raise ParcError(f"The method {method.name} has no use for a dictionary. Use auto or auto-unlabeled.")
+    if len(data.checked):
+        raise ParcError(f"The method {method.name} has no use for checked rows. Use auto, or add them to the pool.")
 
 
 def _check_bitext(method: Method[Any], data: TrainingData, params: Params, spelt: Spelling) -> None:
@@ -68,7 +113,7 @@ def _check_bitext(method: Method[Any], data: TrainingData, params: Params, spelt
         if alignment == "procrustes":
             raise ParcError(f"The alignment procrustes is learnt from a bitext. Give one with {spelt('bitext')}.")
     elif alignment is None:
-        raise ParcError(f"The method {method.name} has no use for a bitext. Use vote or a PARC method.")
+        raise ParcError(f"The method {method.name} has no use for a bitext. Use auto, vote or a PARC method.")
     elif alignment == "none":
         log.warning("%s is none, so the bitext is not used.", spelt("alignment"))
 

@@ -1,6 +1,7 @@
 """A method that has been fitted, as the command and `Classifier` hold it."""
 
-from collections.abc import Mapping, Sequence
+import logging
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Self
@@ -9,11 +10,16 @@ import polars as pl
 
 from parc.datasets.rows import as_typed, joined, over_all_rows, usable
 from parc.methods import core
+from parc.methods.adaptation.helped import ANY_LANGUAGE, glossed_languages
 from parc.methods.base import Method, Needs, Queries, State
 from parc.methods.data import TrainingData
 from parc.models.engine import Engine
 from parc.params import Params
 from parc.tasks.base import Task
+
+MANY_UNREADABLE = 0.2  # of the rows
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -43,10 +49,23 @@ class FittedMethod:
         """Whether predictions come with their nearest pool row."""
         return bool(self.needs.retriever or self.needs.encoders) and not self.state.pool.is_empty()
 
+    @property
+    def has_gloss(self) -> bool:
+        return bool(glossed_languages(self.state.arrays))
+
+    @property
+    def languages(self) -> set[str]:
+        """Those whose rows have a dictionary of their own."""
+        return set(glossed_languages(self.state.arrays)) - {ANY_LANGUAGE}
+
     def predict(self, rows: pl.DataFrame) -> pl.DataFrame:
         """One row for each of `rows`; all null where there is no text."""
         (table,) = core.predict(self.method, self.task, self.state, Queries(usable(rows)), [self.params], self.engine)
         found = table.drop("copied", "nearest", "nearest_similarity")
+        if not self.has_gloss:
+            found = found.drop("gloss")
+        if not self.state.checked:
+            found = found.drop("checked")
         if self.has_nearest:
             nearest = self.state.pool.select(pl.all().gather(table["nearest"]))
             found = found.with_columns(
@@ -60,6 +79,20 @@ class FittedMethod:
         """Which of the rows the method has learnt from."""
         return pl.Series([text in self._pool_texts for text in joined(rows)], dtype=pl.Boolean)
 
+    def warn_of_unreadable(self, unreadable: int, rows: int, spelt: Callable[[str], str]) -> None:
+        if unreadable < MANY_UNREADABLE * rows or not unreadable:
+            return
+        remedies = [f"rows that a speaker labelled ({spelt('checked')})", f"sentence pairs ({spelt('bitext')})"]
+        if not self.has_gloss:
+            remedies.insert(0, f"the language's name ({spelt('language')}) or a dictionary ({spelt('dictionary')})")
+        log.warning(
+            "%s of %s rows are in a language that the encoders can hardly read, so their confidence is low. "
+            "What would help: %s.",
+            f"{unreadable:,}",
+            f"{rows:,}",
+            ", ".join(remedies),
+        )
+
     def warn_of_unknown_tokens(self, texts: Sequence[str], source: str) -> None:
         # A method with several encoders falls back on its first where the others fail.
         fallible = self.needs.encoders[1:]
@@ -69,6 +102,7 @@ class FittedMethod:
 
     @cached_property
     def _pool_texts(self) -> set[str]:
+        checked = {" ".join(filter(None, texts)) for texts in self.state.checked}
         if self.needs.pool == "none":
-            return set()
-        return set(joined(self.state.pool))
+            return checked
+        return checked.union(joined(self.state.pool))

@@ -1,6 +1,6 @@
 """What every method is, what it is given, and what it needs."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, ClassVar, Generic, Literal, TypeVar
@@ -12,10 +12,13 @@ from parc import params
 from parc.methods.data import TrainingData, text_order
 from parc.models.engine import Engine
 from parc.retrieval.search import Neighbours
-from parc.storage.arrays import Arrays
+from parc.storage.arrays import Arrays, json_in
 from parc.tasks.base import Scores, Task
 
 P = TypeVar("P", bound=params.Params)
+T = TypeVar("T")
+
+CHECKED = "checked rows"  # among a state's arrays
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,13 +54,23 @@ class State:
 
     pool: pl.DataFrame
     arrays: Arrays = field(default_factory=dict)
-    _targets: list[np.ndarray] = field(default_factory=list, init=False, repr=False, compare=False)
+    _kept: dict[str, Any] = field(default_factory=dict, init=False, repr=False, compare=False)
+
+    def once(self, name: str, make: Callable[[], T]) -> T:
+        """For what is worked out from the state, and serves all blocks of queries."""
+        if name not in self._kept:
+            self._kept[name] = make()
+        return self._kept[name]
 
     def targets(self, task: Task) -> np.ndarray:
-        """The pool's labels. Like the properties below, they are worked out once for all blocks of queries."""
-        if not self._targets:
-            self._targets.append(task.targets(self.pool))
-        return self._targets[0]
+        """The pool's labels."""
+        return self.once("targets", lambda: task.targets(self.pool))
+
+    @cached_property
+    def checked(self) -> dict[tuple[str, str | None], str]:
+        """The labels that a person gave, by their rows' texts."""
+        rows = json_in(self.arrays[CHECKED]) if CHECKED in self.arrays else []
+        return {(text, text_b): label for text, text_b, label in rows}
 
     @cached_property
     def texts(self) -> list[tuple[str, str | None]]:
@@ -112,6 +125,10 @@ class Method(Generic[P]):
         """What to keep for `predict`, beside the pool."""
         return {}
 
+    def adapt(self, task: Task, state: State, data: TrainingData, params: P, engine: Engine) -> Arrays:
+        """More to keep, from the dictionaries, bitext and checked rows. One fit serves many languages' adaptations."""
+        raise NotImplementedError
+
     def predict(self, task: Task, state: State, queries: Queries, sweep: Sequence[P], engine: Engine) -> list[Scores]:
         """Scores for each of `sweep`, which differ only in k. A method that has a `fit` of its own gets one."""
         raise NotImplementedError
@@ -119,6 +136,10 @@ class Method(Generic[P]):
     @property
     def learns(self) -> bool:
         return type(self).fit is not Method.fit
+
+    @property
+    def adapts(self) -> bool:
+        return type(self).adapt is not Method.adapt
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,11 @@
 """All that a method may learn from."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import polars as pl
 
-from parc.datasets.rows import make_rows
+from parc.datasets.rows import make_rows, usable
 
 Dictionary = Mapping[str, Sequence[str]]  # from a word, case-folded, to its translations
 
@@ -22,7 +22,28 @@ class TrainingData:
     silver: pl.DataFrame = field(default_factory=no_rows)
     bitext: pl.DataFrame | None = None  # `text` in the queries' language, and `text_b` in the pool's
     dictionary: Dictionary = field(default_factory=dict)
+    # For the queries that say which language they are in. `dictionary` is for all of them.
+    dictionaries: Mapping[str, Dictionary] = field(default_factory=dict)
+    checked: pl.DataFrame = field(default_factory=no_rows)  # in the queries' language, and labelled by a person
     held_out: pl.DataFrame = field(default_factory=no_rows)  # taken out of the pool, to choose a checkpoint on
+
+    @property
+    def has_target_data(self) -> bool:
+        """Whether there is anything to adapt to."""
+        return bool(self.dictionary or self.dictionaries or self.bitext is not None or len(self.checked))
+
+
+def merged(dictionaries: Iterable[Dictionary]) -> Dictionary:
+    entries: dict[str, dict[str, None]] = {}
+    for dictionary in dictionaries:
+        for word, translations in dictionary.items():
+            entries.setdefault(word, {}).update(dict.fromkeys(translations))
+    return {word: list(translations) for word, translations in entries.items()}
+
+
+def dictionary_in(pairs: pl.DataFrame) -> Dictionary:
+    """From rows with a translation as `text`, and its word as `text_b`."""
+    return merged({word.casefold(): [text]} for text, word in usable(pairs).select("text", "text_b").rows())
 
 
 def text_order(rows: pl.DataFrame) -> list[int]:

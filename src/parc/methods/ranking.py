@@ -20,12 +20,16 @@ def embed_rows(engine: Engine, retriever: str, rows: pl.DataFrame) -> np.ndarray
     return engine.embed(retriever, joined(rows).to_list())
 
 
+def check_bitext_size(pairs: int) -> None:
+    if pairs < FEWEST_PAIRS:
+        raise ParcError(
+            f"The bitext has {pairs} pairs of sentences. Give it at least {FEWEST_PAIRS}, and best hundreds."
+        )
+
+
 def alignment_from(engine: Engine, retriever: str, bitext: pl.DataFrame) -> Arrays:
     pairs = usable(bitext)
-    if len(pairs) < FEWEST_PAIRS:
-        raise ParcError(
-            f"The bitext has {len(pairs)} pairs of sentences. Give it at least {FEWEST_PAIRS}, and best hundreds."
-        )
+    check_bitext_size(len(pairs))
     target = engine.embed(retriever, pairs["text"].to_list())
     source = engine.embed(retriever, pairs["text_b"].to_list())
     return fit_procrustes(target, source)

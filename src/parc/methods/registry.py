@@ -91,6 +91,15 @@ def declared_settings(*more: str) -> dict[str, type[Params]]:
     return declared
 
 
+def declared_axes() -> dict[str, type[Params]]:
+    """The same for the axes of our methods."""
+    declared: dict[str, type[Params]] = {}
+    for method in METHODS.values():
+        for name in method.Params.axes():
+            declared.setdefault(name, method.Params)
+    return declared
+
+
 def _users_method(cls: type[Method[Any]], name: str) -> Method[Any]:
     if cls.predict is Method.predict:
         raise ParcError(f"The method {name} has no `predict`. Add one.")

@@ -1,7 +1,9 @@
 """Named arrays in safetensors files."""
 
+import json
 from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from safetensors import SafetensorError
@@ -18,6 +20,14 @@ VectorBatches = Iterable[tuple[np.ndarray, np.ndarray]]  # some positions in wha
 
 def as_array(text: str) -> np.ndarray:
     return np.frombuffer(bytearray(text.encode()), np.uint8)
+
+
+def json_as_array(value: Any) -> np.ndarray:
+    return as_array(json.dumps(value, ensure_ascii=False))
+
+
+def json_in(array: np.ndarray) -> Any:
+    return json.loads(array.tobytes())
 
 
 def write_arrays(arrays: Mapping[str, np.ndarray], path: Path, mode: int | None = None) -> None:

@@ -22,6 +22,8 @@ class Scores:
     shortened: np.ndarray | None = None  # whether the model read only part of the input
     nearest: np.ndarray | None = None  # a position in the pool
     similarity: np.ndarray | None = None  # to that row
+    unreadable: np.ndarray | None = None  # whether the method can make little of the text
+    gloss: np.ndarray | None = None  # of strings: the text in English, word by word
 
     def near(self, neighbours: Any) -> "Scores":
         """With the first of each query's `Neighbours` as its nearest pool row."""

@@ -163,6 +163,10 @@ class Bitext:
     target: str
     source: str | None = None
 
+    @property
+    def tables(self) -> list[str]:
+        return distinct([self.target, self.source])
+
 
 @dataclass(frozen=True, kw_only=True)
 class Procrustes(Settings):
@@ -171,7 +175,7 @@ class Procrustes(Settings):
     retriever: str
 
     def inputs(self) -> Inputs:
-        return {"bitext": distinct([self.bitext.target, self.bitext.source])}
+        return {"bitext": self.bitext.tables}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -220,7 +224,7 @@ class Fit(Settings):
         return {
             "pool": distinct([self.pool]),
             "silver": [silver.path for silver in self.silver],
-            "bitext": distinct([self.bitext.target, self.bitext.source]) if self.bitext else [],
+            "bitext": self.bitext.tables if self.bitext else [],
             "test_sets": self.test_sets,
             "gates": self.gates,
             "after": self.after,
@@ -238,11 +242,26 @@ class ExportModel(Settings):
 
 
 @dataclass(frozen=True)
+class TargetData:
+    """What there is in a test set's language."""
+
+    public_dictionary: str | None = None
+    dictionary: UserFile | None = None
+    bitext: Bitext | None = None
+    labelled: str | None = None  # the rows that shots are drawn from
+
+    @property
+    def tables(self) -> list[str]:
+        return distinct([self.public_dictionary, self.labelled, *(self.bitext.tables if self.bitext else [])])
+
+
+@dataclass(frozen=True)
 class QuerySet:
     language: str
     rows: Shard
     id_space: str  # which two sets have in common only if an id stands for the same row in both
     neighbours: str | None
+    target_data: TargetData | None
 
 
 @dataclass(frozen=True)
@@ -273,6 +292,7 @@ class Predict(Settings):
             "pools": distinct(sweep.pool for sweep in self.sweeps),
             "neighbours": distinct(queries.neighbours for queries in sets),
             "fits": distinct(path for sweep in self.sweeps for path in (sweep.fit, sweep.fitted_pool)),
+            "target_data": distinct(path for one in sets if one.target_data for path in one.target_data.tables),
             "gates": self.gates,
         }
 

@@ -6,24 +6,32 @@ from parc.workflow.planning.project import Project
 from parc.workflow.settings import Bitext, Procrustes
 
 
-def bitext_of(project: Project, task: str, language: str, source: str) -> Bitext:
+def find_bitext(project: Project, task: str, language: str, source: str) -> Bitext | None:
+    """The task's own, or else the public one."""
     sets = project.sets(task)
-    given = sets.task.bitext
-    if isinstance(given, dict):
-        if not sets.origins.key("bitext", language):
-            raise ParcError(
-                f"procrustes needs a bitext in {language!r}.{suggest(language, given)} "
-                f"Add it under tasks.{task}.bitext."
-            )
-        return Bitext(sets.get("bitext", language).path)
-    parallel = project.sets(given)
-    has_both = parallel.origins.has_pool(language) and parallel.origins.has_pool(source)
-    if not (has_both and parallel.origins.share_ids("pool", language, source)):
+    if isinstance(sets.task.bitext, str):
+        parallel = project.sets(sets.task.bitext)
+        has_both = parallel.origins.has_pool(language) and parallel.origins.has_pool(source)
+        if has_both and parallel.origins.share_ids("pool", language, source):
+            return Bitext(parallel.get("pool", language).path, parallel.get("pool", source).path)
+    for split in ("bitext", "seed"):
+        if sets.origins.key(split, language):
+            return Bitext(sets.get(split, language).path)
+    return None
+
+
+def bitext_of(project: Project, task: str, language: str, source: str) -> Bitext:
+    if bitext := find_bitext(project, task, language, source):
+        return bitext
+    given = project.sets(task).task.bitext
+    if isinstance(given, str):
         raise ParcError(
             f"tasks.{task}.bitext: the task {given!r} has no parallel pools in {language} and {source}. "
             "Give a file for each language instead."
         )
-    return Bitext(parallel.get("pool", language).path, parallel.get("pool", source).path)
+    raise ParcError(
+        f"procrustes needs a bitext in {language!r}.{suggest(language, given)} Add it under tasks.{task}.bitext."
+    )
 
 
 def procrustes(project: Project, task: str, language: str, source: str, retriever: str) -> Procrustes:

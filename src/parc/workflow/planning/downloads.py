@@ -36,8 +36,9 @@ def _tables_of_cells(experiment: Experiment) -> Iterator[str]:
         if series.source:
             yield sets.get("pool", series.source).path
         if series.is_aligned_for(cell.language):
-            bitext = bitext_of(experiment.project, series.task, cell.language, str(series.source))
-            yield from distinct([bitext.target, bitext.source])
+            yield from bitext_of(experiment.project, series.task, cell.language, str(series.source)).tables
+        if cell.target_data:
+            yield from cell.target_data.tables
 
 
 def _analyses(experiment: Experiment) -> Iterator[Settings]:

@@ -1,17 +1,23 @@
 """What an experiment asks for: its cells, and the sets that it checks and studies."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 
 from parc.config.grid import Grid
 from parc.config.load import grids_of
 from parc.datasets import languages
 from parc.errors import ParcError
+from parc.methods.adaptation.params import AdaptationParams
 from parc.params import ModelParams
 from parc.workflow import paths
 from parc.workflow.planning.origins import ENGLISH
 from parc.workflow.planning.project import Project
 from parc.workflow.planning.series import Series, languages_of, series_of, sources_of
 from parc.workflow.planning.sets import RowSet, TaskSets
+from parc.workflow.planning.target_data import target_data_of
+from parc.workflow.settings import TargetData
+
+MOST_NAMED = 12  # languages in a notice
 
 
 @dataclass(frozen=True)
@@ -20,6 +26,7 @@ class Cell:
     language: str
     sample: int | None
     test: RowSet
+    target_data: TargetData | None
 
 
 @dataclass(frozen=True)
@@ -66,6 +73,7 @@ class Experiment:
         self.cells = list(self._cells.values())
         for cell in self.cells:
             self._check_sets_of(cell)
+        self._note_missing_target_data()
         self.checks = list(self._checks.values())
         self.studies = list(self._studies.values())
         if not (self.cells or self.checks or self.language_pairs or self.studies):
@@ -107,7 +115,9 @@ class Experiment:
             for language in scored:
                 test = sets.get("test", language, sample)
                 for series in its_series:
-                    self._cells.setdefault((series.key, language), Cell(series, language, sample, test))
+                    if (series.key, language) not in self._cells:
+                        target_data = target_data_of(self.project, series, language)
+                        self._cells[series.key, language] = Cell(series, language, sample, test, target_data)
 
     def _note_missing_pools(self, grid: Grid, sets: TaskSets) -> None:
         for source in sources_of(grid, sets):
@@ -115,11 +125,27 @@ class Experiment:
             if not sets.origins.has_pool(source) and notice not in self.notices:
                 self.notices.append(notice)
 
+    def _note_missing_target_data(self) -> None:
+        lacking: dict[tuple[str, str], dict[str, None]] = defaultdict(dict)
+        for cell in self.cells:
+            params = cell.series.params
+            data = cell.target_data or TargetData()
+            if isinstance(params, AdaptationParams):
+                if params.uses_dictionary and not (data.dictionary or data.public_dictionary):
+                    lacking[cell.series.task, "dictionary"][cell.language] = None
+                if params.uses_bitext and not data.bitext:
+                    lacking[cell.series.task, "bitext"][cell.language] = None
+        for (task, what), names in lacking.items():
+            which = ", ".join(names) if len(names) <= MOST_NAMED else f"{len(names)} of its languages"
+            self.notices.append(f"The task {task} has no {what} for {which}, so `adapt` gives none there.")
+
     def _check_sets_of(self, cell: Cell) -> None:
         series = cell.series
         self._check(series.task, "test", cell.language, cell.sample)
         if series.source:
             self._check(series.task, "pool", series.source, None)
+        if cell.target_data and cell.target_data.labelled:
+            self._check(series.task, "pool", cell.language, None)
         if series.needs.silver != "none":
             for language in series.silver:
                 self._check(series.task, "pool", language, None)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field, replace
 
 from parc.errors import ParcError
+from parc.methods.adaptation.params import AdaptationParams
 from parc.methods.core import check_pool_size
 from parc.workflow import paths
 from parc.workflow.planning.bitexts import bitext_of
@@ -12,7 +13,7 @@ from parc.workflow.planning.project import method_folders
 from parc.workflow.planning.series import Series
 from parc.workflow.planning.sets import TaskSets
 from parc.workflow.planning.versions import method_files
-from parc.workflow.settings import ExportModel, Fit, SilverSet, UserFile
+from parc.workflow.settings import ExportModel, Fit, SilverSet
 
 FitKey = tuple[str, str | None]  # a series' key, and the language if the fit is for one alone
 
@@ -52,7 +53,7 @@ class Fits:
         pool = sets.get("pool", series.source) if series.source else None
         check_pool_size(series.method, pool.rows if pool else 0)
         silver = series.silver if needs.silver != "none" else ()
-        dictionaries = [_dictionary(sets, language) for language in series.silver] if needs.dictionary else []
+        dictionaries = [sets.dictionary(language) for language in series.silver] if needs.dictionary else []
         pools = filter(None, [series.source, *silver])
         sources = method_files(series.method.name)
         return Fit(
@@ -100,6 +101,8 @@ class Fits:
 
 def _fitted_series(series: Series) -> Series | None:
     """The series itself, or the step that it starts from."""
+    if series.method.learns and isinstance(series.params, AdaptationParams):
+        return replace(series, params=series.params.without_adaptation())  # a predict job adapts it
     if series.method.learns:
         return series
     if step := series.needs.starts_from:
@@ -118,12 +121,3 @@ def _silver_set(sets: TaskSets, series: Series, language: str) -> SilverSet:
             )
         sets.require_labels(language)
     return SilverSet(rows.path, parallel)
-
-
-def _dictionary(sets: TaskSets, language: str) -> UserFile:
-    from parc.datasets.lexicon import read_dictionary
-
-    file = sets.origins.find("dictionary", language)
-    assert isinstance(file, UserFile)
-    read_dictionary(file.path, file.encoding, file.sheet)  # a bad one stops the run before any job starts
-    return file

@@ -5,6 +5,7 @@ from pathlib import Path
 from parc.config.schema import Config, DataFile, Task
 from parc.datasets import languages
 from parc.datasets.catalog import PublicSet, catalog
+from parc.datasets.target_data import public_bitext, public_dictionary
 from parc.errors import ParcError
 from parc.workflow.planning.user_files import user_file
 from parc.workflow.settings import UserFile
@@ -12,11 +13,13 @@ from parc.workflow.settings import UserFile
 ENGLISH = "en"
 SHARED_IDS = "shared"  # the id space of a task's parallel sets
 
+PUBLIC_PAIRS = {"gatitos": public_dictionary, "seed": public_bitext}
+
 Origin = UserFile | PublicSet
 
 
 class Origins:
-    """A split is `pool`, `test`, `bitext` or `dictionary`."""
+    """A split is `pool`, `test`, `bitext` or `dictionary`; or one of `PUBLIC_PAIRS`, which every task has."""
 
     def __init__(self, config: Config, task: Task) -> None:
         self.config = config
@@ -45,12 +48,16 @@ class Origins:
 
     def key(self, split: str, language: str) -> str | None:
         """The task's own name for a language, which may be another of its codes. None if it has no such set."""
+        if split in PUBLIC_PAIRS:
+            return language if PUBLIC_PAIRS[split](language) else None
         if language in self._origins[split]:
             return language
         wanted = _canonical(language)
         return next((key for key in self._origins[split] if _canonical(key) == wanted), None)
 
     def find(self, split: str, language: str) -> Origin | None:
+        if split in PUBLIC_PAIRS:
+            return PUBLIC_PAIRS[split](language)
         key = self.key(split, language)
         return None if key is None else self._origins[split][key]
 

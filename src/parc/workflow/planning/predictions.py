@@ -52,6 +52,9 @@ class Predictions:
         task = cells[0].series.task
         gates = [gate for cell in cells for gate in self.experiment.gates(task, "test", cell.language)]
         gates += [gate for cell in cells for gate in self.experiment.gates(task, "pool", cell.series.source or "")]
+        target_data = {cell.language: cell.target_data for cell in cells if cell.target_data}
+        gates += [gate for language in target_data for gate in self.experiment.gates(task, "pool", language)]
+        dictionaries = [cell.target_data.dictionary for cell in cells if cell.target_data]
         methods = dict.fromkeys(cell.series.method.name for cell in cells)
         sources = distinct(file for method in methods for file in method_files(method))
         return Predict(
@@ -59,7 +62,7 @@ class Predictions:
             sweeps=self._sweeps(cells, shard),
             method_folders=[str(folder) for folder in method_folders(self.project.folder)] if sources else [],
             gates=distinct(gates),
-            files=sources,
+            files=distinct([*sources, *(file.path for file in dictionaries if file)]),
             models=distinct(model for cell in cells for model in _models_run_by(cell)),
         )
 
@@ -142,6 +145,7 @@ class Predictions:
             rows=shard_of(sets, cell.test, shard),
             id_space=sets.origins.id_space("test", cell.language),
             neighbours=self.rankings.path(ranking, shard) if ranking else None,
+            target_data=cell.target_data,
         )
 
 

@@ -20,10 +20,11 @@ def prepare(project: Project, task: str, split: str, language: str, variant: str
         raise ParcError(f"the task {task!r} has no file for {split}-{language}. Add one under its `{split}`.")
     sets.get(split, language)  # a bad file is refused here
     sample = _sample(axes)
+    is_labelled = split in ("pool", "test")
     settings = Prepare(
         split=split,
-        classes=None if split == "bitext" else sets.classes,
-        pair=split == "bitext" or sets.pair,
+        classes=sets.classes if is_labelled else None,
+        pair=sets.pair if is_labelled else True,
         as_is="as" in axes,
         sample=sample,
         salt=languages.canonical_code(axes.get("for", language)) if sample else "",

@@ -38,6 +38,7 @@ class TaskSets:
         self.origins = Origins(config, self.task)
         self._sets: dict[tuple[str, str, int | None], RowSet] = {}
         self._labelled_pools: set[str] = set()
+        self._read_dictionaries: set[UserFile] = set()
 
     @cached_property
     def classes(self) -> list[str]:
@@ -104,6 +105,16 @@ class TaskSets:
         if isinstance(origin, UserFile):
             self.contents(origin, Requirements(self.classes, self.pair, labelled=True))
         self._labelled_pools.add(source)
+
+    def dictionary(self, language: str) -> UserFile:
+        from parc.datasets.lexicon import read_dictionary
+
+        file = self.origins.find("dictionary", language)
+        assert isinstance(file, UserFile)
+        if file not in self._read_dictionaries:
+            read_dictionary(file.path, file.encoding, file.sheet)  # a bad one stops the run before any job starts
+            self._read_dictionaries.add(file)
+        return file
 
     def contents(self, file: UserFile, required: Requirements) -> Contents:
         return contents_of(file, required, self.versions)

@@ -7,13 +7,13 @@ import polars as pl
 from parc.datasets.lexicon import read_dictionary
 from parc.datasets.rows import read_table, usable, write_table
 from parc.methods import core
-from parc.methods.data import TrainingData, no_rows
+from parc.methods.data import TrainingData, merged, no_rows
 from parc.methods.registry import STEPS, find_methods_in, method_named
 from parc.storage.arrays import write_arrays
 from parc.tasks.classification import Classification
 from parc.workflow.settings import Fit, SilverSet, UserFile
 from parc.workflow.stages.job import Job
-from parc.workflow.stages.tables import bitext_pairs
+from parc.workflow.stages.tables import bitext_pairs, dictionary_from
 
 
 def run(settings: Fit, job: Job) -> None:
@@ -26,7 +26,7 @@ def run(settings: Fit, job: Job) -> None:
         descriptions=settings.descriptions,
         silver=pl.concat([no_rows(), *map(_silver_rows, settings.silver)]),
         bitext=bitext_pairs(settings.bitext) if settings.bitext else None,
-        dictionary=_merged(settings.dictionaries),
+        dictionary=merged(map(dictionary_from, settings.dictionaries)),
     )
     test_sets = [usable(read_table(path)) for path in settings.test_sets]
     state = core.fit(method, task, data, method.Params(**settings.params), job.engine, test_sets)
@@ -40,11 +40,3 @@ def _silver_rows(silver: SilverSet) -> pl.DataFrame:
     if silver.parallel:
         return rows.with_columns(source_id="id")
     return rows
-
-
-def _merged(files: list[UserFile]) -> dict[str, list[str]]:
-    dictionary: dict[str, list[str]] = {}
-    for file in files:
-        for word, translations in read_dictionary(file.path, file.encoding, file.sheet).items():
-            dictionary.setdefault(word, []).extend(translations)
-    return dictionary

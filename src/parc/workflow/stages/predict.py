@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -11,16 +12,20 @@ from parc.analysis.metrics import CELL
 from parc.datasets.languages import canonical_code
 from parc.datasets.rows import as_typed, joined, over_all_rows, read_table, usable, write_table
 from parc.methods import core
-from parc.methods.base import Queries, State
-from parc.methods.data import no_rows
+from parc.methods.adaptation.params import AdaptationParams
+from parc.params import Params
+from parc.methods.base import Method, Queries, State
+from parc.methods.data import TrainingData, dictionary_in, merged, no_rows
 from parc.methods.registry import find_methods_in, method_named
 from parc.retrieval.leaks import leaked_rows
 from parc.retrieval.search import Neighbours
 from parc.storage.arrays import read_arrays
 from parc.tasks.classification import Classification
-from parc.workflow.settings import Axes, Predict, QuerySet, Shard, Sweep
+from parc.workflow.settings import Axes, Predict, QuerySet, Shard, Sweep, TargetData
 from parc.workflow.stages.job import Job
-from parc.workflow.stages.tables import shard_rows
+from parc.workflow.stages.tables import bitext_pairs, dictionary_from, shard_rows
+
+FOR_ONE_FILE = ["nearest", "nearest_similarity", "unreadable", "gloss", "checked"]  # columns that the results lack
 
 
 def run(settings: Predict, job: Job) -> None:
@@ -54,9 +59,12 @@ class Predictor:
             queries = self._queries(sweep, test)
             in_pool = np.isin(np.arange(len(queries)), list(self.leaked(test.rows, sweep.pool)))
             unknown_rate = pl.lit(self.unknown_rate(reader, test.rows) if reader else None, pl.Float64)
-            found = core.predict(method, self.task, state, queries, params, self.engine)
+            adapted = state
+            if test.target_data:
+                adapted = self._adapted(method, state, params[0], test.target_data, test.rows.path)
+            found = core.predict(method, self.task, adapted, queries, params, self.engine)
             for axes, answers in zip(sweep.axes, found, strict=True):
-                answers = answers.drop("nearest", "nearest_similarity").with_columns(in_pool=in_pool)
+                answers = answers.drop(FOR_ONE_FILE).with_columns(in_pool=in_pool)
                 yield _with_rows(axes, test, self.rows(test.rows), answers).with_columns(unknown_rate=unknown_rate)
 
     def _state(self, sweep: Sweep) -> State:
@@ -64,6 +72,22 @@ class Predictor:
             return self.pool(sweep.pool)
         pool = read_table(sweep.fitted_pool) if sweep.fitted_pool else self.pool(sweep.pool).pool
         return State(pool, read_arrays(sweep.fit))
+
+    def _adapted(self, method: Method[Any], state: State, params: Params, target: TargetData, test: str) -> State:
+        """Every shard leaves out the rows of the whole test set, so that all learn the same."""
+        assert isinstance(params, AdaptationParams)
+        test_sets = [usable(read_table(test))]
+        dictionaries = []
+        if target.dictionary:
+            dictionaries.append(dictionary_from(target.dictionary))
+        if target.public_dictionary:
+            dictionaries.append(dictionary_in(read_table(target.public_dictionary)))
+        data = TrainingData(
+            dictionary=merged(dictionaries),
+            bitext=bitext_pairs(target.bitext) if target.bitext else None,
+            checked=core.without_test_rows(self.pool(target.labelled).pool, test_sets, "labelled target"),
+        )
+        return core.adapt(method, self.task, state, params.draw_from(data), params, self.engine, test_sets)
 
     def _queries(self, sweep: Sweep, test: QuerySet) -> Queries:
         return Queries(

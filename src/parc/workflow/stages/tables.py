@@ -3,7 +3,7 @@
 import polars as pl
 
 from parc.datasets.rows import joined, read_shard, read_table, usable
-from parc.workflow.settings import Bitext, Shard
+from parc.workflow.settings import Bitext, Shard, UserFile
 
 
 def shard_rows(shard: Shard) -> pl.DataFrame:
@@ -15,5 +15,12 @@ def bitext_pairs(bitext: Bitext) -> pl.DataFrame:
     if bitext.source is None:
         return target
     source = usable(read_table(bitext.source))
-    sides = target.select("id", text=joined(target)), source.select("id", text_b=joined(source))
-    return sides[0].join(sides[1], on="id", maintain_order="left")
+    first = target.select("id", text=joined(target))
+    second = source.select("id", text_b=joined(source))
+    return first.join(second, on="id", maintain_order="left")
+
+
+def dictionary_from(file: UserFile) -> dict[str, list[str]]:
+    from parc.datasets.lexicon import read_dictionary  # with the readers of all formats, which few jobs need
+
+    return read_dictionary(file.path, file.encoding, file.sheet)

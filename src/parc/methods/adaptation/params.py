@@ -1,0 +1,55 @@
+"""The axes by which a grid chooses the data in the target language. Elsewhere a user simply gives that data."""
+
+from dataclasses import replace
+from typing import Annotated, Literal, Self
+
+import polars as pl
+from pydantic import Field
+
+from parc.datasets.rows import stable_hash
+from parc.methods.data import TrainingData
+from parc.params import NoBoolean, OnlyInGrid
+from parc.training.config import SeedParams
+
+AXES = {"adapt", "pairs", "shots", "seed"}
+
+
+class AdaptationParams(SeedParams):
+    adapt: Annotated[Literal["none", "dictionary", "bitext", "both"], OnlyInGrid()] = "none"
+    """What auto and auto-unlabeled get for each language: the task's own, and the public one where there is one."""
+    pairs: Annotated[Annotated[int, Field(ge=20), NoBoolean] | None, OnlyInGrid()] = None
+    """Learn from so many of the bitext's pairs. By default from all."""
+    shots: Annotated[int, Field(ge=0), NoBoolean, OnlyInGrid()] = 0
+    """How many labelled rows auto and auto-unlabeled get, drawn by the seed from the pool in the test set's language."""
+
+    @property
+    def uses_dictionary(self) -> bool:
+        return self.adapt in ("dictionary", "both")
+
+    @property
+    def uses_bitext(self) -> bool:
+        return self.adapt in ("bitext", "both")
+
+    def unused(self) -> set[str]:
+        unused = super().unused()
+        if not self.uses_bitext:
+            unused.add("pairs")
+        if not self.shots:
+            unused.add("seed")
+        return unused
+
+    def without_adaptation(self) -> Self:
+        """What the fit to the pool depends on."""
+        return self.model_copy(update={axis: type(self).model_fields[axis].default for axis in AXES})
+
+    def draw_from(self, data: TrainingData) -> TrainingData:
+        """At random, as a speaker's rows would be. A smaller draw is part of a larger one."""
+        bitext = None if data.bitext is None else _drawn(data.bitext, self.pairs, "pairs")
+        return replace(data, bitext=bitext, checked=_drawn(data.checked, self.shots, self.seed))
+
+
+def _drawn(rows: pl.DataFrame, count: int | None, salt: object) -> pl.DataFrame:
+    if count is None:
+        return rows
+    draws = pl.Series([stable_hash(salt, name) for name in rows["id"]], dtype=pl.Int64)
+    return rows[draws.arg_sort()[:count].sort()]

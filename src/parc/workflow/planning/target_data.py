@@ -1,0 +1,42 @@
+"""What a cell's method is given in the cell's own language."""
+
+from parc.datasets.languages import canonical_code
+from parc.errors import ParcError
+from parc.methods.adaptation.params import AdaptationParams
+from parc.workflow.planning.bitexts import find_bitext
+from parc.workflow.planning.origins import ENGLISH
+from parc.workflow.planning.project import Project
+from parc.workflow.planning.series import Series
+from parc.workflow.planning.sets import TaskSets
+from parc.workflow.settings import TargetData
+
+
+def target_data_of(project: Project, series: Series, language: str) -> TargetData | None:
+    """A language that has no dictionary, or no bitext, goes without. None if that leaves it nothing."""
+    params = series.params
+    if not isinstance(params, AdaptationParams):
+        return None
+    sets = project.sets(series.task)
+    source = series.source or ENGLISH
+    is_foreign = canonical_code(language) != canonical_code(source)
+    has_public = params.uses_dictionary and sets.origins.find("gatitos", language)
+    has_own = params.uses_dictionary and sets.origins.find("dictionary", language)
+    data = TargetData(
+        public_dictionary=sets.get("gatitos", language).path if has_public else None,
+        dictionary=sets.dictionary(language) if has_own else None,
+        bitext=find_bitext(project, series.task, language, source) if params.uses_bitext and is_foreign else None,
+        labelled=_labelled_rows(sets, language, params.shots) if params.shots else None,
+    )
+    if data == TargetData():
+        return None
+    return data
+
+
+def _labelled_rows(sets: TaskSets, language: str, shots: int) -> str:
+    if not sets.origins.has_pool(language):
+        raise ParcError(f"`shots` needs labelled rows in {language}. Add them under the `pool` of {sets.name!r}.")
+    sets.require_labels(language)
+    pool = sets.get("pool", language)
+    if pool.rows < shots:
+        raise ParcError(f"the {language} pool of {sets.name!r} has {pool.rows:,} rows, too few for {shots:,} shots.")
+    return pool.path
