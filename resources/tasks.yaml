@@ -83,3 +83,44 @@ sib200: &sib200
 sib200-dev:
   <<: *sib200
   dataset: sib200-dev
+
+# Tweets. AfriSenti has no English rows, so the English pool is made from BRIGHTER, which forbids commercial use.
+afrisenti: &afrisenti
+  dataset: afrisenti
+  bitext: sib200
+  labels: {negative: terrible, neutral: okay, positive: great}
+  descriptions:
+    negative: "A negative message: anger, sadness, an insult, a complaint or criticism."
+    neutral: "A neutral message: a plain fact, a question or an announcement, with no feeling."
+    positive: "A positive message: joy, thanks, praise, love, a blessing or good wishes."
+  patterns:
+    p0: "{text} All in all, it was {mask}."
+
+afrisenti-dev:
+  <<: *afrisenti
+  dataset: afrisenti-dev
+
+# News headlines, on the six topics that the English pool has. Rows on religion are left out.
+masakhanews: &masakhanews
+  dataset: masakhanews
+  bitext: sib200
+  labels:
+    business: Business
+    entertainment: Entertainment
+    health: Health
+    politics: Politics
+    sports: Sports
+    technology: Technology
+  descriptions:
+    business: "Business news: companies, trade, banks, jobs, prices and the economy."
+    entertainment: "Entertainment news: music, films, television, celebrities and the arts."
+    health: "Health news: diseases, vaccines, doctors, patients, hospitals and treatment."
+    politics: "Political news: governments, presidents, parties, elections, laws and conflict."
+    sports: "Sports news: football, matches, teams, players, coaches and championships."
+    technology: "Technology news: computers, phones, the internet, social media and inventions."
+  patterns:
+    p0: "{text} Category: {mask}"
+
+masakhanews-dev:
+  <<: *masakhanews
+  dataset: masakhanews-dev

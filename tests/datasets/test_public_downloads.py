@@ -23,7 +23,22 @@ def test_a_download_is_checked_by_its_git_blob_id():
         assert fetch("set/pool.txt", HELLO, sources).read_bytes() == b"hello\n"
 
 
-@pytest.mark.parametrize("dataset", ["amazon", "ag_news", "xnli", "sib200", "sib200-dev"])
+@pytest.mark.parametrize(
+    "dataset",
+    [
+        "amazon",
+        "ag_news",
+        "xnli",
+        "sib200",
+        "sib200-dev",
+        "afrisenti",
+        "afrisenti-dev",
+        "masakhanews",
+        "masakhanews-dev",
+        "gatitos",
+        "seed",
+    ],
+)
 def test_every_public_file_has_a_checksum(dataset):
     checksums = [checksum for part in catalog(dataset).values() for checksum in part.files.values()]
     assert checksums

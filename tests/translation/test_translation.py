@@ -332,7 +332,7 @@ def test_every_language_of_the_table_that_m2m_100_has_is_reached():
     for line in languages.TABLE.read_text("utf-8").splitlines()[1:]:
         with suppress(ParcError):
             reached.add(codes[set_direction(m2m_tokenizer(*codes), {}, "", "en", line.split()[0]).first_token])
-    assert set(codes) - reached == {"br"}  # Breton is not in the table
+    assert reached == set(codes)
 
 
 @pytest.mark.real

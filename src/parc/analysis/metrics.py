@@ -25,6 +25,9 @@ CELL = pl.Schema(
         "epochs": pl.Int64(),
         "batch": pl.Int64(),
         "rate": pl.Float64(),
+        "adapt": pl.String(),
+        "pairs": pl.Int64(),
+        "shots": pl.Int64(),
         "seed": pl.Int64(),
     }
 )

@@ -50,7 +50,20 @@ class Task(Section):
     """For finetune-switched: from the pool's words to each language's."""
     parallel: bool = False
     """Whether the other languages' files are row-by-row translations of the English ones."""
-    dataset: Literal["amazon", "ag_news", "xnli", "sib200", "sib200-dev"] | None = None
+    dataset: (
+        Literal[
+            "amazon",
+            "ag_news",
+            "xnli",
+            "sib200",
+            "sib200-dev",
+            "afrisenti",
+            "afrisenti-dev",
+            "masakhanews",
+            "masakhanews-dev",
+        ]
+        | None
+    ) = None
     """A public data set that supplies pools and test sets."""
 
     @model_validator(mode="after")

@@ -1,4 +1,4 @@
-"""The public data sets: which files make each pool and test set."""
+"""The public data sets: which files make each pool, test set, dictionary and bitext."""
 
 import csv
 import hashlib
@@ -7,9 +7,19 @@ from functools import cache
 
 from parc.storage.places import RESOURCES
 
+GITHUB = "https://raw.githubusercontent.com"
+# By a mirror's top folder: where its files come from.
 SOURCES = {
-    "parc": "https://raw.githubusercontent.com/ercong21/parc/5709ee6c54f21d7b0b01e99c9ef9e2de09579323/data/",
-    "sib200": "https://raw.githubusercontent.com/dadelani/sib-200/593cea88519930f776c1a4a1980b6a35b39dca57/data/annotated/",
+    "parc": f"{GITHUB}/ercong21/parc/5709ee6c54f21d7b0b01e99c9ef9e2de09579323/data/",
+    "sib200": f"{GITHUB}/dadelani/sib-200/593cea88519930f776c1a4a1980b6a35b39dca57/data/annotated/",
+    "gatitos": f"{GITHUB}/google-research/url-nlp/ec1cfc8ca7c1e26a59f122f4a2a5bb94910bfa15/gatitos/",
+    "seed": f"{GITHUB}/openlanguagedata/seed/45849676b869d0d724e43d33aa01ec8899ff62f7/seed/",
+    "afrisenti": f"{GITHUB}/afrisenti-semeval/afrisent-semeval-2023/5aec3cfcf87b59f885e98641f72e52182776429d/data/",
+    "masakhanews": f"{GITHUB}/masakhane-io/masakhane-news/819be052e79e0a600e0ed4a7356594681cb5c4f3/data/",
+    "brighter": (
+        f"{GITHUB}/emotion-analysis-project/SemEval2025-Task11/513a7e8bef7ef6370ac416ced97efba338c47c97/"
+        "task-dataset/semeval-2025-task11-dataset/"
+    ),
 }
 
 

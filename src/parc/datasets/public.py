@@ -3,13 +3,14 @@
 A row's id is its line's number from 1 (the data set's own id in SIB-200), so whole translations share their ids.
 """
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 import polars as pl
 
 from parc.datasets.catalog import SOURCES, PublicSet, matches_checksum
-from parc.datasets.rows import make_rows
+from parc.datasets.rows import make_rows, stable_hash, usable
 from parc.errors import ParcError
 from parc.formats.file import TableFile
 from parc.formats.reading import open_table
@@ -20,6 +21,12 @@ AMAZON = {"1": "negative", "2": "positive"}
 AG_NEWS = {"0": "world", "1": "sports", "2": "business", "3": "tech"}
 XNLI = {"0": "entailment", "1": "neutral", "2": "contradiction"}
 REVIEW_SEPARATOR = "_" * 26
+# The topics of MasakhaNEWS's English files. Other languages also have religion, which no English row could teach.
+NEWS_TOPICS = ["business", "entertainment", "health", "politics", "sports", "technology"]
+EMOTIONS = ["anger", "fear", "joy", "sadness", "surprise"]
+ROWS_PER_SENTIMENT = 300
+TRANSLATORS_NOTE = re.compile(r"[(\[{\uff08][^)\]}\uff09]*[)\]}\uff09]?")  # some lack the closing bracket
+ALTERNATIVES = re.compile("[/;]")
 
 
 def fetch(name: str, checksum: str, sources: Mapping[str, str] = SOURCES) -> Path:
@@ -87,6 +94,76 @@ def _sib(path: Path) -> pl.DataFrame:
     )
 
 
+def _columns(path: Path, names: list[str], separator: str = "\t") -> pl.DataFrame:
+    """From a table with a header and standard quoting."""
+    try:
+        return pl.read_csv(path, separator=separator, columns=names, infer_schema=False, glob=False)
+    except pl.exceptions.PolarsError:
+        raise ParcError(f"{path} is not a table with the columns {', '.join(names)}. Copy the file again.") from None
+
+
+def _tweets(path: Path) -> pl.DataFrame:
+    """The files have a header, and double their quotation marks although no field is quoted."""
+    tweets, labels = _fields(path, 2)
+    return make_rows([tweet.replace('""', '"') for tweet in tweets[1:]], label=labels[1:])
+
+
+def _headlines(*paths: Path) -> pl.DataFrame:
+    table = pl.concat(_columns(path, ["category", "headline"]) for path in paths)
+    rows = make_rows(table["headline"].to_list(), label=table["category"])
+    return rows.filter(pl.col("label").is_in(NEWS_TOPICS))
+
+
+def _emotions_as_sentiments(path: Path) -> pl.DataFrame:
+    """Rows with mixed feelings, or with only fear or surprise, are left out."""
+    table = _columns(path, ["text", *EMOTIONS], separator=",")
+    anger, fear, joy, sadness, surprise = (pl.col(emotion) == "1" for emotion in EMOTIONS)
+    sentiment = (
+        pl.when(joy & ~(anger | sadness | fear))
+        .then(pl.lit("positive"))
+        .when((anger | sadness) & ~joy)
+        .then(pl.lit("negative"))
+        .when(~(anger | fear | joy | sadness | surprise))
+        .then(pl.lit("neutral"))
+    )
+    rows = make_rows(table["text"].to_list(), label=table.select(sentiment).to_series())
+    draw = pl.Series([stable_hash(text) for text in table["text"]])
+    is_drawn = pl.col("draw").rank("ordinal").over("label") <= ROWS_PER_SENTIMENT
+    return rows.with_columns(draw=draw).filter(pl.col("label").is_not_null() & is_drawn).drop("draw")
+
+
+def _dictionary(*paths: Path) -> pl.DataFrame:
+    """A row for each translation of each English word or phrase."""
+    entries = [entry for path in paths for entry in _entries(path)]
+    return make_rows([translation for translation, _ in entries], text_b=[english for _, english in entries])
+
+
+def _entries(path: Path) -> list[tuple[str, str]]:
+    entries = []
+    for line in _lines(path):
+        english, _, translations = line.partition("\t")
+        english = _without_notes(english)
+        for translation in ALTERNATIVES.split(_without_notes(translations)):
+            if english and translation.strip():
+                entries.append((translation, english))
+    if not entries:
+        raise ParcError(f"{path} has no line with a word, a tab and its translation. Copy the file again.")
+    return entries
+
+
+def _without_notes(entry: str) -> str:
+    return " ".join(TRANSLATORS_NOTE.sub(" ", entry).split())
+
+
+def _aligned_lines(translation: Path, english: Path) -> pl.DataFrame:
+    texts, originals = ("\n".join(_lines(path)).removesuffix("\n").split("\n") for path in (translation, english))
+    if len(texts) != len(originals):
+        raise ParcError(
+            f"{translation} has {len(texts):,} lines, and {english} has {len(originals):,}. Copy both files again."
+        )
+    return usable(make_rows(texts, text_b=originals))
+
+
 READERS: dict[str, Callable[..., pl.DataFrame]] = {
     "amazon": lambda path: _labelled(path, AMAZON),
     "reviews": _reviews,
@@ -94,9 +171,22 @@ READERS: dict[str, Callable[..., pl.DataFrame]] = {
     "xnli": lambda path: _labelled(path, XNLI, pair=True),
     "indexed": _indexed,
     "sib200": _sib,
+    "afrisenti": _tweets,
+    "masakhanews": _headlines,
+    "brighter_sentiment": _emotions_as_sentiments,
+    "gatitos": _dictionary,
+    "seed": _aligned_lines,
 }
 
 
+def _mirrored(mirror: Path, name: str) -> Path:
+    if not mirror.is_dir():
+        raise ParcError(f"mirror: the folder {mirror} does not exist. Correct it, or remove it to download the data.")
+    if not (mirror / name).is_file():
+        raise ParcError(f"mirror: {mirror / name} does not exist. Copy it there, or use no mirror to download it.")
+    return mirror / name
+
+
 def read_public(part: PublicSet, mirror: Path | None) -> pl.DataFrame:
-    paths = [mirror / name if mirror else fetch(name, checksum) for name, checksum in part.files.items()]
+    paths = [_mirrored(mirror, name) if mirror else fetch(name, checksum) for name, checksum in part.files.items()]
     return READERS[part.reader](*paths)

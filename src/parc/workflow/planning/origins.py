@@ -99,8 +99,9 @@ class Origins:
     def _has_english_ids(self, split: str, part: PublicSet) -> bool:
         """Most public files number their rows by position, so a translation that lost a row has lost its ids."""
         parts = self._public(split)
-        english = parts.get(ENGLISH) or parts["eng_Latn"]
-        assert isinstance(english, PublicSet)
+        english = parts.get(ENGLISH) or parts.get("eng_Latn")
+        if not isinstance(english, PublicSet):
+            return False
         if not part.translated:
             return part == english
         return part.rows == english.rows or part.reader == "indexed"
