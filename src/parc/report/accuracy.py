@@ -55,7 +55,10 @@ def by_language(results: ExperimentResults) -> Iterator[ReportTable]:
             rows.append([mean["name"], *each_language, _accuracy(mean)])
         note = f"Accuracy in percent. {settings_note(results, task)}"
         targets = results.targets(task)
-        if left_out := [language for language in languages if language not in targets]:
+        left_out = [language for language in languages if language not in targets]
+        if len(left_out) > max(WIDEST, len(targets)):
+            note += f" The mean is over {len(targets)} of the {len(languages)} languages: {', '.join(targets)}."
+        elif left_out:
             note += f" The mean leaves out {', '.join(left_out)}."
         table = ReportTable(f"{task}-languages", f"{task}, by language", note, ["method", *languages, "mean"], rows)
         yield table.transposed("language") if len(languages) > WIDEST else table

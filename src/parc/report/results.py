@@ -30,8 +30,12 @@ WORDING = {
     "epochs": "{} epochs",
     "batch": "batch {}",
     "rate": "rate {}",
+    "pairs": "{:,} pairs",
+    "shots": "{:,} checked rows",
 }
-PLAIN = {"alignment": "none", "weights": "pretrained"}  # what goes without saying
+ADAPT_WORDING = {"dictionary": "with a dictionary", "bitext": "with a bitext", "both": "with a dictionary and a bitext"}
+HELP_AXES = ("adapt", "pairs", "shots")  # what a method was given in the target language
+PLAIN = {"alignment": "none", "weights": "pretrained", "adapt": "none", "shots": 0}  # what goes without saying
 
 
 class ExperimentResults:
@@ -150,6 +154,10 @@ def _has_short_name(axis: str, value: Any) -> bool:
 def _wording(axis: str, value: Any) -> str:
     if axis.startswith(EXTRA):
         return f"{axis.removeprefix(EXTRA)}={value}"
+    if axis == "adapt":
+        return ADAPT_WORDING.get(value, str(value))
+    if axis == "shots" and value == 1:
+        return "1 checked row"
     return WORDING.get(axis, "{}").format(value)
 
 
@@ -157,7 +165,7 @@ def _usual(series: pl.DataFrame, settings: Sequence[str]) -> dict[str, Any]:
     """The values that most of one task's series have."""
     usual = {}
     for axis in settings:
-        if axis == "silver":  # said of a whole table, it would mislead
+        if axis in ("silver", *HELP_AXES):  # said of a whole table, it would mislead
             continue
         if axis.startswith(EXTRA) and _is_optional(series, axis):  # unsaid, a value would read the same as none
             continue

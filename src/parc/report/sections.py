@@ -5,9 +5,12 @@ from dataclasses import dataclass
 import polars as pl
 
 from parc.report import accuracy, figures, quality
+from parc.report.adaptation import adaptation_tables
+from parc.report.confidence import confidence_tables
 from parc.report.encoders import encoder_parts
 from parc.report.figures import Figure
 from parc.report.languages import language_tables, points
+from parc.report.learning_curves import learning_curves
 from parc.report.results import ExperimentResults
 from parc.report.seeds import over_seeds
 from parc.report.table import ReportTable
@@ -32,6 +35,8 @@ def sections(
         *over_seeds(results),
         *accuracy.unlabelled(results),
     ]
+    parts["Adaptation"] = [*adaptation_tables(results), *learning_curves(results)]
+    parts["Confidence"] = list(confidence_tables(results))
     parts["Figures"] = [*figures.against_k(results), *figures.heat_maps(results), *figures.confusions(results)]
     parts["Differences"] = [*accuracy.details(results), *accuracy.paired_tests(results)]
     if similarity is not None:
