@@ -10,6 +10,7 @@ rule fit:
         gates=jobs.input("fit", "gates"),
         after=jobs.input("fit", "after"),
         trained_models=jobs.input("fit", "trained_models"),
+        files=jobs.made_files("fit"),
         stamp=jobs.stamp("fit"),
     output:
         arrays="results/fits/{experiment}/{task}/{method}/{model}{variant}.safetensors",

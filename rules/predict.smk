@@ -55,6 +55,7 @@ rule predict:
         fits=jobs.input("predict", "fits"),
         gates=jobs.input("predict", "gates"),
         trained_models=jobs.input("predict", "trained_models"),
+        files=jobs.made_files("predict"),
         stamp=jobs.stamp("predict"),
     output:
         "results/predictions/{experiment}/{task}/{language}{variant}.parquet",

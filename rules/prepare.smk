@@ -3,6 +3,7 @@
 
 rule prepare:
     input:
+        files=jobs.made_files("prepare"),
         stamp=jobs.stamp("prepare"),
     output:
         "results/rows/{task}/{split}-{language}{variant}.parquet",

@@ -18,10 +18,11 @@ from parc.storage.files import digest
 from parc.translation.codes import translator_codes
 from parc.translation.folders import find_folder
 from parc.translation.settings import URL_VARIABLE, TranslatorSettings
-from parc.translation.store import Outcome, corrections_digest
+from parc.translation.store import Outcome
 from parc.workflow.settings import Translate
 from parc.workflow.stages import translate
 from parc.workflow.stages.job import Job as StageJob
+from parc.workflow.used_translations import revision_of
 
 
 class Job:
@@ -43,7 +44,7 @@ class Job:
             codes=self.codes,
             translator=replace(self.settings, url=None),
             identity=find_folder(self.root, self.settings).identity,
-            corrections="",
+            revision=self.stamp()[1],
             translations=str(self.root),
         )
         job = StageJob([self.folder / "out.parquet"])
@@ -55,8 +56,8 @@ class Job:
     def store(self):
         return find_folder(self.root, self.settings).store(self.codes)
 
-    def stamp(self, texts=None):
-        return find_folder(self.root, self.settings).identity, corrections_digest(self.store, texts)
+    def stamp(self):
+        return find_folder(self.root, self.settings).identity, revision_of(self.folder / "out.parquet", self.store)
 
     def edit(self, old, new):
         assert old in self.store.read_text()
@@ -138,7 +139,7 @@ def test_new_weights_get_their_own_translations(tmp_path, model):
     assert job.run("one") == ["new"]
     (model / "model.safetensors").write_text("old")
     assert job.run("one") == ["corrected"]
-    assert job.stamp() == stamp
+    assert job.stamp()[0] == stamp[0]
 
 
 def test_a_branch_that_moved_gets_its_own_translations(tmp_path, model, monkeypatch):
@@ -231,14 +232,23 @@ def test_a_correction_reruns_the_job_once(job, correction):
     correct, expected = CORRECTIONS[correction]
     job.run("one", "fails")
     before = job.stamp()
-    elsewhere = job.stamp(["two"])
     correct(job)
     corrected = job.stamp()
     assert corrected != before
-    assert job.stamp(["one", "fails"]) != before
-    assert job.stamp(["two"]) == elsewhere
     assert job.run("one", "fails") == expected
     assert job.stamp() == corrected
+
+
+def test_a_store_that_is_put_back_or_replaced_whole_reruns_the_job(job):
+    job.run("one")
+    whole = {path: path.read_bytes() for path in job.store.parent.iterdir()}
+    job.edit("sw:one", "typo")
+    job.run("one")
+    with_typo = job.stamp()
+    for path, content in whole.items():
+        path.write_bytes(content)
+    assert job.stamp() != with_typo
+    assert job.run("one") == ["sw:one"]
 
 
 def test_a_correction_can_be_taken_back_by_another_line(job):

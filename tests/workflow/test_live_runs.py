@@ -96,3 +96,15 @@ def test_another_translator_translates_anew_and_a_correction_is_used(project):
         project.run()
         assert project.predictions()["text"][0] == "sw:charged twice 0"
     assert len(first.requests) == len(second.requests) == 2 * len(POOL) and "nimelipa" in store.read_text()
+
+
+def test_a_pool_that_the_users_rule_makes_again_is_never_passed_over(project):
+    project.grid["methods"] = ["majority"]
+    project.run()
+    rule = 'rule clean:\n    input: "raw.csv"\n    output: "sw.csv"\n    shell: "cp {input} {output}"\n'
+    (project.folder / "Snakefile").write_text(f"include: {str(project.root / 'Snakefile')!r}\n{rule}")
+    project.root = project.folder
+    write_csv(project.folder / "raw.csv", TEST["af"])
+    assert "sw.csv has changed since this run was planned" in project.run(fails=True).output
+    project.run()
+    assert project.table()["n"].to_list() == [len(TEST["af"])]

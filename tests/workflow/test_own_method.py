@@ -100,6 +100,12 @@ def test_one_that_learns_and_retrieves_never_sees_a_test_row(project):
         (METHOD, {"temprature": 1}, "unknown key. Did you mean 'temperature'"),
         (METHOD, {"temperature": "hot"}, "temperature must be a valid number"),
         (METHOD.replace("temperature", "label"), {}, "has a setting `label`"),
+        (METHOD.replace("temperature", "accuracy"), {}, "has a setting `accuracy`"),
+        (METHOD.replace("temperature", "batch"), {}, "has a setting `batch`"),
+        (METHOD.replace("votes / votes.sum(1, keepdims=True)", "5 * votes"), {}, "not probabilities"),
+        (METHOD.replace("Scores(votes", "(votes"), {}, "must return a list with Scores"),
+        (METHOD.replace("found = []", "found = []; engine.embed(sweep[0].encoder, ['a'])"), {}, "to `encoders`"),
+        (LEARNER.replace("Nearest", "WeightedVote").replace('"labels"', '"pool"'), {}, "an array named 'pool'"),
         (METHOD + "oops(", {}, "SyntaxError"),
     ],
 )

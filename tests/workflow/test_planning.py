@@ -11,9 +11,9 @@ from in_process import plan_all
 
 from parc.errors import ParcError
 from parc.storage.places import RESOURCES
+from parc.storage.source_files import source_files
 from parc.workflow import rules
 from parc.workflow.planning.model_names import ModelNames
-from parc.workflow.planning.sources import source_files
 
 
 @pytest.fixture(autouse=True)
@@ -80,7 +80,7 @@ def test_models_that_end_alike_get_different_names():
     models = ["labse", "mine/labse", "/a/first/best", "/a/second/Best", "/x/a/b/c", "/y/a/b/c", "org/e5@main", "../.."]
     names = ModelNames(models)
     found = [names.of(model) for model in models]
-    assert found[:4] == ["labse", "mine-labse", "first-best", "second-Best"]
+    assert found[:4] == ["labse", "mine-labse", "best", "second-Best"]
     assert [names.model_called(name) for name in found] == models
     assert not any("/" in name or name.startswith(".") for name in found)
 

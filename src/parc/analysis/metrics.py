@@ -44,6 +44,8 @@ ROW = pl.Schema(
     }
 )
 PREDICTIONS = pl.Schema({**CELL, **ROW})
+SCORES = ["n", "accuracy", "macro_f1", "ci_low", "ci_high", "calibration_error"]
+METRICS = [*SCORES, "copied", "empty", "shortened", "in_pool", "unknown_rate"]  # the columns that follow a cell's
 
 
 def axes_of(predictions: pl.DataFrame) -> list[str]:
@@ -61,4 +63,4 @@ def metrics(predictions: pl.DataFrame, keys: list[str] | None = None) -> pl.Data
         unknown_rate=pl.col("unknown_rate").mean(),
     )
     scores = Classification.metrics(Classification.counts(predictions, keys), keys)
-    return scores.join(facts, on=keys, nulls_equal=True, maintain_order="right")
+    return scores.join(facts, on=keys, nulls_equal=True, maintain_order="right").select(*keys, *METRICS)

@@ -14,22 +14,33 @@ from parc.workflow.paths import CACHE
 # A kind, a scope's digest, and a part, a checkpoint or what a killed writer left. Nothing else is ever deleted.
 OURS = re.compile(r"\w+/[0-9a-f]{16}/(\w{32}\.parquet|[\w-]+\.[0-9a-f]{16}\.safetensors|\.\w{32}\.tmp)")
 WRITING_SECONDS = 3600  # a younger temporary file may be a live job's
+SECONDS_A_DAY = 86_400
+CLOCK_SLACK = 1  # second, by which a file's time may lie ahead
 
 
 def show_caches(prune: bool, days: float) -> None:
     for folder in (user_cache(), Path(CACHE)):
-        kept, freed = Counter[str](), 0
+        kept = Counter[str]()
+        freed = 0
         for path in _files(folder):
-            facts = path.stat()
-            unused = time.time() - max(facts.st_atime, facts.st_mtime)
-            if prune and unused >= max(86_400 * days, WRITING_SECONDS * (path.suffix == ".tmp")) - 1:
+            size = path.stat().st_size
+            if prune and _is_old(path, days):
                 path.unlink(missing_ok=True)
-                freed += facts.st_size
+                freed += size
             else:
-                kept[path.parts[-3]] += facts.st_size
-        print(f"{folder}: {decimal(kept.total())}{f', after freeing {decimal(freed)}' if prune else ''}")
+                kept[path.parts[-3]] += size
+        note = f", after freeing {decimal(freed)}" if prune else ""
+        print(f"{folder}: {decimal(kept.total())}{note}")
         for kind, size in kept.most_common():
             print(f"  {kind:14}{decimal(size):>10}")
+
+
+def _is_old(path: Path, days: float) -> bool:
+    status = path.stat()
+    unused = time.time() - max(status.st_atime, status.st_mtime)
+    if path.suffix == ".tmp" and unused < WRITING_SECONDS:
+        return False
+    return unused + CLOCK_SLACK >= days * SECONDS_A_DAY
 
 
 def _files(folder: Path) -> Iterator[Path]:

@@ -23,9 +23,12 @@ def run_workflow(arguments: list[str]) -> None:
     def lacks(*options: str) -> bool:
         return not any(argument.startswith(options) for argument in arguments)
 
-    local = lacks("--profile", "--executor", "-e")
-    defaults = ["--cores", "all"] * (local and lacks("--cores", "-c", "--jobs", "-j"))
-    defaults += ["--resources", "gpu=1"] * (local and lacks("--res"))
+    defaults = []
+    if lacks("--profile", "--executor", "-e"):
+        if lacks("--cores", "-c", "--jobs", "-j"):
+            defaults += ["--cores", "all"]
+        if lacks("--res"):
+            defaults += ["--resources", "gpu=1"]
     # The defaults go last, because a target after --resources would be swallowed by it.
     cut = arguments.index("--") if "--" in arguments else len(arguments)
     command = [

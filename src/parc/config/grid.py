@@ -1,11 +1,11 @@
 """The form of a grid. Its axes are the settings that the methods declare."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Optional
 
 from pydantic import ConfigDict, Field, create_model, model_validator
 from pydantic_core import PydanticCustomError
 
-from parc.analysis.metrics import PREDICTIONS
+from parc.analysis.metrics import METRICS, PREDICTIONS
 from parc.config.values import Axis, Count, Listed, MethodName, Name, Names, Section, Word, listed
 from parc.methods.registry import declared_settings, method_named
 from parc.params import Params
@@ -60,11 +60,20 @@ class Grid(Section):
 
 def _keys_of_own_method(method: str) -> list[str]:
     params = method_named(method).Params
-    taken = {*PREDICTIONS, *Grid.model_fields, *dir(Grid)} - declared_settings().keys()
+    shipped = declared_settings()
+    taken = {*PREDICTIONS, *METRICS, *Grid.model_fields, *dir(Grid)} - shipped.keys()
     for name in params.axes():
-        if name in taken:
+        has_other_type = name in shipped and not _same_type(params, shipped[name], name)
+        if name in taken or has_other_type:
             raise ValueError(f"the method {method} has a setting `{name}`, which means something else here. Rename it")
     return [params.grid_key(name) for name in params.axes()]
+
+
+def _same_type(first: type[Params], second: type[Params], name: str) -> bool:
+    """Whether or not either may be None."""
+    one = first.model_fields[name].annotation
+    other = second.model_fields[name].annotation
+    return Optional[one] == Optional[other]  # noqa: UP045
 
 
 def _shipped_axes() -> dict[str, Any]:

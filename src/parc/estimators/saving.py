@@ -14,7 +14,7 @@ from parc.estimators.migration import has_classes_in_order, migrate_pool, migrat
 from parc.estimators.settings import set_prefix
 from parc.formats.table import as_text
 from parc.methods.base import Method, State
-from parc.methods.registry import METHODS, find_methods_in, method_named, source_of
+from parc.methods.registry import METHODS, find_methods_in, method_files, method_named, source_of
 from parc.models.engine import Engine
 from parc.models.hub import ALIASES
 from parc.params import Params
@@ -121,23 +121,29 @@ def _pinned(fitted: FittedMethod) -> Params:
 
 
 def _source_digest(method: Method[Any]) -> str | None:
-    """Of the file that defines a user's method. None for one of ours."""
+    """Of the files that define a user's method. None for one of ours."""
     module, _, attribute = method.name.partition(":")
     if module == "__main__" or "." in attribute:
         raise ParcError(
             f"The method {method.name} could not be found again. To save it, define it in a module that you import."
         )
-    source = source_of(method.name)
-    return None if source is None else digest_files([source])
+    return _digest_of_files(method.name)
+
+
+def _digest_of_files(method: str) -> str | None:
+    files = method_files(method)
+    return digest_files(map(Path, files)) if files else None
 
 
 def _saved_method(name: str, source_digest: str | None, folder: Path) -> Method[Any]:
     """Importing a user's method runs its file, so that must be the very file that the classifier was saved with."""
     if name not in METHODS:
         find_methods_in(Path.cwd())
-    source = source_of(name)
-    if source is not None and digest_files([source]) != source_digest:
-        raise ParcError(f"{source} has changed since {folder} was saved with its method. Restore it, or fit again.")
+    if _digest_of_files(name) != source_digest:
+        raise ParcError(
+            f"{source_of(name)} or a module that it imports has changed since {folder} was saved. "
+            "Restore it, or fit again."
+        )
     return method_named(name)
 
 

@@ -48,7 +48,7 @@ def fit(
         arrays |= fit(needs.starts_from.method, task, data, needs.starts_from.params, engine).arrays
     if needs.retriever:
         arrays |= _index(engine, needs.retriever, data, params)
-    return State(data.pool, arrays | method.fit(task, data, params, engine))
+    return State(data.pool, _together(method, arrays, method.fit(task, data, params, engine)))
 
 
 def predict(
@@ -123,15 +123,26 @@ def _index(engine: Engine, retriever: str, data: TrainingData, params: Params) -
     return alignment | {"pool": map_source(alignment, embed_rows(engine, retriever, data.pool))}
 
 
+def _together(method: Method[Any], ours: Arrays, its: Arrays) -> Arrays:
+    if not (isinstance(its, dict) and all(isinstance(array, np.ndarray) for array in its.values())):
+        raise ParcError(f"The `fit` of the method {method.name} must return a dict of numpy arrays.")
+    for name in its:
+        if name in ours or name == "format":
+            raise ParcError(f"The method {method.name} keeps an array named {name!r}, as PARC does. Rename it.")
+    return ours | its
+
+
 def _checked(
     method: Method[Any], task: Task, queries: Queries, sweep: Sequence[Params], found: list[Scores]
 ) -> list[Scores]:
     shape = len(queries), len(task.classes)
-    if not isinstance(found, list) or len(found) != len(sweep):
+    if not (isinstance(found, list) and len(found) == len(sweep) and all(isinstance(one, Scores) for one in found)):
         raise ParcError(f"The method {method.name} must return a list with Scores for each of `sweep`.")
     for scores in found:
-        if scores.probabilities.shape != shape or not np.isfinite(scores.probabilities).all():
+        if getattr(scores.probabilities, "shape", None) != shape or not np.isfinite(scores.probabilities).all():
             raise ParcError(f"The method {method.name} must give finite probabilities, in an array of shape {shape}.")
+        if not task.are_probabilities(scores.probabilities):
+            raise ParcError(f"The method {method.name} gave scores that are not probabilities. Normalise them.")
     return found
 
 

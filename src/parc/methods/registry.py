@@ -18,6 +18,7 @@ from parc.methods.prompting.baselines import Direct, NeighbourFinetune, RandomCo
 from parc.methods.prompting.parc import ConcLabeled, ConcUnlabeled, ParcLabeled, ParcUnlabeled
 from parc.methods.prompting.tuning import PATTERN_TUNING
 from parc.params import Params
+from parc.storage.source_files import source_files
 
 METHODS: dict[str, type[Method[Any]]] = {
     "majority": Majority,
@@ -80,6 +81,17 @@ def source_of(name: str) -> Path | None:
     if spec is None or spec.origin is None:
         raise ParcError(f"The method {name}: there is no {module}.py beside the config, or in the working folder.")
     return Path(spec.origin)
+
+
+def method_files(name: str) -> list[str]:
+    """The source of a user's own method, with the modules beside it that it imports. Empty for one of ours."""
+    source = source_of(name)
+    if source is None:
+        return []
+    module = name.partition(":")[0]
+    root = source.parents[module.count(".") + (source.name == "__init__.py")]
+    is_installed = root.name in ("site-packages", "dist-packages")
+    return [str(path) for path in source_files(source, root, module.split(".")[0] if is_installed else None)]
 
 
 def declared_settings(*more: str) -> dict[str, type[Params]]:

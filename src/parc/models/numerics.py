@@ -15,8 +15,8 @@ NUMERICS = 1  # of the forward path, and so of everything
 TRAINING_NUMERICS = 1
 
 RECORDED = {
-    "forward": "19202bfab5a1ecfa",
-    "training": "e28c6c651a7bc5a5",
+    "forward": "d7beaeb288f111e9",
+    "training": "d0a60eab8b570f69",
 }
 
 SOURCES = {

@@ -144,6 +144,10 @@ class Runtime:
         return self.model(model).identity, self.hardware.precision, NUMERICS, *more, *altered, *forward_scope()
 
     @property
+    def models_used(self) -> list[str]:
+        return [str(name) for kind, name in self._kept if kind == "model"]
+
+    @property
     def model_seconds(self) -> float:
         return self.training_seconds + sum(cache.seconds for cache in self._caches())
 

@@ -35,6 +35,11 @@ def forget_checksum(path: Path) -> None:
     _record_of(path).unlink(missing_ok=True)
 
 
+def delete_with_checksum(path: Path) -> None:
+    path.unlink()
+    forget_checksum(path)
+
+
 def is_damaged(path: Path, thorough: bool = True) -> bool:
     """False for a file that is missing, or whose checksum was not recorded."""
     record = _record_of(path)

@@ -55,6 +55,8 @@ class Task(Protocol):
 
     def probabilities(self, logits: np.ndarray) -> np.ndarray: ...
 
+    def are_probabilities(self, values: np.ndarray) -> bool: ...
+
     def decode(self, scores: Scores) -> pl.DataFrame:
         """A row for each query: its `prediction` and `confidence`, and whatever else this kind of answer has."""
 

@@ -52,6 +52,9 @@ class Classification:
         odds = np.exp(logits - logits.max(1, keepdims=True))
         return odds / odds.sum(1, keepdims=True)
 
+    def are_probabilities(self, values: np.ndarray) -> bool:
+        return bool((values >= 0).all() and np.allclose(values.sum(1), 1, atol=1e-2))
+
     def decode(self, scores: Scores) -> pl.DataFrame:
         choices = scores.probabilities.argmax(1) if scores.choices is None else scores.choices
         probabilities = scores.probabilities.astype(np.float32)

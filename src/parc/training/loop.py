@@ -193,4 +193,4 @@ class Forecast:
             return
         kept = "The result is kept, and an interrupted run resumes" if self.is_kept else "With no cache, it is not kept"
         minutes = f"{round(seconds / 60)} minutes" if seconds >= 90 else "1 minute"
-        log.warning("Fine-tuning will take about %s here. %s.", minutes, kept, extra={"passing": True})
+        log.warning("Fine-tuning will take about %s here. %s.", minutes, kept, extra={"transient": True})

@@ -53,7 +53,7 @@ def translations(path: Path, task: str, ids: Mapping[str, str], translate: Trans
     """
     path.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(path.with_name(f".{path.name}.lock")):
-        stored = _read_translations(path, _read_journal(path))
+        stored = read_store(path)
         outcomes = {text: Outcome(text, stored[text]) for text in ids if text in stored}
         missing = [text for text in ids if text not in stored]
         if missing:
@@ -61,25 +61,9 @@ def translations(path: Path, task: str, ids: Mapping[str, str], translate: Trans
     return {text: outcomes[text] for text in ids}
 
 
-def corrections_digest(path: Path, texts: Iterable[str] | None = None) -> str:
-    """Changes when a person edits, adds or deletes a translation, and not when a job appends. Writes nothing.
-
-    With `texts`, only the translations of those count.
-    """
-    journal = _read_journal(path)
-    stored = {digest(source): translation for source, translation in _read_translations(path, journal).items()}
-    keys = stored.keys() | journal.keys() if texts is None else set(map(digest, texts))
-    edits = {}
-    deletions = {}
-    for key in keys:
-        written = journal.get(key, [])
-        if key in stored and digest(stored[key]) not in written[-1:]:
-            edits[key] = stored[key]
-        # A deleted line is fetched again, which leaves this count as the deletion made it.
-        deleted = len(written) - 1 if key in stored else len(written)
-        if deleted > 0:
-            deletions[key] = deleted
-    return digest([edits, deletions])
+def read_store(path: Path) -> dict[str, str]:
+    """Each text's translation. Writes nothing."""
+    return _read_translations(path, _read_journal(path))
 
 
 def _append(

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from parc.errors import ParcError
 
@@ -88,7 +88,7 @@ def record(output: str) -> Path:
 
 def is_trained_model(model: str) -> bool:
     """Whether it is the output of a rule."""
-    return model.startswith(f"{MODELS}/")
+    return PurePosixPath(model).is_relative_to(MODELS)
 
 
 def has_checksum(output: str) -> bool:

@@ -71,6 +71,15 @@ class Jobs:
     def input(self, rule: str, name: str) -> Callable[[Wildcards], list[str]]:
         return lambda wildcards: self._stamp_file(rule, wildcards).stamp.inputs[name]
 
+    def made_files(self, rule: str) -> Callable[[Wildcards], list[str]]:
+        """The user's files that a rule of theirs makes. The stamp stands for the others, whatever their times say."""
+
+        def made_files(wildcards: Wildcards) -> list[str]:
+            files = self._stamp_file(rule, wildcards).stamp.files
+            return [path for path in files if snakemake_internals.is_made_by_a_rule(self._workflow, path)]
+
+        return made_files
+
     def stamp(self, rule: str) -> Callable[[Wildcards], str]:
         return lambda wildcards: str(self._stamp_file(rule, wildcards).path)
 

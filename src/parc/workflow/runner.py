@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any, get_type_hints
 
 from parc.errors import ParcError, exit_on_signals, reported
-from parc.storage.checksums import checksum, forget_checksum, is_damaged, record_checksum
+from parc.storage.checksums import checksum, delete_with_checksum, forget_checksum, is_damaged, record_checksum
 from parc.storage.files import write_text
 from parc.workflow import paths
 from parc.workflow.settings import Runtime
@@ -32,7 +32,7 @@ class Notices(logging.Handler):
         self.messages: list[str] = []
 
     def emit(self, record: logging.LogRecord) -> None:
-        if not getattr(record, "passing", False):
+        if not getattr(record, "transient", False):
             self.messages.append(record.getMessage())
 
 
@@ -103,7 +103,7 @@ def _inputs(stamp: Stamp[Any]) -> list[str]:
 def _check_inputs(stamp: Stamp[Any]) -> None:
     for path in map(Path, _inputs(stamp)):
         if is_damaged(path):
-            path.unlink()
+            delete_with_checksum(path)
             raise ParcError(f"{path} was damaged, and has been deleted. Run again to rebuild it.")
 
 

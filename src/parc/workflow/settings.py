@@ -94,7 +94,7 @@ class Translate(Settings):
     codes: list[str]
     translator: TranslatorSettings  # without its url, which may hold credentials
     identity: str | None  # of the translator
-    corrections: str  # a digest of what people changed in the stored translations
+    revision: str  # changes when a stored translation that the output holds is corrected
     translations: str  # the folder
 
     def inputs(self) -> Inputs:

@@ -27,6 +27,10 @@ def cores_and_gpus(workflow: Any) -> tuple[int, int]:
     return limits.cores or 1, gpus
 
 
+def is_made_by_a_rule(workflow: Any, path: str) -> bool:
+    return any(rule.is_producer(path) for rule in workflow.rules)
+
+
 def forget_folder_listings(workflow: Any) -> None:
     """Stamps are written while Snakemake builds its graph, so it must not trust the listings that it has kept."""
     workflow.iocache.deactivate()

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from parc.errors import ParcError
-from parc.storage.checksums import is_damaged
+from parc.storage.checksums import delete_with_checksum, is_damaged
 from parc.workflow import paths
 from parc.workflow.planning.planner import Planner
 from parc.workflow.settings import Settings
@@ -55,7 +55,7 @@ class PlannedStamps:
             rule=rule,
             stage=settings.stage,
             settings=settings,
-            inputs=settings.inputs() | {"trained_models": trained},
+            inputs=settings.inputs() | {"trained_models": [str(Path(model)) for model in trained]},
             runtime=project.runtime if settings.runs_model else None,
             files={path: project.versions.of_file(path) for path in settings.files},
             models={name: project.versions.of_model(name) for name in settings.models if name not in trained},
@@ -66,7 +66,7 @@ class PlannedStamps:
         for path in set(inputs) - self._checked_inputs:
             if is_damaged(Path(path), thorough=False):
                 print(f"notice: {path} is damaged, and will be rebuilt when it is needed.", file=sys.stderr)
-                Path(path).unlink()
+                delete_with_checksum(Path(path))
         self._checked_inputs.update(inputs)
 
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 
 from parc.errors import ParcError
 from parc.methods.core import check_pool_size
+from parc.methods.registry import method_files
 from parc.workflow import paths
 from parc.workflow.planning.bitexts import bitext_of
 from parc.workflow.planning.experiment import Cell, Experiment
@@ -11,7 +12,6 @@ from parc.workflow.planning.names import Label, Names
 from parc.workflow.planning.project import method_folders
 from parc.workflow.planning.series import Series
 from parc.workflow.planning.sets import TaskSets
-from parc.workflow.planning.versions import method_files
 from parc.workflow.settings import ExportModel, Fit, SilverSet, UserFile
 
 FitKey = tuple[str, str | None]  # a series' key, and the language if the fit is for one alone

@@ -4,6 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from parc.errors import ParcError
+from parc.methods.registry import method_files
 from parc.workflow import paths
 from parc.workflow.planning.experiment import Cell, Experiment
 from parc.workflow.planning.fits import Fits
@@ -11,7 +12,6 @@ from parc.workflow.planning.names import Label, Names
 from parc.workflow.planning.project import method_folders
 from parc.workflow.planning.rankings import Rankings, ranking_of
 from parc.workflow.planning.shards import shard_numbers, shard_of
-from parc.workflow.planning.versions import method_files
 from parc.workflow.settings import ExtractCell, Predict, QuerySet, Sweep, distinct
 
 COUNTS = "counts"  # of the methods that run no model

@@ -1,6 +1,7 @@
 """The jobs on one set, which all experiments share: prepare, translate, validate, gate and embed."""
 
 from dataclasses import replace
+from pathlib import Path
 
 from parc.datasets import languages
 from parc.datasets.catalog import PublicSet
@@ -37,22 +38,22 @@ def prepare(project: Project, task: str, split: str, language: str, variant: str
 def translate(project: Project, task: str, split: str, language: str, variant: str) -> Translate:
     from parc.translation.codes import translator_codes
     from parc.translation.folders import find_folder
-    from parc.translation.store import corrections_digest
+    from parc.workflow.used_translations import revision_of
 
-    original = _row_set(project.sets(task), split, language, variant).original
+    rows = _row_set(project.sets(task), split, language, variant)
     translator = project.config.translator
-    if original is None or translator is None:
+    if rows.original is None or translator is None:
         raise ParcError(f"the task {task!r} has a file for {split}-{language}, so that is not translated.")
     codes = translator_codes(translator.service, ENGLISH, language, translator.codes)
     folder = find_folder(project.translations, translator.settings)
     return Translate(
-        english=original.path,
+        english=rows.original.path,
         task=task,
         language=language,
         codes=codes,
         translator=replace(translator.settings, url=None),
         identity=folder.identity,
-        corrections=corrections_digest(folder.store(codes)),
+        revision=revision_of(Path(rows.path), folder.store(codes)),
         translations=str(project.translations),
     )
 

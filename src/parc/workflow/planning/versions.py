@@ -2,12 +2,11 @@
 
 from pathlib import Path
 
-from parc.methods.registry import source_of
 from parc.models.hub import resolve
 from parc.storage.checksums import checksum
 from parc.storage.files import digest
 from parc.storage.places import PACKAGE, RESOURCES, STATISTICS
-from parc.workflow.planning.sources import source_files
+from parc.storage.source_files import source_files
 
 STAGES = PACKAGE / "workflow" / "stages"
 # The shipped files that a module reads.
@@ -40,17 +39,6 @@ class Versions:
             files = source_files(STAGES / f"{stage}.py", PACKAGE.parent, "parc")
             self._stages[stage] = digest([self.of_file(str(path)) for path in [*files, *_data_of(files)]])
         return self._stages[stage]
-
-
-def method_files(name: str) -> list[str]:
-    """The source of a user's own method, with the modules beside it that it imports. Empty for one of ours."""
-    source = source_of(name)
-    if source is None:
-        return []
-    module = name.partition(":")[0]
-    root = source.parents[module.count(".") + (source.name == "__init__.py")]
-    is_installed = root.name in ("site-packages", "dist-packages")
-    return [str(path) for path in source_files(source, root, module.split(".")[0] if is_installed else None)]
 
 
 def _data_of(modules: list[Path]) -> list[Path]:

@@ -30,6 +30,7 @@ def run(settings: Fit, job: Job) -> None:
     )
     test_sets = [usable(read_table(path)) for path in settings.test_sets]
     state = core.fit(method, task, data, method.Params(**settings.params), job.engine, test_sets)
+    job.require_only(settings.models)
     arrays_path, pool_path = job.outputs
     write_arrays(state.arrays, arrays_path)
     write_table(state.pool, pool_path)

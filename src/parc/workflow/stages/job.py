@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from parc.errors import ParcError
 from parc.workflow.settings import Runtime
 
 if TYPE_CHECKING:
@@ -32,6 +33,12 @@ class Job:
     @cached_property
     def engine(self) -> "Engine":
         return self.make_engine(self.runtime)
+
+    def require_only(self, planned: list[str]) -> None:
+        """Any other model has run without the config's settings, and its version is in no stamp."""
+        for model in self.engine.models_used:
+            if model not in planned:
+                raise ParcError(f"A method ran {model} by itself. Add that to `encoders` in the method's `needs`.")
 
     def model_work(self) -> dict[str, Any]:
         """For the job's record."""

@@ -28,6 +28,7 @@ def run(settings: Predict, job: Job) -> None:
         find_methods_in(Path(folder))
     predictor = Predictor(settings, job)
     tables = [table for sweep in settings.sweeps for table in predictor.tables(sweep)]
+    job.require_only(settings.models)
     write_table(pl.concat(tables, how="diagonal_relaxed"), job.output)
 
 

@@ -16,6 +16,7 @@ from parc.translation.settings import URL_VARIABLE
 from parc.translation.store import Outcome, translations
 from parc.workflow.settings import Translate
 from parc.workflow.stages.job import Job
+from parc.workflow.used_translations import record_used
 
 log = logging.getLogger(__name__)
 
@@ -30,6 +31,7 @@ def run(settings: Translate, job: Job) -> None:
     translated = {text: outcome.translation for text, outcome in outcomes.items()}
     columns = {field: [translated.get(text) for text in rows[field]] for field in fields}
     write_table(make_rows(**columns, id=rows["id"], label=rows["label"], origin=joined(english)), job.output)
+    record_used(job.output, settings.revision, outcomes)
 
 
 def _translate(settings: Translate, job: Job, ids: dict[str, str]) -> dict[str, Outcome]:
