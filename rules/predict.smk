@@ -58,6 +58,7 @@ rule predict:
         target_data=jobs.input("predict", "target_data"),
         gates=jobs.input("predict", "gates"),
         trained_models=jobs.input("predict", "trained_models"),
+        files=jobs.made_files("predict"),
         stamp=jobs.stamp("predict"),
     output:
         "results/predictions/{experiment}/{task}/{language}{variant}.parquet",

@@ -14,6 +14,7 @@ from parc.models.engine import Engine
 from parc.storage.places import STATISTICS, user_cache
 
 ENGLISH = "eng_Latn"
+OTHERS = "afr_Latn jav_Latn khk_Cyrl mya_Mymr swh_Latn tam_Taml tel_Telu tgl_Latn urd_Arab uzn_Latn"
 
 
 def main() -> None:
@@ -28,9 +29,8 @@ def main() -> None:
         return both_encoders(engine, rows.sort("id")["text"].drop_nulls().to_list())
 
     english = vectors("sib200", ENGLISH)
-    others = [language for split, language in catalog("sib200") if split == "pool" and language != ENGLISH]
     corpora = [(vectors("amazon", "en"), 0.4), (vectors("ag_news", "en"), 0.4), (english, 0.2)]
-    STATISTICS.write_bytes(save(derive(corpora, english, [vectors("sib200", language) for language in others])))
+    STATISTICS.write_bytes(save(derive(corpora, english, [vectors("sib200", language) for language in OTHERS.split()])))
 
 
 if __name__ == "__main__":

@@ -11,11 +11,11 @@ from parc.cli.files import readable
 from parc.cli.input import Input
 from parc.cli.labelling import Labelling
 from parc.cli.language_column import LanguageColumn
-from parc.datasets.target_data import public_dictionary
-from parc.errors import ParcError
 from parc.cli.options import Options
 from parc.cli.output import Output
 from parc.cli.settings import as_option
+from parc.datasets.target_data import public_dictionary
+from parc.errors import ParcError
 from parc.estimators.data import check_data
 from parc.estimators.fitted import FittedMethod
 from parc.estimators.saving import POOL, check_free, load_classifier, save_classifier

@@ -37,7 +37,7 @@ class Labelling:
         columns = {"prediction": label_type, "confidence": pa.float64()}
         if self.options.probabilities:
             columns |= {f"p_{label}": pa.float64() for label in self.values}
-        if self.fitted.state.checked:
+        if len(self.fitted.state.checked):
             columns["checked"] = pa.bool_()
         if self.fitted.has_gloss:
             columns["gloss"] = pa.string()

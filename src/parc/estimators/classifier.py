@@ -14,6 +14,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from parc.datasets import languages
 from parc.datasets.rows import as_typed, joined
 from parc.errors import ParcError
 from parc.estimators.arguments import dictionary_of, read_arguments
@@ -223,6 +224,10 @@ class Classifier(ClassifierMixin, BaseEstimator):
                 raise ParcError(f"The classifier was fitted on {fitted_on}, and X must be the same.")
             if pair:
                 warn_of_guessed_pairs(X)
+        if self.fitted_.languages:
+            if self.language is None:
+                raise ParcError("The classifier has a dictionary for each of several languages. Set its `language`.")
+            rows = rows.with_columns(language=pl.lit(languages.require(self.language).code))
         if empty := rows["text"].null_count():
             log.warning("%d of %d rows have no text, and get no prediction.", empty, len(rows))
         self.fitted_.warn_of_unknown_tokens(joined(rows).drop_nulls().to_list(), "X")

@@ -54,10 +54,10 @@ def as_checked(rows: pl.DataFrame, source: str) -> pl.DataFrame:
     labelled = usable(rows).drop_nulls("label")
     if labelled.is_empty():
         raise ParcError(f"{source} has no row with both a text and a label. Fill in the column `label`.")
-    labels = labelled.group_by("text", "text_b").agg(pl.col("label").n_unique())["label"]
+    labels = labelled.group_by("text").agg(pl.col("label").n_unique())["label"]
     if disputed := (labels > 1).sum():
         log.warning("%s: %d texts have several different labels, and keep their last.", source, disputed)
-    return labelled.unique(["text", "text_b"], keep="last", maintain_order=True)
+    return labelled.unique("text", keep="last", maintain_order=True)
 
 
 def public_dictionaries(names: Iterable[str], mirror: Path | None) -> dict[str, Dictionary]:
@@ -84,8 +84,6 @@ def check_data(method: Method[Any], task: Task, data: TrainingData, params: Para
     check_labels(task, data.descriptions)
     if not method.adapts:
         _check_without_adaptation(method, data, params, spelt)
-    elif task.pair and data.has_target_data:
-        raise ParcError(f"For pairs of texts, {method.name} has no use for a dictionary, a bitext or checked rows.")
     _check_silver(method, task, data, params, spelt)
 
     needs = method.needs(params)

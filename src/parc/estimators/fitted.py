@@ -10,7 +10,7 @@ import polars as pl
 
 from parc.datasets.rows import as_typed, joined, over_all_rows, usable
 from parc.methods import core
-from parc.methods.adaptation.helped import ANY_LANGUAGE, glossed_languages
+from parc.methods.adaptation.storing import ANY_LANGUAGE, adapted_languages
 from parc.methods.base import Method, Needs, Queries, State
 from parc.methods.data import TrainingData
 from parc.models.engine import Engine
@@ -51,12 +51,12 @@ class FittedMethod:
 
     @property
     def has_gloss(self) -> bool:
-        return bool(glossed_languages(self.state.arrays))
+        return bool(adapted_languages(self.state.arrays))
 
     @property
     def languages(self) -> set[str]:
         """Those whose rows have a dictionary of their own."""
-        return set(glossed_languages(self.state.arrays)) - {ANY_LANGUAGE}
+        return set(adapted_languages(self.state.arrays)) - {ANY_LANGUAGE}
 
     def predict(self, rows: pl.DataFrame) -> pl.DataFrame:
         """One row for each of `rows`; all null where there is no text."""
@@ -64,7 +64,7 @@ class FittedMethod:
         found = table.drop("copied", "nearest", "nearest_similarity")
         if not self.has_gloss:
             found = found.drop("gloss")
-        if not self.state.checked:
+        if self.state.checked.is_empty():
             found = found.drop("checked")
         if self.has_nearest:
             nearest = self.state.pool.select(pl.all().gather(table["nearest"]))
@@ -102,7 +102,6 @@ class FittedMethod:
 
     @cached_property
     def _pool_texts(self) -> set[str]:
-        checked = {" ".join(filter(None, texts)) for texts in self.state.checked}
         if self.needs.pool == "none":
-            return checked
-        return checked.union(joined(self.state.pool))
+            return set()
+        return set(joined(self.state.pool))

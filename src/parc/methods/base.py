@@ -12,13 +12,13 @@ from parc import params
 from parc.methods.data import TrainingData, text_order
 from parc.models.engine import Engine
 from parc.retrieval.search import Neighbours
-from parc.storage.arrays import Arrays, json_in
+from parc.storage.arrays import Arrays
 from parc.tasks.base import Scores, Task
 
 P = TypeVar("P", bound=params.Params)
 T = TypeVar("T")
 
-CHECKED = "checked rows"  # among a state's arrays
+CHECKED = "checked rows"  # the array of a state that counts them
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,10 +67,9 @@ class State:
         return self.once("targets", lambda: task.targets(self.pool))
 
     @cached_property
-    def checked(self) -> dict[tuple[str, str | None], str]:
-        """The labels that a person gave, by their rows' texts."""
-        rows = json_in(self.arrays[CHECKED]) if CHECKED in self.arrays else []
-        return {(text, text_b): label for text, text_b, label in rows}
+    def checked(self) -> pl.DataFrame:
+        """The rows that a person labelled, which are the pool's last."""
+        return self.pool.tail(int(self.arrays.get(CHECKED, 0)))
 
     @cached_property
     def texts(self) -> list[tuple[str, str | None]]:
@@ -126,7 +125,7 @@ class Method(Generic[P]):
         return {}
 
     def adapt(self, task: Task, state: State, data: TrainingData, params: P, engine: Engine) -> Arrays:
-        """More to keep, from the dictionaries, bitext and checked rows. One fit serves many languages' adaptations."""
+        """More to keep, from the dictionaries, bitext and checked rows. `fit` has seen the checked rows too."""
         raise NotImplementedError
 
     def predict(self, task: Task, state: State, queries: Queries, sweep: Sequence[P], engine: Engine) -> list[Scores]:

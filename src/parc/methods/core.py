@@ -12,17 +12,17 @@ from parc.alignment.procrustes import map_source, map_target
 from parc.datasets.rows import joined, usable
 from parc.errors import ParcError
 from parc.methods.base import CHECKED, Method, Queries, State
-from parc.methods.data import TrainingData, translating_none_of
+from parc.methods.data import TrainingData, no_rows
+from parc.methods.leaks import without_test_rows
 from parc.methods.ranking import alignment_from, check_bitext_size, embed_rows, warn_of_small_pool
 from parc.models.engine import Engine
 from parc.params import Params
-from parc.retrieval.leaks import leaked_rows, rank
-from parc.storage.arrays import Arrays, json_as_array
+from parc.retrieval.leaks import rank
+from parc.storage.arrays import Arrays
 from parc.tasks.base import Scores, Task
 from parc.text import MAX_POOL
 
 MAX_FITTED_POOL = 500_000  # a method that learns from the pool holds it in memory
-MAX_CHECKED = 100_000
 BLOCK_QUERIES = 4096  # that a fitted method predicts at a time
 BLOCK_PROMPTS = 100_000  # that are in memory at a time
 
@@ -38,19 +38,8 @@ def fit(
     test_sets: Sequence[pl.DataFrame] = (),
 ) -> State:
     """Nothing is learnt from a row that is in one of the `test_sets`, or from its translations."""
-    needs = method.needs(params)
-    data = _with_pool_apart_from(data, test_sets)
-    check_pool(method, params, data.pool)
-    method.check(task, params, engine)
-    for model in needs.models:
-        engine.model(model)  # a wrong name fails before any work is done
-    arrays: Arrays = {}
-    if needs.starts_from:
-        arrays |= fit(needs.starts_from.method, task, data, needs.starts_from.params, engine).arrays
-    if needs.retriever:
-        arrays |= _index(engine, needs.retriever, data, params)
-    state = State(data.pool, arrays | method.fit(task, data, params, engine))
-    return adapt(method, task, state, data, params, engine, test_sets)
+    data = without_test_rows(data, test_sets)
+    return _adapted(method, task, _fitted(method, task, data, params, engine), data, params, engine)
 
 
 def adapt(
@@ -62,20 +51,42 @@ def adapt(
     engine: Engine,
     test_sets: Sequence[pl.DataFrame] = (),
 ) -> State:
-    """`fit` ends with this. Call it alone to adapt one fit to several languages."""
+    """The same as `fit`, given the `state` of a fit to the pool alone. One such fit serves many languages."""
+    data = without_test_rows(replace(data, pool=no_rows()), test_sets)
+    data = replace(data, pool=state.pool)
+    if len(data.checked):  # they join the pool
+        state = _fitted(method, task, data, params, engine)
+    elif data.bitext is not None:
+        check_bitext_size(len(data.bitext))
+    return _adapted(method, task, state, data, params, engine)
+
+
+def _fitted(method: Method[Any], task: Task, data: TrainingData, params: Params, engine: Engine) -> State:
+    needs = method.needs(params)
+    check_pool(method, params, data.pool)
+    check_pool_size(method, len(data.pool) + len(data.checked))
+    if data.bitext is not None:
+        check_bitext_size(len(usable(data.bitext)))
+    method.check(task, params, engine)
+    for model in needs.models:
+        engine.model(model)  # a wrong name fails before any work is done
+    arrays: Arrays = {}
+    if needs.starts_from:
+        arrays |= _fitted(needs.starts_from.method, task, data, needs.starts_from.params, engine).arrays
+    if needs.retriever:
+        arrays |= _index(engine, needs.retriever, data, params)
+    return State(data.all_rows, _together(method, arrays, method.fit(task, data, params, engine)))
+
+
+def _adapted(
+    method: Method[Any], task: Task, state: State, data: TrainingData, params: Params, engine: Engine
+) -> State:
     if not (method.adapts and data.has_target_data):
         return state
-    data = replace(data, checked=without_test_rows(data.checked, test_sets, "checked"))
-    if data.bitext is not None:
-        bitext = _without_test_texts(usable(data.bitext), test_sets)
-        check_bitext_size(len(bitext))
-        data = replace(data, bitext=bitext)
-    if len(data.checked) > MAX_CHECKED:
-        raise ParcError(f"There are {len(data.checked):,} checked rows, and the limit is {MAX_CHECKED:,}. Use fewer.")
+    if task.pair:
+        raise ParcError(f"For pairs of texts, {method.name} has no use for a dictionary, a bitext or checked rows.")
     arrays = state.arrays | method.adapt(task, state, data, params, engine)
-    if len(data.checked):
-        arrays[CHECKED] = json_as_array(data.checked.select("text", "text_b", "label").rows())
-    return State(state.pool, arrays)
+    return State(state.pool, arrays | {CHECKED: np.array(len(data.checked))})
 
 
 def predict(
@@ -127,30 +138,6 @@ def check_pool(method: Method[Any], params: Params, pool: pl.DataFrame) -> None:
         warn_of_small_pool(getattr(params, "k"), pool)  # noqa: B009
 
 
-def without_test_rows(rows: pl.DataFrame, test_sets: Sequence[pl.DataFrame], what: str) -> pl.DataFrame:
-    leaked = {row for test in test_sets for found in leaked_rows(test, rows).values() for row in found}
-    if leaked:
-        log.warning("%d %s rows are also test rows, and are not learnt from.", len(leaked), what)
-    return rows.filter(~pl.int_range(pl.len()).is_in(list(leaked)))
-
-
-def _without_test_texts(bitext: pl.DataFrame, test_sets: Sequence[pl.DataFrame]) -> pl.DataFrame:
-    """A pair whose first text is a test row would give that row's translation away."""
-    first_texts = bitext.select("text", text_b=pl.lit(None, pl.String), origin="text_b").with_row_index("position")
-    return bitext[without_test_rows(first_texts, test_sets, "bitext")["position"]]
-
-
-def _with_pool_apart_from(data: TrainingData, test_sets: Sequence[pl.DataFrame]) -> TrainingData:
-    if not test_sets:
-        return data
-    pool = without_test_rows(data.pool, test_sets, "pool")
-    if pool.is_empty() and not data.pool.is_empty():
-        raise ParcError("Every row of the pool is also a test row. Give the task a pool of other rows.")
-    left_out = data.pool.join(pool, on="id", how="anti")
-    silver = translating_none_of(without_test_rows(data.silver, test_sets, "silver"), left_out)
-    return replace(data, pool=pool, silver=silver)
-
-
 def _index(engine: Engine, retriever: str, data: TrainingData, params: Params) -> Arrays:
     alignment: Arrays = {}
     if getattr(params, "alignment", "none") == "procrustes" and data.bitext is not None:
@@ -158,27 +145,37 @@ def _index(engine: Engine, retriever: str, data: TrainingData, params: Params) -
     return alignment | {"pool": map_source(alignment, embed_rows(engine, retriever, data.pool))}
 
 
+def _together(method: Method[Any], ours: Arrays, its: Arrays) -> Arrays:
+    if not (isinstance(its, dict) and all(isinstance(array, np.ndarray) for array in its.values())):
+        raise ParcError(f"The `fit` of the method {method.name} must return a dict of numpy arrays.")
+    for name in its:
+        if name in ours or name == "format":
+            raise ParcError(f"The method {method.name} keeps an array named {name!r}, as PARC does. Rename it.")
+    return ours | its
+
+
 def _verified(
     method: Method[Any], task: Task, queries: Queries, sweep: Sequence[Params], found: list[Scores]
 ) -> list[Scores]:
     shape = len(queries), len(task.classes)
-    if not isinstance(found, list) or len(found) != len(sweep):
+    if not (isinstance(found, list) and len(found) == len(sweep) and all(isinstance(one, Scores) for one in found)):
         raise ParcError(f"The method {method.name} must return a list with Scores for each of `sweep`.")
     for scores in found:
-        if scores.probabilities.shape != shape or not np.isfinite(scores.probabilities).all():
+        if getattr(scores.probabilities, "shape", None) != shape or not np.isfinite(scores.probabilities).all():
             raise ParcError(f"The method {method.name} must give finite probabilities, in an array of shape {shape}.")
+        if not task.are_probabilities(scores.probabilities):
+            raise ParcError(f"The method {method.name} gave scores that are not probabilities. Normalise them.")
     return found
 
 
 def _with_checked_labels(task: Task, state: State, queries: Queries, scores: Scores) -> tuple[Scores, np.ndarray]:
     """A row that a person labelled keeps that label. Also returns which rows those are."""
-    is_checked = np.zeros(len(queries), bool)
-    if not state.checked:
-        return scores, is_checked
-    labels = pl.Series([state.checked.get(texts) for texts in queries.rows.select("text", "text_b").rows()], dtype=str)
-    is_checked = labels.is_not_null().to_numpy()
+    if state.checked.is_empty():
+        return scores, np.zeros(len(queries), bool)
+    found = queries.rows.select("text").join(state.checked, on="text", how="left", maintain_order="left")
+    is_checked = found["label"].is_not_null().to_numpy()
     probabilities = scores.probabilities.copy()
-    probabilities[is_checked] = task.indicators(pl.DataFrame({"label": labels.drop_nulls()}))
+    probabilities[is_checked] = task.indicators(found.filter(is_checked))
     return replace(scores, probabilities=probabilities), is_checked
 
 

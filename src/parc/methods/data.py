@@ -1,8 +1,10 @@
 """All that a method may learn from."""
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
+import numpy as np
 import polars as pl
 
 from parc.datasets.rows import make_rows, usable
@@ -28,6 +30,16 @@ class TrainingData:
     held_out: pl.DataFrame = field(default_factory=no_rows)  # taken out of the pool, to choose a checkpoint on
 
     @property
+    def all_rows(self) -> pl.DataFrame:
+        """The pool, and then the checked rows."""
+        return pl.concat([self.pool, self.checked])
+
+    @property
+    def checked_positions(self) -> np.ndarray:
+        """In `all_rows`."""
+        return len(self.pool) + np.arange(len(self.checked))
+
+    @property
     def has_target_data(self) -> bool:
         """Whether there is anything to adapt to."""
         return bool(self.dictionary or self.dictionaries or self.bitext is not None or len(self.checked))
@@ -49,6 +61,12 @@ def dictionary_in(pairs: pl.DataFrame) -> Dictionary:
 def text_order(rows: pl.DataFrame) -> list[int]:
     """An order of the rows that does not depend on the file's."""
     return rows.select(pl.arg_sort_by("text", "text_b", "label")).to_series().to_list()
+
+
+def evenly_spaced(rows: pl.DataFrame, most: int) -> np.ndarray:
+    """The positions of up to so many rows, which do not depend on the file's order."""
+    stride = max(1, math.ceil(len(rows) / most))
+    return np.array(text_order(rows), int)[::stride]
 
 
 def translating_none_of(silver: pl.DataFrame, pool_rows: pl.DataFrame) -> pl.DataFrame:

@@ -30,6 +30,15 @@ def json_in(array: np.ndarray) -> Any:
     return json.loads(array.tobytes())
 
 
+def with_prefix(arrays: Arrays, prefix: str) -> Arrays:
+    return {prefix + name: array for name, array in arrays.items()}
+
+
+def prefixed(arrays: Arrays, prefix: str) -> Arrays:
+    """Those whose names have the prefix, without it."""
+    return {name.removeprefix(prefix): array for name, array in arrays.items() if name.startswith(prefix)}
+
+
 def write_arrays(arrays: Mapping[str, np.ndarray], path: Path, mode: int | None = None) -> None:
     with atomic(path, mode=mode) as temporary:
         save_arrays(arrays, temporary)

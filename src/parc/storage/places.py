@@ -11,6 +11,8 @@ PACKAGE = Path(__file__).resolve().parents[1]
 SHIPPED = PACKAGE / "shipped" if (PACKAGE / "shipped").is_dir() else PACKAGE.parents[1]
 RESOURCES = SHIPPED / "resources"
 STATISTICS = RESOURCES / "statistics" / "joint.safetensors"
+READABILITY = RESOURCES / "statistics" / "readability.safetensors"
+ENGLISH_WORDS = RESOURCES / "statistics" / "english.txt"  # the commonest first
 
 
 def user_cache() -> Path:

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from parc.methods.calibration import best_mix, log_likelihoods
 from parc.methods.data import TrainingData
 from parc.methods.finetune.fitting import finetune, predict_finetuned
 from parc.methods.finetune.transforms import split_pool
-from parc.methods.linear.calibration import best_mix, log_likelihoods
 from parc.methods.linear.heads import nearest, pool_vectors
 from parc.methods.linear.logistic import logistic, pair_features
 from parc.methods.linear.space import Points, encoders_of, points, shortened_apart, statistics_for

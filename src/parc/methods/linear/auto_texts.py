@@ -4,20 +4,19 @@ The heads' penalty, the vote's weight and the confidence come from leave-one-out
 on the other rows of the input.
 """
 
-import math
-
 import numpy as np
-import polars as pl
 
-from parc.methods.data import TrainingData, text_order
-from parc.methods.linear.calibration import best_mix, log_likelihoods
+from parc.methods.calibration import best_mix, log_likelihoods
+from parc.methods.data import TrainingData, evenly_spaced, text_order
+from parc.methods.linear.adaptive import HELD_OUT_CHECKED, Reading
+from parc.methods.linear.confidence import usual_in
 from parc.methods.linear.heads import fit_heads, head_scores, nearest, pool_vectors
 from parc.methods.linear.logistic import NEVER
 from parc.methods.linear.space import points, statistics_for
 from parc.models.engine import Engine
 from parc.retrieval.search import Neighbours, top_k
 from parc.storage.arrays import Arrays
-from parc.tasks.base import Scores, Task
+from parc.tasks.base import Task
 
 RIDGES = (1.5e-3, 6e-3, 2.4e-2)
 VOTERS = 48
@@ -29,28 +28,37 @@ USUAL_PULL = np.array([3.0, 1.0])  # how firmly each is held near that
 
 def fit(task: Task, data: TrainingData, encoder: str | None, engine: Engine) -> Arrays:
     statistics = statistics_for(encoder)
-    pool = points(engine, data.pool["text"].to_list(), encoder, statistics)
-    labels = task.targets(data.pool)
+    train = data.all_rows
+    texts = train["text"].to_list()
+    pool = points(engine, texts, encoder, statistics)
+    labels = task.targets(train)
     counts = np.bincount(labels, minlength=len(task.classes))
-    stride = math.ceil(len(labels) / HELD_OUT)
-    spread = np.asarray(text_order(data.pool))[::stride]
+    spread = evenly_spaced(data.pool, HELD_OUT)
     rows = spread[counts[labels[spread]] > 1]  # a class's only row says nothing once it is left out
+    checked = evenly_spaced(data.checked, HELD_OUT_CHECKED)
+    held_out = np.concatenate([rows, data.checked_positions[checked]])
 
-    heads, held_out_scores = fit_heads(pool, task.indicators(data.pool), statistics, rows, RIDGES)
+    heads, held_out_scores = fit_heads(pool, task.indicators(train), statistics, held_out, RIDGES)
     heads["bias"][:, counts == 0] = NEVER
     arrays = statistics | heads | pool_vectors(pool) | {"labels": labels}
 
-    found = top_k(arrays["pool"][rows], [arrays["pool"]], VOTERS + 1)
-    others = Neighbours(np.where(found.rows == rows[:, None], -1, found.rows), found.similarities)
+    found = top_k(arrays["pool"][held_out], [arrays["pool"]], VOTERS + 1)
+    others = Neighbours(np.where(found.rows == held_out[:, None], -1, found.rows), found.similarities)
     evidence = np.stack([held_out_scores, _vote(others, labels, len(task.classes))], 2)
-    return arrays | {"mix": _calibrate(evidence, labels[rows], 1 / counts[labels[rows]])}
+    of_pool, of_checked = np.split(evidence, [len(rows)])
+    arrays["mix"] = _calibrate(of_pool, labels[rows], 1 / counts[labels[rows]])
+    if len(checked):
+        arrays |= {"held-out rows": checked, "held-out logits": of_checked @ arrays["mix"]}
+    if encoder is None:
+        arrays |= usual_in(pool, texts, text_order(data.pool), arrays)
+    return arrays
 
 
-def predict(task: Task, arrays: Arrays, rows: pl.DataFrame, encoder: str | None, engine: Engine) -> Scores:
-    queries = points(engine, rows["text"].to_list(), encoder, arrays)
+def read(task: Task, arrays: Arrays, texts: list[str], encoder: str | None, engine: Engine) -> Reading:
+    queries = points(engine, texts, encoder, arrays)
     voters = nearest(queries, arrays, VOTERS)
     evidence = np.stack([head_scores(queries, arrays), _vote(voters, arrays["labels"], len(task.classes))], 2)
-    return Scores(task.probabilities(evidence @ arrays["mix"])).near(voters)
+    return Reading(evidence @ arrays["mix"], queries, voters)
 
 
 def _vote(found: Neighbours, labels: np.ndarray, classes: int) -> np.ndarray:

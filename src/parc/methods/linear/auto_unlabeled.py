@@ -1,19 +1,19 @@
 """`auto-unlabeled`: match each row to the labels' descriptions. Given a pool, label it that way and learn from it."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from parc.datasets.normalisation import normalise
 from parc.datasets.rows import joined
-from parc.methods.base import Method, Needs, Queries, State
-from parc.methods.data import TrainingData
+from parc.methods.base import Needs, State
+from parc.methods.data import TrainingData, evenly_spaced, text_order
+from parc.methods.linear.adaptive import HELD_OUT_CHECKED, Adaptive, AutoParams, Reading
+from parc.methods.linear.confidence import NEAREST, usual_in
 from parc.methods.linear.heads import fit_heads, head_scores, nearest, pool_vectors
-from parc.methods.linear.space import Points, SpaceParams, encoders_of, points, statistics_for
+from parc.methods.linear.space import Points, encoders_of, points, statistics_for
 from parc.models.engine import Engine
 from parc.retrieval.search import unit
 from parc.storage.arrays import Arrays
-from parc.tasks.base import Scores, Task
+from parc.tasks.base import Task
 from parc.text import by_label
 
 SHARPNESS = 1 / 0.3  # of the pool's guessed labels, in standard deviations of their scores
@@ -24,47 +24,78 @@ DESCRIPTION_SCALE = 16  # turns a cosine into a logit
 HEAD_SCALE = 7  # and a head's score
 
 
-class AutoUnlabeled(Method[SpaceParams]):
-    Params = SpaceParams
+class AutoUnlabeled(Adaptive):
+    # Its logits are smaller than those of `auto`, and so less in need of doubt.
+    doubt = 0.5
+    lexicon_weight = 1.6
 
-    def needs(self, params: SpaceParams) -> Needs:
+    def needs(self, params: AutoParams) -> Needs:
         return Needs(pool="optional", descriptions=True, encoders=encoders_of(params.encoder))
 
-    def fit(self, task: Task, data: TrainingData, params: SpaceParams, engine: Engine) -> Arrays:
-        statistics = statistics_for(params.encoder)
-        descriptions = by_label(data.descriptions, task.classes).values()
-        texts = [normalise(text.replace("_", " ")) or text for text in descriptions]
-        described = engine.embed(params.encoder or "paraphrase", texts)
-        arrays = statistics | {"described": described}
-        if data.pool.is_empty():
-            return arrays
-        pool = points(engine, joined(data.pool).to_list(), params.encoder, statistics)
-        guesses = _guess_labels(task, pool, described)
-        heads, _ = fit_heads(pool, guesses, statistics, np.arange(0), [RIDGE])
-        # The rarest class decides how far the pool is believed: it cannot teach a class that it does not have.
-        rarest = guesses.sum(0).min()
-        return arrays | heads | pool_vectors(pool) | {"share": np.array([rarest / (rarest + HALFWAY)])}
+    def fit(self, task: Task, data: TrainingData, params: AutoParams, engine: Engine) -> Arrays:
+        arrays = statistics_for(params.encoder)
+        arrays["described"] = engine.embed(params.encoder or "paraphrase", _descriptions(task, data))
+        texts = joined(data.all_rows).to_list()
+        pool = None
+        if texts:
+            pool = points(engine, texts, params.encoder, arrays)
+            arrays |= _learn_from(task, data, pool, arrays, params)
+        if params.encoder is None:
+            arrays |= usual_in(pool, texts, text_order(data.pool), arrays)
+        return arrays
 
-    def predict(
-        self, task: Task, state: State, queries: Queries, sweep: Sequence[SpaceParams], engine: Engine
-    ) -> list[Scores]:
-        (params,) = sweep
-        arrays = state.arrays
-        found = points(engine, joined(queries.rows).to_list(), params.encoder, arrays)
-        logits = DESCRIPTION_SCALE * found.meaning @ arrays["described"].T
+    def read(self, task: Task, arrays: Arrays, params: AutoParams, engine: Engine, texts: list[str]) -> Reading:
+        found = points(engine, texts, params.encoder, arrays)
         if "pool" not in arrays:
-            return [Scores(task.probabilities(logits))]
-        logits += arrays["share"] * (HEAD_SCALE * head_scores(found, arrays) - logits)
-        return [Scores(task.probabilities(logits)).near(nearest(found, arrays, 1))]
+            return Reading(_described(found, arrays), found, None)
+        return Reading(_logits(found, head_scores(found, arrays), arrays), found, nearest(found, arrays, NEAREST))
+
+    def english_rows(self, task: Task, state: State, data: TrainingData) -> tuple[list[str], np.ndarray]:
+        texts = [*joined(data.pool), *_descriptions(task, data)]
+        guesses = state.arrays.get("guesses", np.empty((0, len(task.classes))))[: len(data.pool)]
+        return texts, np.concatenate([guesses, np.eye(len(task.classes))])
 
 
-def _guess_labels(task: Task, pool: Points, described: np.ndarray) -> np.ndarray:
+def _descriptions(task: Task, data: TrainingData) -> list[str]:
+    return [normalise(text.replace("_", " ")) or text for text in by_label(data.descriptions, task.classes).values()]
+
+
+def _learn_from(task: Task, data: TrainingData, pool: Points, arrays: Arrays, params: AutoParams) -> Arrays:
+    """The heads, from the pool's guessed labels and the checked rows' own."""
+    targets = task.indicators(data.checked)
+    if len(data.pool):
+        guesses = _guess_labels(task, pool.meaning[: len(data.pool)], arrays["described"])
+        targets = np.concatenate([guesses, targets])
+    checked = evenly_spaced(data.checked, HELD_OUT_CHECKED)
+    held_out = data.checked_positions[checked]
+    learnt, held_out_scores = fit_heads(pool, targets, {} if params.encoder else arrays, held_out, [RIDGE])
+    # The rarest class decides how far the pool is believed: it cannot teach a class that it does not have.
+    rarest = targets.sum(0).min()
+    learnt |= pool_vectors(pool) | {"share": np.array([rarest / (rarest + HALFWAY)])}
+    arrays = arrays | learnt
+    learnt["guesses"] = task.probabilities(_logits(pool, head_scores(pool, arrays), arrays)).astype(np.float32)
+    if len(checked):
+        logits = _logits(pool.rows(held_out), held_out_scores, arrays)
+        learnt |= {"held-out rows": checked, "held-out logits": logits}
+    return learnt
+
+
+def _described(found: Points, arrays: Arrays) -> np.ndarray:
+    return DESCRIPTION_SCALE * found.meaning @ arrays["described"].T
+
+
+def _logits(found: Points, scores: np.ndarray, arrays: Arrays) -> np.ndarray:
+    share = arrays["share"]
+    return (1 - share) * _described(found, arrays) + share * HEAD_SCALE * scores
+
+
+def _guess_labels(task: Task, meanings: np.ndarray, described: np.ndarray) -> np.ndarray:
     """Soft labels from the descriptions, and again after moving each class toward its rows' centre."""
-    guesses = task.probabilities(SHARPNESS * _standardised(pool.meaning @ described.T))
-    centres = guesses.T @ pool.meaning / guesses.sum(0)[:, None]
+    guesses = task.probabilities(SHARPNESS * _standardised(meanings @ described.T))
+    centres = guesses.T @ meanings / guesses.sum(0)[:, None]
     # The mean of the classes' centres, unlike that of the rows, is the same in a pool that is mostly one class.
     origin = centres.mean(0)
-    centred = pool.meaning - origin
+    centred = meanings - origin
     by_description = _standardised(centred @ described.T)
     by_centre = _standardised(centred @ unit(centres - origin).T)
     return task.probabilities(SHARPNESS * (ANCHOR * by_description + (1 - ANCHOR) * by_centre))

@@ -1,9 +1,10 @@
-"""Derive the shipped statistics of `space` from unlabelled English text and a bitext."""
+"""Derive the shipped statistics of `space` and `confidence` from unlabelled English text and a bitext."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
+from parc.retrieval.search import unit
 from parc.storage.arrays import Arrays
 
 VIEWS = 3  # LaBSE's embedding, its middle layer, and the paraphrase embedding, all of one width
@@ -13,6 +14,7 @@ WHITENING_RANK = 320
 NOISE_RANK = 512
 MAP_RIDGE = 1e-3
 WHITENING_RIDGE = 3e-3
+READABILITY_RIDGE = 1e-3
 
 
 def derive(
@@ -41,6 +43,19 @@ def derive(
         name: np.ascontiguousarray(values, np.float16 if name in large else np.float32)
         for name, values in (large | small).items()
     }
+
+
+def derive_readability(english: np.ndarray, translations: Sequence[np.ndarray]) -> Arrays:
+    """A ridge regression from a row's features to the cosine of its LaBSE embedding with its English original's."""
+    labse = slice(english.shape[1] // VIEWS)
+    centre = english[:, labse].mean(0)
+    originals = unit(english[:, labse] - centre)
+    cosines = np.concatenate([np.vecdot(unit(rows[:, labse] - centre), originals) for rows in translations])
+    features = np.concatenate(translations)
+    features -= features.mean(0)
+    penalty = READABILITY_RIDGE * np.eye(features.shape[1])
+    weights = np.linalg.solve(_moment(features) + penalty, features.T @ (cosines - cosines.mean()) / len(features))
+    return {"weights": weights.astype(np.float32), "of_english": np.array([(english @ weights).mean()], np.float32)}
 
 
 def _moment(rows: np.ndarray) -> np.ndarray:

@@ -4,14 +4,13 @@ from pathlib import Path
 
 import polars as pl
 
-from parc.datasets.lexicon import read_dictionary
 from parc.datasets.rows import read_table, usable, write_table
 from parc.methods import core
 from parc.methods.data import TrainingData, merged, no_rows
 from parc.methods.registry import STEPS, find_methods_in, method_named
 from parc.storage.arrays import write_arrays
 from parc.tasks.classification import Classification
-from parc.workflow.settings import Fit, SilverSet, UserFile
+from parc.workflow.settings import Fit, SilverSet
 from parc.workflow.stages.job import Job
 from parc.workflow.stages.tables import bitext_pairs, dictionary_from
 
@@ -30,6 +29,7 @@ def run(settings: Fit, job: Job) -> None:
     )
     test_sets = [usable(read_table(path)) for path in settings.test_sets]
     state = core.fit(method, task, data, method.Params(**settings.params), job.engine, test_sets)
+    job.require_only(settings.models)
     arrays_path, pool_path = job.outputs
     write_arrays(state.arrays, arrays_path)
     write_table(state.pool, pool_path)

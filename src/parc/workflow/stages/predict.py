@@ -13,10 +13,11 @@ from parc.datasets.languages import canonical_code
 from parc.datasets.rows import as_typed, joined, over_all_rows, read_table, usable, write_table
 from parc.methods import core
 from parc.methods.adaptation.params import AdaptationParams
-from parc.params import Params
 from parc.methods.base import Method, Queries, State
-from parc.methods.data import TrainingData, dictionary_in, merged, no_rows
+from parc.methods.data import Dictionary, TrainingData, dictionary_in, merged, no_rows
+from parc.methods.leaks import apart_from
 from parc.methods.registry import find_methods_in, method_named
+from parc.params import Params
 from parc.retrieval.leaks import leaked_rows
 from parc.retrieval.search import Neighbours
 from parc.storage.arrays import read_arrays
@@ -33,6 +34,7 @@ def run(settings: Predict, job: Job) -> None:
         find_methods_in(Path(folder))
     predictor = Predictor(settings, job)
     tables = [table for sweep in settings.sweeps for table in predictor.tables(sweep)]
+    job.require_only(settings.models)
     write_table(pl.concat(tables, how="diagonal_relaxed"), job.output)
 
 
@@ -43,6 +45,7 @@ class Predictor:
         self.task = Classification(settings.task.classes, settings.task.pair)
         self.engine = job.engine
         self.models = settings.models
+        self.descriptions = settings.descriptions
         self.rows = cache(shard_rows)
         self.pool = cache(_read_pool)
         self.leaked = cache(self._leaked)
@@ -77,15 +80,16 @@ class Predictor:
         """Every shard leaves out the rows of the whole test set, so that all learn the same."""
         assert isinstance(params, AdaptationParams)
         test_sets = [usable(read_table(test))]
-        dictionaries = []
+        dictionaries: list[Dictionary] = []
         if target.dictionary:
             dictionaries.append(dictionary_from(target.dictionary))
         if target.public_dictionary:
             dictionaries.append(dictionary_in(read_table(target.public_dictionary)))
         data = TrainingData(
+            descriptions=self.descriptions,
             dictionary=merged(dictionaries),
             bitext=bitext_pairs(target.bitext) if target.bitext else None,
-            checked=core.without_test_rows(self.pool(target.labelled).pool, test_sets, "labelled target"),
+            checked=apart_from(self.pool(target.labelled).pool, test_sets, "labelled target"),
         )
         return core.adapt(method, self.task, state, params.draw_from(data), params, self.engine, test_sets)
 

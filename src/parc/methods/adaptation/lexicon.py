@@ -1,0 +1,139 @@
+"""A dictionary in both directions, from the one that a user has and from what a bitext shows."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from functools import cache
+from itertools import accumulate, takewhile, zip_longest
+
+import polars as pl
+import regex
+
+from parc.alignment.word_pairs import WordPair, word_pairs
+from parc.datasets.rows import stable_hash
+from parc.methods.adaptation.words import FUNCTION_WORDS, UNSPACED, folded_words
+from parc.methods.data import Dictionary
+from parc.storage.places import ENGLISH_WORDS
+
+NOTE = regex.compile(r"\([^)]*\)")
+SEPARATOR = regex.compile(r"[,;/]")
+ENGLISH_WORD = regex.compile(r"[\p{L}\p{N}]+")
+LONGEST_GLOSS = 4  # words; a longer entry is a sentence
+SENSES = 2  # that a gloss shows of a word
+TRANSLATIONS = 3  # that an English word takes from a bitext
+
+# What a pair of words must reach in a bitext.
+LEAST_COUNT = 0.5
+LEAST_SHARE = 0.1
+UNSPACED_LETTERS = range(2, 7)  # what may be a word in a script with no spaces
+LEAST_UNSPACED_COUNT = 3
+MOST_WORDS = 80  # that are aligned of a sentence
+MOST_LINKS = 80_000_000  # of a word with a word of its translation, in all. Each takes about 25 bytes.
+
+
+@dataclass(frozen=True)
+class Lexicon:
+    senses: dict[str, list[str]] = field(default_factory=dict)  # by a folded word or phrase, its likeliest glosses
+    senses_as_typed: dict[str, list[str]] = field(default_factory=dict)  # where tone marks tell two words apart
+    translations: dict[str, list[str]] = field(default_factory=dict)  # by an English word
+
+
+def lexicon_from_dictionary(dictionary: Dictionary) -> Lexicon:
+    senses: dict[str, list[str]] = {}
+    as_typed: dict[str, list[str]] = {}
+    for english in sorted(dictionary, key=_commonest_first):
+        if len(english.split()) > LONGEST_GLOSS:
+            continue
+        for entry in dictionary[english]:
+            entry = NOTE.sub("", entry)
+            # A phrase's translation may have a comma of its own.
+            for phrase in [entry] if " " in english else SEPARATOR.split(entry):
+                if key := " ".join(folded_words(phrase)):
+                    senses.setdefault(key, []).append(english)
+                    as_typed.setdefault(phrase.strip().casefold(), []).append(english)
+    translations = {english: list(entries) for english, entries in dictionary.items()}
+    return Lexicon(_likeliest(senses), _likeliest(as_typed), translations)
+
+
+def lexicon_from_bitext(bitext: pl.DataFrame) -> Lexicon:
+    pairs = _aligned_words(bitext)
+    senses: dict[str, list[str]] = {}
+    for pair in pairs:
+        senses.setdefault(pair.source, []).append(pair.target)
+    translations: dict[str, list[str]] = {}
+    for pair in sorted(pairs, key=lambda pair: -pair.count):
+        translations.setdefault(pair.target, []).append(pair.source)
+    return Lexicon(_likeliest(senses), {}, {word: found[:TRANSLATIONS] for word, found in translations.items()})
+
+
+def combined(first: Lexicon, second: Lexicon) -> Lexicon:
+    """A word that both have takes its senses from each in turn."""
+    senses = _likeliest(_interleaved(first.senses, second.senses))
+    as_typed = {
+        phrase: glosses
+        for phrase, glosses in first.senses_as_typed.items()
+        if " ".join(folded_words(phrase)) not in second.senses
+    }
+    return Lexicon(senses, as_typed, _interleaved(first.translations, second.translations))
+
+
+def translate_words(text: str, lexicon: Lexicon) -> str:
+    """An English text's content words, each in all its translations. One that has none stays, as names do."""
+    words = [word for word in ENGLISH_WORD.findall(text.lower()) if word not in FUNCTION_WORDS]
+    return " ".join(translation for word in words for translation in _translations(word, lexicon))
+
+
+def _translations(word: str, lexicon: Lexicon) -> list[str]:
+    # Without an ending such as -s, -ed or -ing.
+    for stem in (word, word[:-1], word[:-2], word[:-3], word[:-3] + "e"):
+        if len(stem) > 2 and stem in lexicon.translations:
+            return lexicon.translations[stem]
+    return [word]
+
+
+def _aligned_words(bitext: pl.DataFrame) -> list[WordPair]:
+    rows = sorted(bitext.select("text", "text_b").rows(), key=lambda row: stable_hash(*row))
+    sources = [_possible_words(text) for text, _ in rows]
+    uses = Counter(word for words in sources for word in words if " " in word)
+    sources = [[word for word in words if " " not in word or uses[word] >= LEAST_UNSPACED_COUNT] for words in sources]
+    targets = [ENGLISH_WORD.findall(english.lower())[:MOST_WORDS] for _, english in rows]
+    links = accumulate(len(source) * len(target) for source, target in zip(sources, targets, strict=True))
+    affordable = len(list(takewhile(lambda total: total <= MOST_LINKS, links)))
+    return word_pairs(sources[:affordable], targets[:affordable], LEAST_COUNT, LEAST_SHARE)
+
+
+def _possible_words(text: str) -> list[str]:
+    tokens = folded_words(text)
+    words = []
+    for at, token in enumerate(tokens):
+        if UNSPACED.match(token):
+            words += [" ".join(tokens[at : at + size]) for size in UNSPACED_LETTERS if at + size <= len(tokens)]
+        else:
+            words.append(token)
+    return words[: MOST_WORDS * len(UNSPACED_LETTERS)]
+
+
+def _likeliest(senses: dict[str, list[str]]) -> dict[str, list[str]]:
+    """A word that is first of all a function word is only that."""
+    likeliest = {}
+    for phrase, glosses in senses.items():
+        count = 1 if glosses[0] in FUNCTION_WORDS else SENSES
+        likeliest[phrase] = list(dict.fromkeys(glosses))[:count]
+    return likeliest
+
+
+def _interleaved(first: dict[str, list[str]], second: dict[str, list[str]]) -> dict[str, list[str]]:
+    both = {}
+    for key in first | second:
+        turns = zip_longest(first.get(key, []), second.get(key, []))
+        both[key] = list(dict.fromkeys(value for turn in turns for value in turn if value))
+    return both
+
+
+def _commonest_first(english: str) -> tuple[int, int, int, str]:
+    ranks = _english_ranks()
+    return ranks.get(english, len(ranks)), english.count(" "), len(english), english
+
+
+@cache
+def _english_ranks() -> dict[str, int]:
+    return {word: rank for rank, word in enumerate(ENGLISH_WORDS.read_text("utf-8").split())}

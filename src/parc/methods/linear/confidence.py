@@ -1,0 +1,74 @@
+"""How far a row's logits are to be believed. Each row is judged alone, against what is usual in the pool.
+
+A shipped linear map tells from a row's features how well the encoders have read it: how close its embedding would lie
+to that of its English translation.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+import regex
+from safetensors.numpy import load_file
+
+from parc.methods.linear.heads import nearest
+from parc.methods.linear.space import Points
+from parc.retrieval.search import Neighbours
+from parc.storage.arrays import Arrays
+from parc.storage.places import READABILITY
+
+UNREADABLE = -0.35  # readability is 0 for rows like the pool's, and about -0.8 in a script that the encoders lack
+READABLE = -0.05
+LEAST_BELIEF = 0.2
+
+NEAREST = 3  # pool rows whose similarity says how familiar a row is
+SAMPLED = 1000  # pool rows that say what is usual
+UNFAMILIAR = 0.35  # of the usual similarity
+UNFAMILIAR_IF_EMPTY = 1.0  # a few letters are near anything, so the bar rises as a text gets shorter
+RAMP = 0.3
+LEAST_FAMILIARITY = 0.05
+ENOUGH_BYTES = 50  # of letters; or half of what is usual in the pool
+NOT_LETTERS = regex.compile(r"[^\p{L}\p{M}]+")
+
+
+def usual_in(pool: Points | None, texts: Sequence[str], order: Sequence[int], arrays: Arrays) -> Arrays:
+    """What the functions below need. `order` has the pool rows to go by, in an order that is not the file's."""
+    shipped = load_file(READABILITY)
+    if pool is None or len(order) <= NEAREST:
+        return {"readability": shipped["weights"], "usual readability": shipped["of_english"]}
+    rows = np.asarray(order)[:: 1 + len(order) // SAMPLED]
+    sample = pool.rows(rows)
+    similarities = nearest(sample, arrays, NEAREST + 1).similarities[:, 1:]  # the first is the row itself
+    return {
+        "readability": shipped["weights"],
+        "usual readability": np.array([(sample.features @ shipped["weights"]).mean()]),
+        "usual similarity": np.array([np.median(similarities.mean(1))]),
+        "usual bytes": np.array([np.median(_letter_bytes([texts[row] for row in rows]))]),
+    }
+
+
+def readability(points: Points, arrays: Arrays) -> np.ndarray | None:
+    """None unless the encoders are those that the map is for."""
+    if "readability" not in arrays:
+        return None
+    return points.features @ arrays["readability"] - arrays["usual readability"]
+
+
+def belief(readable: np.ndarray, slope: float) -> np.ndarray:
+    """A factor for the logits."""
+    return (1 + slope * (readable - READABLE)).clip(LEAST_BELIEF, 1)
+
+
+def familiarity(texts: Sequence[str], neighbours: Neighbours | None, arrays: Arrays) -> np.ndarray:
+    """Another factor, which is low for a row that is like nothing in the pool."""
+    if neighbours is None or "usual similarity" not in arrays:
+        return np.ones(len(texts))
+    closeness = neighbours.similarities[:, :NEAREST].mean(1) / arrays["usual similarity"].clip(0.1)
+    enough = np.clip(arrays["usual bytes"] / 2, 1, ENOUGH_BYTES)
+    shortness = (1 - _letter_bytes(texts) / enough).clip(0, 1)
+    bar = UNFAMILIAR + (UNFAMILIAR_IF_EMPTY - UNFAMILIAR) * shortness
+    return ((closeness - bar) / RAMP).clip(LEAST_FAMILIARITY, 1)
+
+
+def _letter_bytes(texts: Sequence[str]) -> np.ndarray:
+    """In UTF-8, where a letter that says more takes more bytes."""
+    return np.array([len(NOT_LETTERS.sub("", text[:1000]).encode()) for text in texts])
