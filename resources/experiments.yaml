@@ -172,3 +172,19 @@ single-texts:
   freeze: 3
   epochs: 2
   rate: 0.00008
+
+# What helps in languages that the encoders never saw
+adaptation: [adaptation-dictionary, adaptation-bitext, adaptation-checked]
+adaptation-dictionary:
+  tasks: [sib200]
+  methods: [auto]
+  adapt: [none, dictionary]
+adaptation-bitext:
+  tasks: [sib200]
+  languages: [ace_Arab, bam_Latn, dik_Latn, fuv_Latn, knc_Arab, mni_Beng, nqo_Nkoo, nus_Latn, shn_Mymr, taq_Latn]
+  methods: [auto]
+  adapt: [none, bitext]
+  pairs: [200, 1000, null]
+adaptation-checked:
+  - {tasks: [afrisenti], methods: [auto], shots: [0, 30, 100, 300], seeds: [0, 1, 2], sample: 500}
+  - {tasks: [masakhanews], methods: [auto], shots: [0, 30, 100], seeds: [0, 1, 2]}

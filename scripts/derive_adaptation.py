@@ -1,4 +1,4 @@
-"""Rebuild resources/statistics/readability.safetensors and english.txt from public text. No label or test set is read."""
+"""Rebuild readability.safetensors and english.txt in resources/statistics/. No label or test set is read."""
 
 import argparse
 import re

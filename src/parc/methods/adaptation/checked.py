@@ -1,6 +1,6 @@
-"""What checked rows teach beyond joining the pool: a spelling model, and how far it and the encoders are to be believed.
+"""What checked rows teach beside the heads: a spelling model, and how far to believe it and the encoders.
 
-Both weights are those under which the checked rows are most likely, each row being left out in turn.
+The two weights are those under which the checked rows are most likely, each row being left out in turn.
 """
 
 from collections.abc import Sequence
@@ -17,8 +17,11 @@ from parc.storage.arrays import Arrays
 NGRAMS = (2, 3, 4, 5)
 PENALTY = 0.3
 SMOOTHING = 1
-USUAL_MIX = np.array([0.7, 3.5])  # the weights of the logits and of the spelling model, where rows are too few to tell
-USUAL_PULL = np.array([10.0, 10.0])  # how firmly each is held near that
+# The weights where rows are too few to tell. More classes take more evidence, so the second is times their logarithm.
+USUAL_LOGIT_WEIGHT = 0.95
+USUAL_SPELLING_WEIGHT = 2.0
+PULL = 10  # how firmly the weights are held near those
+HALFWAY = 5  # rows a class at which half of the logits' offsets is believed
 
 
 @dataclass(frozen=True)
@@ -31,17 +34,18 @@ class Correction:
     def fit(cls, texts: Sequence[str], targets: np.ndarray, rows: np.ndarray, logits: np.ndarray) -> Self:
         """`logits` are those of some of the texts, `rows`, each from a fit that did not see it."""
         examples = Examples.balanced(texts, targets, SMOOTHING)
-        spelling = SpellingModel.fit([examples], NGRAMS, PENALTY)
+        spelling = SpellingModel.fit(examples, NGRAMS, PENALTY)
         evidence = np.stack([logits, _held_out_scores(spelling, examples, rows)], 2)
         weights = examples.weights[rows]
         offsets = _offsets(evidence, targets[rows], weights)
         labels = targets[rows].argmax(1)
+        usual = np.array([USUAL_LOGIT_WEIGHT, USUAL_SPELLING_WEIGHT * np.log(targets.shape[1])])
 
         def loss(mix: np.ndarray) -> float:
             likelihood = weights @ log_likelihoods(evidence - offsets, mix, labels)
-            return float(USUAL_PULL @ np.log(mix / USUAL_MIX) ** 2 - likelihood) / len(rows)
+            return float(PULL * (np.log(mix / usual) ** 2).sum() - likelihood) / len(rows)
 
-        mix = best_mix(loss, USUAL_MIX, bounds=[(0.01, 10), (0.01, 50)])
+        mix = best_mix(loss, usual, bounds=[(0.01, 10), (0.01, 50)])
         return cls(spelling, mix, -offsets @ mix)
 
     def __call__(self, texts: Sequence[str], logits: np.ndarray) -> np.ndarray:
@@ -67,9 +71,9 @@ def _offsets(evidence: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> 
     """How much each class scores on the rows of other classes, [classes, kinds]. A common class would win by that."""
     others = weights[:, None] * (1 - targets)
     offsets = np.einsum("rc,rck->ck", others, evidence) / others.sum(0).clip(1e-9)[:, None]
-    offsets[:, 0] *= LOGIT_SHRINK(len(targets), targets.shape[1]) * targets.any(0)
+    is_checked = targets.any(0)
+    offsets -= offsets[is_checked].mean(0)
+    offsets[~is_checked] = 0
+    rows, classes = targets.shape
+    offsets[:, 0] *= rows / (rows + HALFWAY * classes)
     return offsets
-
-
-def LOGIT_SHRINK(rows, classes):
-    return rows / (rows + 5 * classes)

@@ -20,7 +20,7 @@ class AdaptationParams(SeedParams):
     pairs: Annotated[Annotated[int, Field(ge=20), NoBoolean] | None, OnlyInGrid()] = None
     """Learn from so many of the bitext's pairs. By default from all."""
     shots: Annotated[int, Field(ge=0), NoBoolean, OnlyInGrid()] = 0
-    """How many labelled rows auto and auto-unlabeled get, drawn by the seed from the pool in the test set's language."""
+    """How many checked rows auto and auto-unlabeled get, drawn by the seed from the language's own pool."""
 
     @property
     def uses_dictionary(self) -> bool:

@@ -16,14 +16,14 @@ MOST_COEFFICIENTS = 2**25  # with many classes, only the commonest n-grams are k
 @dataclass(frozen=True)
 class Examples:
     texts: Sequence[str]
-    targets: np.ndarray  # [texts, classes]: 0 and 1, or probabilities
+    targets: np.ndarray  # [texts, classes]
     weights: np.ndarray
 
     @classmethod
     def balanced(cls, texts: Sequence[str], targets: np.ndarray, smoothing: float) -> Self:
         """Every class weighs the same, and the targets are centred, so that nothing is learnt of the classes' shares.
 
-        `smoothing` is added to each class's count.
+        `targets` are 0 and 1, or probabilities. `smoothing` is added to each class's count.
         """
         weights = targets @ (1 / (targets.sum(0) + smoothing))
         weights /= weights.mean()
@@ -36,12 +36,10 @@ class SpellingModel:
     coefficients: np.ndarray  # [n-grams, classes]
 
     @classmethod
-    def fit(cls, parts: Sequence[Examples], sizes: Sequence[int], penalty: float) -> Self:
-        texts = [folded_text(text) for part in parts for text in part.texts]
-        targets = np.concatenate([part.targets for part in parts])
-        weights = np.concatenate([part.weights for part in parts])
-        vocabulary = Vocabulary.of(texts, sizes, most=MOST_COEFFICIENTS // targets.shape[1])
-        return cls(vocabulary, ridge(vocabulary.vectors(texts), targets, weights, penalty))
+    def fit(cls, examples: Examples, sizes: Sequence[int], penalty: float) -> Self:
+        texts = [folded_text(text) for text in examples.texts]
+        vocabulary = Vocabulary.of(texts, sizes, most=MOST_COEFFICIENTS // examples.targets.shape[1])
+        return cls(vocabulary, ridge(vocabulary.vectors(texts), examples.targets, examples.weights, penalty))
 
     def scores(self, texts: Sequence[str]) -> np.ndarray:
         return self.vocabulary.vectors([folded_text(text) for text in texts]) @ self.coefficients

@@ -1,7 +1,7 @@
-"""What a dictionary or a bitext teaches: how to gloss a language, and a spelling model of its words' classes."""
+"""What a dictionary or a bitext teaches: how to gloss a language, and spelling models of its classes."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -11,36 +11,53 @@ from parc.datasets.rows import stable_hash
 from parc.methods.adaptation.glossing import Glosser
 from parc.methods.adaptation.lexicon import Lexicon, translate_words
 from parc.methods.adaptation.spelling_model import Examples, SpellingModel
-from parc.storage.arrays import Arrays, json_as_array, json_in
+from parc.storage.arrays import Arrays, json_as_array, json_in, prefixed, with_prefix
 
-NGRAMS = (3, 4, 5)
-PENALTY = 2
-SMOOTHING = 5  # so that a class that a bitext hardly touches gets no great weight
+POOL_NGRAMS = (3, 4, 5)
+POOL_PENALTY = 2
+POOL_WEIGHT = 6.5  # turns its scores into logits
+BITEXT_NGRAMS = (2, 3, 4, 5)
+BITEXT_PENALTY = 1
+BITEXT_WEIGHT = 0.5
+SMOOTHING = 5  # so that a class with hardly any rows gets no great weight
 MOST_POOL_ROWS = 4000  # that are translated word by word
 MOST_POOL_CHARACTERS = 400  # of each
 MOST_LABELLED_PAIRS = 20_000  # of a bitext, whose English side has to be encoded
+BLOCK_PAIRS = 4096  # that are encoded at a time
 
 
 @dataclass(frozen=True)
 class Adapter:
     glosser: Glosser
-    spelling: SpellingModel
+    from_pool: SpellingModel
+    from_bitext: SpellingModel | None
 
     @classmethod
-    def fit(cls, lexicon: Lexicon, english: Examples, bitext: Examples | None) -> Self:
-        translations = [translate_words(text, lexicon) for text in english.texts]
-        parts = [Examples(translations, english.targets, english.weights)]
-        if bitext is not None:
-            parts.append(bitext)
-        return cls(Glosser(lexicon), SpellingModel.fit(parts, NGRAMS, PENALTY))
+    def fit(cls, lexicon: Lexicon, english: Examples, from_bitext: SpellingModel | None) -> Self:
+        translated = replace(english, texts=[translate_words(text, lexicon) for text in english.texts])
+        return cls(Glosser(lexicon), SpellingModel.fit(translated, POOL_NGRAMS, POOL_PENALTY), from_bitext)
+
+    def logits(self, texts: Sequence[str]) -> np.ndarray:
+        """By the texts' spelling alone."""
+        logits = POOL_WEIGHT * self.from_pool.scores(texts)
+        if self.from_bitext:
+            logits += BITEXT_WEIGHT * self.from_bitext.scores(texts)
+        return logits
 
     def arrays(self) -> Arrays:
         lexicon = self.glosser.lexicon
-        return self.spelling.arrays() | {"lexicon": json_as_array([lexicon.senses, lexicon.senses_as_typed])}
+        arrays = {"lexicon": json_as_array([lexicon.senses, lexicon.senses_as_typed])}
+        arrays |= with_prefix(self.from_pool.arrays(), "pool/")
+        if self.from_bitext:
+            arrays |= with_prefix(self.from_bitext.arrays(), "bitext/")
+        return arrays
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> Self:
-        return cls(Glosser(Lexicon(*json_in(arrays["lexicon"]))), SpellingModel.from_arrays(arrays))
+        glosser = Glosser(Lexicon(*json_in(arrays["lexicon"])))
+        from_pool = SpellingModel.from_arrays(prefixed(arrays, "pool/"))
+        of_bitext = prefixed(arrays, "bitext/")
+        return cls(glosser, from_pool, SpellingModel.from_arrays(of_bitext) if of_bitext else None)
 
 
 def english_examples(texts: Sequence[str], targets: np.ndarray) -> Examples:
@@ -51,7 +68,10 @@ def english_examples(texts: Sequence[str], targets: np.ndarray) -> Examples:
     return Examples.balanced([texts[at][:MOST_POOL_CHARACTERS] for at in chosen], targets[chosen], SMOOTHING)
 
 
-def bitext_examples(bitext: pl.DataFrame, probabilities: Callable[[list[str]], np.ndarray]) -> Examples:
-    """Each text, with the classes that its English side has."""
+def spelling_from_bitext(bitext: pl.DataFrame, logits_of: Callable[[list[str]], np.ndarray]) -> SpellingModel:
+    """It learns to give each text the logits of its English side, less what is usual in the bitext."""
     pairs = sorted(bitext.select("text", "text_b").rows(), key=lambda row: stable_hash(*row))[:MOST_LABELLED_PAIRS]
-    return Examples.balanced([text for text, _ in pairs], probabilities([english for _, english in pairs]), SMOOTHING)
+    blocks = (pairs[start : start + BLOCK_PAIRS] for start in range(0, len(pairs), BLOCK_PAIRS))
+    logits = np.concatenate([logits_of([english for _, english in block]) for block in blocks])
+    examples = Examples([text for text, _ in pairs], logits - logits.mean(0), np.ones(len(pairs)))
+    return SpellingModel.fit(examples, BITEXT_NGRAMS, BITEXT_PENALTY)

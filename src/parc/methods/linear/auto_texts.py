@@ -8,13 +8,14 @@ import numpy as np
 
 from parc.methods.calibration import best_mix, log_likelihoods
 from parc.methods.data import TrainingData, evenly_spaced, text_order
-from parc.methods.linear.adaptive import HELD_OUT_CHECKED, Reading
-from parc.methods.linear.confidence import usual_in
+from parc.methods.linear.adaptive import HELD_OUT_CHECKED
+from parc.methods.linear.confidence import margins, usual_in
+from parc.methods.linear.evidence import Reading
 from parc.methods.linear.heads import fit_heads, head_scores, nearest, pool_vectors
 from parc.methods.linear.logistic import NEVER
 from parc.methods.linear.space import points, statistics_for
 from parc.models.engine import Engine
-from parc.retrieval.search import Neighbours, top_k
+from parc.retrieval.search import Neighbours
 from parc.storage.arrays import Arrays
 from parc.tasks.base import Task
 
@@ -32,33 +33,38 @@ def fit(task: Task, data: TrainingData, encoder: str | None, engine: Engine) -> 
     texts = train["text"].to_list()
     pool = points(engine, texts, encoder, statistics)
     labels = task.targets(train)
-    counts = np.bincount(labels, minlength=len(task.classes))
+    in_pool = slice(len(data.pool))
+    counts = np.bincount(labels[in_pool], minlength=len(task.classes))
     spread = evenly_spaced(data.pool, HELD_OUT)
     rows = spread[counts[labels[spread]] > 1]  # a class's only row says nothing once it is left out
     checked = evenly_spaced(data.checked, HELD_OUT_CHECKED)
     held_out = np.concatenate([rows, data.checked_positions[checked]])
 
-    heads, held_out_scores = fit_heads(pool, task.indicators(train), statistics, held_out, RIDGES)
-    heads["bias"][:, counts == 0] = NEVER
-    arrays = statistics | heads | pool_vectors(pool) | {"labels": labels}
+    targets = task.indicators(train)
+    heads, held_out_scores = fit_heads(pool, targets, statistics, held_out, RIDGES, len(data.checked))
+    heads["bias"][:, ~targets.any(0)] = NEVER
+    # Checked rows do not vote: in an unknown language they would be nearest to every query, whatever it says.
+    arrays = statistics | heads | pool_vectors(pool.rows(in_pool)) | {"labels": labels[in_pool]}
 
-    found = top_k(arrays["pool"][held_out], [arrays["pool"]], VOTERS + 1)
+    found = nearest(pool.rows(held_out), arrays, VOTERS + 1)
     others = Neighbours(np.where(found.rows == held_out[:, None], -1, found.rows), found.similarities)
-    evidence = np.stack([held_out_scores, _vote(others, labels, len(task.classes))], 2)
+    evidence = np.stack([held_out_scores, _vote(others, arrays["labels"], len(task.classes))], 2)
     of_pool, of_checked = np.split(evidence, [len(rows)])
     arrays["mix"] = _calibrate(of_pool, labels[rows], 1 / counts[labels[rows]])
     if len(checked):
         arrays |= {"held-out rows": checked, "held-out logits": of_checked @ arrays["mix"]}
     if encoder is None:
         arrays |= usual_in(pool, texts, text_order(data.pool), arrays)
+        arrays["held-out margins"] = np.sort(margins(held_out_scores[: len(rows)]))
     return arrays
 
 
 def read(task: Task, arrays: Arrays, texts: list[str], encoder: str | None, engine: Engine) -> Reading:
     queries = points(engine, texts, encoder, arrays)
     voters = nearest(queries, arrays, VOTERS)
-    evidence = np.stack([head_scores(queries, arrays), _vote(voters, arrays["labels"], len(task.classes))], 2)
-    return Reading(evidence @ arrays["mix"], queries, voters)
+    scores = head_scores(queries, arrays)
+    evidence = np.stack([scores, _vote(voters, arrays["labels"], len(task.classes))], 2)
+    return Reading(texts, evidence @ arrays["mix"], queries, voters, margins(scores))
 
 
 def _vote(found: Neighbours, labels: np.ndarray, classes: int) -> np.ndarray:

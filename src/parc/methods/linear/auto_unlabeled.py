@@ -6,8 +6,9 @@ from parc.datasets.normalisation import normalise
 from parc.datasets.rows import joined
 from parc.methods.base import Needs, State
 from parc.methods.data import TrainingData, evenly_spaced, text_order
-from parc.methods.linear.adaptive import HELD_OUT_CHECKED, Adaptive, AutoParams, Reading
+from parc.methods.linear.adaptive import HELD_OUT_CHECKED, Adaptive, AutoParams
 from parc.methods.linear.confidence import NEAREST, usual_in
+from parc.methods.linear.evidence import Reading, Weights
 from parc.methods.linear.heads import fit_heads, head_scores, nearest, pool_vectors
 from parc.methods.linear.space import Points, encoders_of, points, statistics_for
 from parc.models.engine import Engine
@@ -25,10 +26,6 @@ HEAD_SCALE = 7  # and a head's score
 
 
 class AutoUnlabeled(Adaptive):
-    # Its logits are smaller than those of `auto`, and so less in need of doubt.
-    doubt = 0.5
-    lexicon_weight = 1.6
-
     def needs(self, params: AutoParams) -> Needs:
         return Needs(pool="optional", descriptions=True, encoders=encoders_of(params.encoder))
 
@@ -47,8 +44,14 @@ class AutoUnlabeled(Adaptive):
     def read(self, task: Task, arrays: Arrays, params: AutoParams, engine: Engine, texts: list[str]) -> Reading:
         found = points(engine, texts, params.encoder, arrays)
         if "pool" not in arrays:
-            return Reading(_described(found, arrays), found, None)
-        return Reading(_logits(found, head_scores(found, arrays), arrays), found, nearest(found, arrays, NEAREST))
+            return Reading(texts, _described(found, arrays), found, None)
+        return Reading(
+            texts, _logits(found, head_scores(found, arrays), arrays), found, nearest(found, arrays, NEAREST)
+        )
+
+    def weights(self, arrays: Arrays) -> Weights:
+        """Its logits are smaller than those of `auto`, and with a pool they are less in need of doubt."""
+        return Weights(doubt=0.5 if "pool" in arrays else 1, lexicon=1.6)
 
     def english_rows(self, task: Task, state: State, data: TrainingData) -> tuple[list[str], np.ndarray]:
         texts = [*joined(data.pool), *_descriptions(task, data)]
@@ -68,7 +71,8 @@ def _learn_from(task: Task, data: TrainingData, pool: Points, arrays: Arrays, pa
         targets = np.concatenate([guesses, targets])
     checked = evenly_spaced(data.checked, HELD_OUT_CHECKED)
     held_out = data.checked_positions[checked]
-    learnt, held_out_scores = fit_heads(pool, targets, {} if params.encoder else arrays, held_out, [RIDGE])
+    statistics = {} if params.encoder else arrays
+    learnt, held_out_scores = fit_heads(pool, targets, statistics, held_out, [RIDGE], len(data.checked))
     # The rarest class decides how far the pool is believed: it cannot teach a class that it does not have.
     rarest = targets.sum(0).min()
     learnt |= pool_vectors(pool) | {"share": np.array([rarest / (rarest + HALFWAY)])}

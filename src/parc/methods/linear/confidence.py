@@ -19,14 +19,17 @@ from parc.storage.places import READABILITY
 UNREADABLE = -0.35  # readability is 0 for rows like the pool's, and about -0.8 in a script that the encoders lack
 READABLE = -0.05
 LEAST_BELIEF = 0.2
+EVERYDAY = 0.1  # by which English reviews and headlines read worse than the edited sentences behind the map
 
 NEAREST = 3  # pool rows whose similarity says how familiar a row is
 SAMPLED = 1000  # pool rows that say what is usual
-UNFAMILIAR = 0.35  # of the usual similarity
+UNFAMILIAR = 0.45  # of the usual similarity
 UNFAMILIAR_IF_EMPTY = 1.0  # a few letters are near anything, so the bar rises as a text gets shorter
 RAMP = 0.3
 LEAST_FAMILIARITY = 0.05
 ENOUGH_BYTES = 50  # of letters; or half of what is usual in the pool
+PRIOR_ROWS = 10  # that are taken to be right only by chance, beside the held-out ones
+CLOSE_RAMP = (0.45, 0.6)  # of the nearest pool row's similarity, from which that row vouches for a query
 NOT_LETTERS = regex.compile(r"[^\p{L}\p{M}]+")
 
 
@@ -34,7 +37,7 @@ def usual_in(pool: Points | None, texts: Sequence[str], order: Sequence[int], ar
     """What the functions below need. `order` has the pool rows to go by, in an order that is not the file's."""
     shipped = load_file(READABILITY)
     if pool is None or len(order) <= NEAREST:
-        return {"readability": shipped["weights"], "usual readability": shipped["of_english"]}
+        return {"readability": shipped["weights"], "usual readability": shipped["of_english"] - EVERYDAY}
     rows = np.asarray(order)[:: 1 + len(order) // SAMPLED]
     sample = pool.rows(rows)
     similarities = nearest(sample, arrays, NEAREST + 1).similarities[:, 1:]  # the first is the row itself
@@ -58,15 +61,36 @@ def belief(readable: np.ndarray, slope: float) -> np.ndarray:
     return (1 + slope * (readable - READABLE)).clip(LEAST_BELIEF, 1)
 
 
-def familiarity(texts: Sequence[str], neighbours: Neighbours | None, arrays: Arrays) -> np.ndarray:
+def familiarity(texts: Sequence[str], neighbours: Neighbours, arrays: Arrays) -> np.ndarray:
     """Another factor, which is low for a row that is like nothing in the pool."""
-    if neighbours is None or "usual similarity" not in arrays:
-        return np.ones(len(texts))
     closeness = neighbours.similarities[:, :NEAREST].mean(1) / arrays["usual similarity"].clip(0.1)
     enough = np.clip(arrays["usual bytes"] / 2, 1, ENOUGH_BYTES)
     shortness = (1 - _letter_bytes(texts) / enough).clip(0, 1)
     bar = UNFAMILIAR + (UNFAMILIAR_IF_EMPTY - UNFAMILIAR) * shortness
     return ((closeness - bar) / RAMP).clip(LEAST_FAMILIARITY, 1)
+
+
+def margins(scores: np.ndarray) -> np.ndarray:
+    """By how much each row's best class leads its second."""
+    second, first = np.sort(scores, 1)[:, -2:].T
+    return first - second
+
+
+def ceiling(neighbours: Neighbours, margin: np.ndarray, arrays: Arrays, classes: int) -> np.ndarray:
+    """The most confidence that the pool can vouch for, by how many of its held-out rows were as hard as this one.
+
+    A small pool of clear cases is calibrated to be sure of everything, as it has never met a doubtful row.
+    """
+    as_hard = np.searchsorted(arrays["held-out margins"], margin)
+    vouched = (as_hard + PRIOR_ROWS / classes) / (as_hard + PRIOR_ROWS)
+    return vouched + (1 - vouched) * np.interp(neighbours.similarities[:, 0], CLOSE_RAMP, [0, 1])
+
+
+def capped(probabilities: np.ndarray, most: np.ndarray) -> np.ndarray:
+    """Mixed with an even spread, which leaves the classes in their order."""
+    chance = 1 / probabilities.shape[1]
+    kept = ((most - chance) / (probabilities.max(1) - chance).clip(1e-9)).clip(LEAST_FAMILIARITY, 1)[:, None]
+    return kept * probabilities + (1 - kept) * chance
 
 
 def _letter_bytes(texts: Sequence[str]) -> np.ndarray:

@@ -14,12 +14,16 @@ from parc.retrieval.search import Neighbours, top_k, unit
 from parc.storage.arrays import Arrays
 
 NOISE = 1.5  # the weight of that penalty
+OFFSET_PENALTY = 10
 
 
 def fit_heads(
-    pool: Points, targets: np.ndarray, statistics: Arrays, rows: np.ndarray, ridges: Sequence[float]
+    pool: Points, targets: np.ndarray, statistics: Arrays, rows: np.ndarray, ridges: Sequence[float], checked: int
 ) -> tuple[Arrays, np.ndarray]:
-    """The two heads at the ridge with the least leave-one-out error on `rows`, and those rows' held-out scores."""
+    """The two heads at the ridge with the least leave-one-out error on `rows`, and those rows' held-out scores.
+
+    The last `checked` rows are in the queries' language.
+    """
     ridge = Ridge(pool.features, targets)
     width = pool.features.shape[1]
     identity = np.eye(width, dtype=np.float32)
@@ -30,6 +34,9 @@ def fit_heads(
         noise = np.zeros_like(identity)
         labse_width = width
         identity *= max(float(np.trace(ridge.covariance)), 1e-6)
+    if 0 < checked < len(targets):
+        offset = _language_offset(pool.features, targets, checked)
+        noise += OFFSET_PENALTY * np.outer(offset, offset)
     fits = {size: ridge.solve(noise + size * identity, rows) for size in ridges}
     size = min(ridges, key=lambda size: ridge.shares[rows] @ ((fits[size].held_out - targets[rows]) ** 2).sum(1))
     joined = fits[size]
@@ -50,6 +57,15 @@ def pool_vectors(pool: Points) -> Arrays:
 
 def nearest(queries: Points, arrays: Arrays, k: int) -> Neighbours:
     return top_k(unit(queries.meaning - arrays["centre"]), [arrays["pool"]], k)
+
+
+def _language_offset(features: np.ndarray, targets: np.ndarray, checked: int) -> np.ndarray:
+    """How the checked rows lie from pool rows of the same classes.
+
+    A head that leaned on this would take the language itself for a sign of the checked rows' commonest class.
+    """
+    class_means = targets[:-checked].T @ features[:-checked] / targets[:-checked].sum(0).clip(1e-9)[:, None]
+    return features[-checked:].mean(0) - targets[-checked:].mean(0) @ class_means
 
 
 def _by_trust(trust: np.ndarray, alone: np.ndarray, joined: np.ndarray) -> np.ndarray:

@@ -34,7 +34,7 @@ class Points(NamedTuple):
     trust: np.ndarray  # [n, 1], from 0 to 1: in the paraphrase encoder's columns
     meaning: np.ndarray  # [n, d] of unit length, comparable with a description's embedding
 
-    def rows(self, chosen: np.ndarray) -> "Points":
+    def rows(self, chosen: np.ndarray | slice) -> "Points":
         return Points(self.features[chosen], self.trust[chosen], self.meaning[chosen])
 
 

@@ -1,0 +1,141 @@
+"""Weigh, row by row, the encoders' reading of a row against what a dictionary or a bitext says of it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+import polars as pl
+
+from parc.datasets.rows import joined
+from parc.methods.adaptation.storing import ANY_LANGUAGE, adapted_languages, adapter_name
+from parc.methods.base import State
+from parc.methods.linear import confidence
+from parc.methods.linear.space import Points
+from parc.retrieval.search import Neighbours
+from parc.storage.arrays import Arrays, prefixed
+
+if TYPE_CHECKING:
+    from parc.methods.adaptation.translated import Adapter
+
+# A lexicon counts for more, the less the encoders can read a row and the more of it is glossed.
+LEAST_NEED = 0.3
+NEED_RAMP = (-0.35, -0.1)  # of readability
+UNJUDGED_NEED = 0.65  # with an encoder whose readability is not known
+COVERAGE_RAMP = (0.15, 0.4)
+OWN_DISCOUNT = 0.5  # of the row's own logits, where the lexicon counts in full
+GLOSS_WEIGHT = 0.3
+ENOUGH_SHARE = 0.5  # at which a lexicon has made a row readable
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What the encoders make of some texts."""
+
+    texts: list[str]
+    logits: np.ndarray
+    points: Points
+    neighbours: Neighbours | None  # in the pool
+    margins: np.ndarray | None = None  # of the heads
+
+
+Reader = Callable[[list[str]], Reading]
+
+
+@dataclass(frozen=True)
+class Weights:
+    """What depends on the size of a method's logits."""
+
+    doubt: float = 1  # how quickly belief in a row's own logits falls with its readability
+    lexicon: float = 1
+
+
+@dataclass(frozen=True)
+class Support:
+    """How far the pool bears on some texts."""
+
+    familiarity: np.ndarray
+    ceiling: np.ndarray  # of the confidence
+
+    @classmethod
+    def of(cls, reading: Reading, arrays: Arrays) -> "Support":
+        rows, classes = reading.logits.shape
+        familiarity = np.ones(rows)
+        ceiling = np.ones(rows)
+        if reading.neighbours and "usual similarity" in arrays:
+            familiarity = confidence.familiarity(reading.texts, reading.neighbours, arrays)
+        if reading.neighbours and reading.margins is not None and "held-out margins" in arrays:
+            ceiling = confidence.ceiling(reading.neighbours, reading.margins, arrays, classes)
+        return cls(familiarity, ceiling)
+
+    def raise_to(self, other: "Support", rows: np.ndarray) -> None:
+        self.familiarity[rows] = np.maximum(self.familiarity[rows], other.familiarity)
+        self.ceiling[rows] = np.maximum(self.ceiling[rows], other.ceiling)
+
+
+@dataclass(frozen=True)
+class Evidence:
+    logits: np.ndarray
+    ceiling: np.ndarray
+    unreadable: np.ndarray | None  # None where that cannot be judged
+    glosses: np.ndarray | None
+
+
+@dataclass(frozen=True)
+class LookedUp:
+    glosses: np.ndarray  # None for a row whose language has no lexicon
+    coverage: np.ndarray
+    logits: np.ndarray  # by the spelling
+
+
+def weigh(state: State, rows: pl.DataFrame, reading: Reading, read: Reader, weights: Weights) -> Evidence:
+    logits = centred(reading.logits)
+    support = Support.of(reading, state.arrays)
+    readability = confidence.readability(reading.points, state.arrays)
+    need = np.full(len(rows), UNJUDGED_NEED)
+    if readability is not None:
+        logits *= confidence.belief(readability, weights.doubt)[:, None]
+        need = np.interp(readability, NEED_RAMP, [1, LEAST_NEED])
+
+    looked_up = _look_up(state, rows, logits.shape[1])
+    share = need * np.interp(looked_up.coverage, COVERAGE_RAMP, [0, 1])
+    helped = np.flatnonzero(share > 0)
+    if helped.size:
+        of_glosses = read(looked_up.glosses[helped].tolist())
+        translated = GLOSS_WEIGHT * centred(of_glosses.logits) + looked_up.logits[helped]
+        logits[helped] *= 1 - OWN_DISCOUNT * share[helped, None]
+        logits[helped] += weights.lexicon * share[helped, None] * translated
+        support.raise_to(Support.of(of_glosses, state.arrays), helped)
+
+    unreadable = None if readability is None else (readability < confidence.UNREADABLE) & (share < ENOUGH_SHARE)
+    glosses = looked_up.glosses if adapted_languages(state.arrays) else None
+    return Evidence(logits * support.familiarity[:, None], support.ceiling, unreadable, glosses)
+
+
+def centred(logits: np.ndarray) -> np.ndarray:
+    """By the median, which a class that the pool lacks does not drag down."""
+    return logits - np.median(logits, 1, keepdims=True)
+
+
+def _look_up(state: State, rows: pl.DataFrame, classes: int) -> LookedUp:
+    """Each row by the adapter for its language."""
+    found = LookedUp(np.full(len(rows), None, object), np.zeros(len(rows)), np.zeros((len(rows), classes)))
+    languages = adapted_languages(state.arrays)
+    chosen = np.array([language if language in languages else ANY_LANGUAGE for language in rows["language"]])
+    for language in languages:
+        at = np.flatnonzero(chosen == language)
+        if at.size:
+            adapter = _adapter(state, language)
+            texts = joined(rows[at]).to_list()
+            glosses = adapter.glosser(texts)
+            found.glosses[at] = [gloss.text for gloss in glosses]
+            found.coverage[at] = [gloss.coverage for gloss in glosses]
+            found.logits[at] = adapter.logits(texts)
+    return found
+
+
+def _adapter(state: State, language: str) -> "Adapter":
+    from parc.methods.adaptation.translated import Adapter  # with scipy, which planning does without
+
+    name = adapter_name(language)
+    return state.once(name, lambda: Adapter.from_arrays(prefixed(state.arrays, name)))
