@@ -28,7 +28,7 @@ SILVER = "--silver silver.csv --parallel", {"silver": (TRANSLATIONS, None), "par
 TARGET_DATA = {
     "finetune-projected": SILVER,
     "finetune-self-trained": SILVER,
-    "finetune-switched": ("--dictionary words.txt", {"dictionary": {"is": "ni", "no": "hakuna"}}),
+    "finetune-switched": ("--dictionary words.txt", {}),
 }
 
 
@@ -50,6 +50,8 @@ def test_every_method_keeps_awkward_rows_and_agrees_with_python(parc, tmp_path, 
     assert ("1 of 11 rows were shortened" in printed) == (method not in ("majority", "conc-labeled", "conc-unlabeled"))
     assert ("all its 7 rows are used" in printed) == ("k" in METHODS[method].Params.options())
     options = {"model": bert, "retriever": retriever, "k": 9, "verbalizer": WORDS, "precision": "fp32", "cache": False}
+    if "--dictionary" in files:
+        options["dictionary"] = {"is": "ni", "no": "hakuna"}
     same = Classifier(method, **options).fit(*zip(*POOL, strict=True), **data)
     assert [row["parc_prediction"] or None for row in rows] == same.predict(texts).tolist()
     found = [[float(row[f"p_{label}"] or "nan") for label in same.classes_] for row in rows]
@@ -277,6 +279,6 @@ def test_a_parallel_file_is_matched_by_id_if_both_have_ids(parc, tmp_path):
     write_csv(tmp_path / "pool.csv", [(f"en{at}", *row) for at, row in enumerate(POOL)], header)
     write_csv(tmp_path / "silver.csv", [("en3", "a"), ("en0", "b")], header[:2])
     options = Options("in.csv", pool=["pool.csv"], silver=["silver.csv"], parallel=True)
-    assert dict(read_data(options).data.silver["text", "source_id"].rows()) == {"a": "en3", "b": "en0"}
+    assert dict(read_data(options, []).data.silver["text", "source_id"].rows()) == {"a": "en3", "b": "en0"}
     write_csv(tmp_path / "silver.csv", [("sw3", "a")], header[:2])
     assert "has the id 'sw3'" in parc("in.csv --pool pool.csv --silver silver.csv --parallel", fails=True)

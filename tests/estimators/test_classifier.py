@@ -13,7 +13,7 @@ from sklearn.model_selection import GridSearchCV, cross_val_score
 
 from parc import Classifier
 from parc.errors import ParcError
-from parc.estimators.arguments import read_arguments
+from parc.estimators.arguments import dictionary_of, read_arguments
 from parc.models.engine import Engine
 
 TEXTS, LABELS = (list(column) for column in zip(*POOL, strict=True))
@@ -97,12 +97,19 @@ PAIRS = list(zip(QUERIES, QUERIES, strict=True))
         ({"method": "vote", "alignment": "procrustes"}, {}, "learnt from a bitext"),
         ({"method": "direct", "verbalizer": {"other": "x"}}, {}, "no label 'other'"),
         ({"method": "direct", "pattern": "{text} {text_b} {mask}"}, {}, "number of texts"),
-        ({}, {"bitext": PAIRS}, "no use for a bitext"),
+        ({"method": "probe"}, {"bitext": PAIRS}, "no use for a bitext"),
+        ({}, {"bitext": PAIRS[:3]}, "at least 20"),
+        ({"method": "vote"}, {"checked": (QUERIES, ["billing"] * 3)}, "no use for checked rows"),
+        ({}, {"checked": (QUERIES, [None] * 3)}, "no row with both"),
+        ({}, {"checked": (QUERIES, ["other"] * 3)}, "not one of"),
+        ({}, {"checked": QUERIES}, r"must be \(texts, labels\)"),
+        ({"language": "Bambra"}, {}, "Did you mean"),
+        ({"language": "bm", "mirror": "nowhere"}, {}, "nowhere"),
         ({}, {"silver": (QUERIES, None)}, "no use for silver rows"),
         ({}, {"parallel": True}, "there are none"),
-        ({"method": "finetune"}, {"dictionary": {"no": "hakuna"}}, "no use for a dictionary"),
+        ({"method": "finetune", "dictionary": {"no": "hakuna"}}, {}, "no use for a dictionary"),
         ({"method": "finetune-switched"}, {}, "needs a dictionary"),
-        ({"method": "finetune-switched"}, {"dictionary": ["no"]}, "must be a file's name, or a mapping"),
+        ({"method": "finetune-switched", "dictionary": ["no"]}, {}, "must be a file's name, or a mapping"),
         ({"method": "finetune-self-trained"}, {}, "needs rows in your language"),
         ({"method": "finetune-self-trained"}, {"silver": QUERIES[:2]}, r"must be \(texts, labels\)"),
         ({"method": "finetune-self-trained"}, {"silver": (PAIRS, None)}, "holds single texts"),
@@ -124,15 +131,16 @@ def test_what_cannot_work_is_refused_before_any_model_is_looked_for(monkeypatch,
 @pytest.mark.parametrize("parallel, sources", [(True, ["1", "2", "1"]), (False, [None] * 3)])
 def test_silver_rows_have_a_source_only_if_they_are_parallel(parallel, sources):
     texts, labels = [*TEXTS[:2], TEXTS[0]], [*LABELS[:2], LABELS[0]]  # the third repeats the first
-    given = read_arguments(texts, labels, None, bitext=None, silver=(QUERIES, None), parallel=parallel, dictionary=None)
+    given = read_arguments(
+        texts, labels, None, bitext=None, checked=None, silver=(QUERIES, None), parallel=parallel, dictionary={}
+    )
     assert given.data.silver["source_id"].to_list() == sources
 
 
 def test_a_dictionary_is_a_mapping_or_a_file(tmp_path):
     (tmp_path / "words.txt").write_text("the ya\nThe\twa\nno hakuna\n")
     for dictionary in (tmp_path / "words.txt", {"the": "ya", "The": ["wa"], "no": ("hakuna",), "bill": None}):
-        given = read_arguments(TEXTS, LABELS, None, bitext=None, silver=None, parallel=False, dictionary=dictionary)
-        assert given.data.dictionary == {"the": ["wa", "ya"], "no": ["hakuna"]}
+        assert dictionary_of(dictionary) == {"the": ["wa", "ya"], "no": ["hakuna"]}
 
 
 @pytest.mark.parametrize("columns, warns", [(None, True), (["key", "body"], True), (["text", "text_b"], False)])

@@ -127,7 +127,7 @@ def test_a_changed_file_is_refused_without_being_run(retriever):
     Classifier(NAME, retriever=retriever).fit(TEXTS, LABELS).save("kept")
     as_in_a_new_process()
     Path("my_methods.py").write_text(SOURCE + "# edited\n")
-    with pytest.raises(ParcError, match="my_methods.py has changed since"):
+    with pytest.raises(ParcError, match="my_methods.py or a module that it imports has changed since"):
         Classifier.load("kept")
     Path("my_methods.py").unlink()
     with pytest.raises(ParcError, match="there is no my_methods.py"):

@@ -43,6 +43,8 @@ def settings_of(cell):
         settings |= {"pattern": data.PAIR_PATTERN, "verbalizer": data.PAIR_WORDS}
     elif cell["pattern"]:
         settings |= {"pattern": data.PATTERN, "verbalizer": data.WORDS}
+    if cell["method"] == "finetune-switched":
+        settings["dictionary"] = data.DICTIONARY
     if cell["method"] == "auto-unlabeled":
         settings["labels"] = data.DESCRIPTIONS
     return settings
@@ -61,7 +63,7 @@ def target_data_of(cell):
     if cell["alignment"] == "procrustes":
         return {"bitext": data.BITEXT}
     if cell["method"] == "finetune-switched":
-        return {"dictionary": data.DICTIONARY}
+        return {}
     if cell["silver"] and cell["task"] == "unrelated":
         return {"silver": (data.texts_of(data.UNRELATED_POOL), data.labels_of(data.UNRELATED_POOL)), "parallel": False}
     if cell["silver"]:

@@ -40,6 +40,10 @@ def diagnose(
     input: Annotated[str, Argument(help="Some of your rows, in any format that classify reads.")],
     pool: Annotated[Texts, Option(metavar="FILE", help="The examples that you would learn from.")] = None,
     text_column: Annotated[str, Option(metavar="NAME", help="The column with the text.")] = "text",
+    language: Annotated[Text, Option(metavar="CODE", help="INPUT's language, to look for its dictionary.")] = None,
+    language_column: Annotated[Text, Option(metavar="NAME", help="Diagnose each language in this column.")] = None,
+    dictionary: Annotated[Texts, Option(metavar="FILE", help="Your own, to see how much it covers.")] = None,
+    mirror: Annotated[Path | None, Option(metavar="DIR", help="Local copies of the public data.")] = None,
     model: Annotated[list[str] | None, Option(metavar="M", help="A further model's tokenizer; repeat it.")] = None,
     encoding: Annotated[Text, Option(metavar="E", help="INPUT's encoding, if it is not UTF-8.")] = None,
     sheet: Annotated[Text, Option(metavar="S", help="INPUT's sheet, if several have the text column.")] = None,
@@ -48,13 +52,15 @@ def diagnose(
     pool_sheet: Annotated[Text, Option(metavar="S", help="The pool's sheet.")] = None,
     device: Annotated[str, Option(metavar="D", help="auto, cpu, cuda or mps.")] = "auto",
 ) -> None:
-    """Will this work in my language? Tokenizer coverage, closeness to the pool, and which retriever to use."""
+    """Will this work in my language? How well the encoders read it, and what would help."""
+    from parc.cli.diagnose import Request
     from parc.cli.diagnose import diagnose as show
     from parc.cli.files import INPUT_OPTIONS, PoolFiles
     from parc.formats.file import TableFile
 
     file = TableFile(Path(input), text_column, encoding=encoding, sheet=sheet, options=INPUT_OPTIONS)
-    show(file, PoolFiles(pool or [], file, pool_text_column, pool_encoding, pool_sheet), model or [], device)
+    pools = PoolFiles(pool or [], file, pool_text_column, pool_encoding, pool_sheet)
+    show(Request(file, pools, model or [], language, language_column, dictionary or [], mirror, device))
 
 
 @app.command()

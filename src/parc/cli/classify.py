@@ -6,6 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+import polars as pl
+
 from parc.cli.data import read_data
 from parc.cli.files import readable
 from parc.cli.input import Input
@@ -42,6 +45,8 @@ class Pending:
 
 
 def classify_file(options: Options) -> None:
+    # On its first use of numpy, polars runs Python code, and panics if Ctrl-C has arrived during a long call before it.
+    pl.Series(np.zeros(1)).to_numpy()
     engine = Engine(user_cache() if options.cache else None, options.precision, device=options.device)
     with readable(options.input_file) as file:
         table = open_table(file)

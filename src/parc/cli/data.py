@@ -38,12 +38,13 @@ def read_data(options: Options, languages: Iterable[str]) -> GivenData:
             raise ParcError(f"{name} has no column 'label'. Name it with --label-column, or give --labels a,b,c.")
         values = _typed_classes(classes, readers)
     pool_has_ids = len(readers) == 1 and readers[0].id is not None
+    own_dictionary = read_dictionaries(options.dictionary or [])
     data = TrainingData(
         pool=as_pool(pool),
         descriptions=descriptions,
         silver=as_silver(_silver(options, pool, pool_has_ids, classes), pool),
         bitext=_bitext(options),
-        dictionary=_dictionary(options),
+        dictionary=merged([own_dictionary, dictionary_for(options.language, options.mirror)]),
         dictionaries=public_dictionaries(languages, options.mirror),
         checked=_checked(options, classes),
     )
@@ -86,12 +87,12 @@ def _bitext(options: Options) -> pl.DataFrame | None:
     return pl.concat(parts) if parts else None
 
 
-def _dictionary(options: Options) -> Dictionary:
-    own = []
-    for path in options.dictionary or []:
+def read_dictionaries(paths: list[str]) -> Dictionary:
+    dictionaries = []
+    for path in paths:
         with readable(TableFile(Path(path), options={})) as file:
-            own.append(read_dictionary(str(file.path)))
-    return merged([*own, dictionary_for(options.language, options.mirror)])
+            dictionaries.append(read_dictionary(str(file.path)))
+    return merged(dictionaries)
 
 
 def _checked(options: Options, classes: list[str]) -> pl.DataFrame:

@@ -1,19 +1,24 @@
 """`parc diagnose`: will this work in my language?"""
 
-from collections.abc import Iterable
+import logging
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
-import polars as pl
 from rich import box
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from parc.cli.data import read_dictionaries
+from parc.cli.diagnose_languages import Finding, LanguageGroup, advice_on, findings
+from parc.cli.diagnose_sample import drawn, drawn_by_group
 from parc.cli.files import PoolFiles, readable
+from parc.cli.language_column import LanguageColumn
+from parc.datasets import languages
 from parc.datasets.reader import RowReader
-from parc.datasets.rows import joined, stable_hash, usable
 from parc.errors import ParcError
+from parc.estimators.data import public_dictionaries
 from parc.formats.file import TableFile
 from parc.methods.linear.space import JOINED, points, statistics_for
 from parc.models.engine import UNKNOWN_WARNING, Engine
@@ -25,10 +30,12 @@ MODELS = ["mbert", "xlmr", "labse", "paraphrase"]
 # What is read of a file, to stay under a minute on a small CPU.
 ROWS = 100
 POOL_ROWS = 300
-CHARACTERS = 300
-SCANNED = 200_000  # the rows at its top, of which those are drawn
+GROUP_ROWS = 50  # of each language in a column
+MOST_GROUPS = 50
 TRUSTED = 0.5  # the mean trust from which the paraphrase encoder knows a language
 CLOSE = 0.8  # of the pool's closeness to itself
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -37,21 +44,67 @@ class Closeness:
     pool: float  # and of a pool row with its nearest other one
 
 
-def diagnose(file: TableFile, pools: PoolFiles, models: list[str], device: str) -> None:
-    with readable(file) as copy:
-        texts = _drawn([RowReader.open(copy)], ROWS)
-    with pools.opened() as readers:
-        pool_texts = _drawn(readers, POOL_ROWS)
-    engine = Engine(user_cache(), device=device)
+@dataclass(frozen=True)
+class Request:
+    file: TableFile
+    pools: PoolFiles
+    models: list[str]
+    language: str | None
+    language_column: str | None
+    dictionaries: list[str]
+    mirror: Path | None
+    device: str
+
+
+def diagnose(request: Request) -> None:
+    groups = _groups(request)
+    with request.pools.opened() as readers:
+        pool = drawn(readers, POOL_ROWS)
+    own = read_dictionaries(request.dictionaries)
+    public = public_dictionaries([group.language.code for group in groups if group.language], request.mirror)
+    engine = Engine(user_cache(), device=request.device)
     console = Console(highlight=False, markup=False, width=min(Console().width, 110))
-    names = list(dict.fromkeys([*MODELS, *models]))
+    found = findings(groups, pool, own, public, engine)
+    if request.language_column:
+        _show_languages(console, found)
+        return
+    _show_models(console, request, groups[0].texts, pool, engine)
+    console.print("", advice_on(found[0]), sep="\n", soft_wrap=True)
+
+
+def _groups(request: Request) -> list[LanguageGroup]:
+    if request.language and request.language_column:
+        raise ParcError("Give --language for the whole input, or --language-column, but not both.")
+    with readable(request.file) as copy:
+        reader = RowReader.open(copy)
+        if not request.language_column:
+            language = request.language and languages.require(request.language).code
+            return [LanguageGroup(language, drawn([reader], ROWS))]
+        groups = drawn_by_group(reader, LanguageColumn.of(reader.table, request.language_column), GROUP_ROWS)
+    if len(groups) > MOST_GROUPS:
+        log.warning("Only the %d largest of the %d groups are looked at.", MOST_GROUPS, len(groups))
+    return [LanguageGroup(value, texts) for value, texts in groups.items()][:MOST_GROUPS]
+
+
+def _show_languages(console: Console, found: list[Finding]) -> None:
+    table = _table("language", "rows read", "unreadable", "dictionary", "it covers")
+    for finding in found:
+        coverage = "" if finding.coverage is None else f"{finding.coverage:.0%}"
+        figures = [str(len(finding.group.texts)), f"{finding.unreadable:.0%}", finding.dictionary, coverage]
+        table.add_row(Text(finding.group.name), *figures)
+    console.print(table)
+    console.print("", *(f"{one.group.name}: {advice_on(one)}" for one in found), sep="\n", soft_wrap=True)
+
+
+def _show_models(console: Console, request: Request, texts: list[str], pool_texts: list[str], engine: Engine) -> None:
+    names = list(dict.fromkeys([*MODELS, *request.models]))
     for name in set(names) - set(JOINED):  # only their tokenizers are downloaded
         engine.once("model", name, lambda name=name: replace(resolve(name), weightless=True))  # type: ignore[misc]
     coverage = {name: engine.coverage(name, texts) for name in names}
     table = _table("tokenizer", "unknown tokens", "subwords a word")
     for name, found in coverage.items():
         table.add_row(Text(name), f"{found['unknown_rate']:.1%}", f"{found['subwords_per_word']:.1f}")
-    console.print(f"{len(texts)} rows of {file.path}:\n", table, sep="\n")
+    console.print(f"{len(texts)} rows of {request.file.path}:\n", table, sep="\n")
 
     trust = float(points(engine, texts, None, statistics_for(None)).trust.mean())
     closeness = {name: _closeness(engine, name, texts, pool_texts) for name in JOINED if len(pool_texts) > 1}
@@ -86,22 +139,6 @@ def _closeness(engine: Engine, encoder: str, texts: list[str], pool_texts: list[
     rows, pool = engine.embed(encoder, texts), engine.embed(encoder, pool_texts)
     near, own = top_k(rows, [pool], 1).similarities, top_k(pool, [pool], 2).similarities[:, 1]
     return Closeness(float(np.mean(near)), float(np.mean(own)))
-
-
-def _drawn(readers: Iterable[RowReader], count: int) -> list[str]:
-    drawn: set[str] = set()
-    for reader in readers:
-        has_text = False
-        for chunk in reader.table.chunks():
-            texts: pl.Series = joined(usable(reader.rows(chunk))).str.head(CHARACTERS)
-            has_text = has_text or len(texts) > 0
-            drawn = set(sorted(drawn.union(texts), key=stable_hash)[:count])
-            if chunk.numbers[-1] >= SCANNED:
-                break
-        if not has_text:
-            file = reader.table.file
-            raise ParcError(f"{file.name} has no rows with text in the column {file.text_column!r}.")
-    return sorted(drawn)
 
 
 def _table(name: str, *figures: str) -> Table:

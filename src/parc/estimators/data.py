@@ -65,7 +65,7 @@ def public_dictionaries(names: Iterable[str], mirror: Path | None) -> dict[str, 
     codes = dict.fromkeys(languages.require(name).code for name in names)
     parts = {code: part for code in codes if (part := public_dictionary(code))}
     for code in parts:
-        log.info("%s: using its dictionary from GATITOS (Jones et al. 2023, CC BY 4.0).", languages.require(code).name)
+        log.info("The dictionary for %s is from GATITOS (Jones et al. 2023, CC BY 4.0).", languages.require(code).name)
     return {code: dictionary_in(read_public(part, mirror)) for code, part in parts.items()}
 
 

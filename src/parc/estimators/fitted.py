@@ -13,11 +13,10 @@ from parc.methods import core
 from parc.methods.adaptation.storing import ANY_LANGUAGE, adapted_languages
 from parc.methods.base import Method, Needs, Queries, State
 from parc.methods.data import TrainingData
+from parc.methods.linear.confidence import MANY_UNREADABLE
 from parc.models.engine import Engine
 from parc.params import Params
 from parc.tasks.base import Task
-
-MANY_UNREADABLE = 0.2  # of the rows
 
 log = logging.getLogger(__name__)
 
@@ -86,7 +85,7 @@ class FittedMethod:
         if not self.has_gloss:
             remedies.insert(0, f"the language's name ({spelt('language')}) or a dictionary ({spelt('dictionary')})")
         log.warning(
-            "%s of %s rows are in a language that the encoders can hardly read, so their confidence is low. "
+            "%s of %s rows are in a language or script all but unknown to the encoders, so their confidence is low. "
             "What would help: %s.",
             f"{unreadable:,}",
             f"{rows:,}",
@@ -94,6 +93,8 @@ class FittedMethod:
         )
 
     def warn_of_unknown_tokens(self, texts: Sequence[str], source: str) -> None:
+        if "readability" in self.state.arrays:  # which tells more, row by row
+            return
         # A method with several encoders falls back on its first where the others fail.
         fallible = self.needs.encoders[1:]
         for model in self.needs.models:

@@ -31,7 +31,7 @@ class Vocabulary:
     @classmethod
     def of(cls, texts: Sequence[str], sizes: Sequence[int], most: int | None = None) -> Self:
         """Of all their n-grams, or of the `most` that are in the most texts."""
-        hashes = [_count(texts[at : at + BLOCK_TEXTS], sizes).ngrams for at in range(0, len(texts), BLOCK_TEXTS)]
+        hashes = [_count(block, sizes).ngrams for block in _blocks(texts)]
         ngrams, frequencies = np.unique(np.concatenate(hashes), return_counts=True)
         kept = np.sort(np.argsort(-frequencies, kind="stable")[:most])
         idf = 1 + np.log((1 + len(texts)) / (1 + frequencies[kept]))
@@ -39,10 +39,7 @@ class Vocabulary:
 
     def vectors(self, texts: Sequence[str], count_unknown: bool = False) -> sparse.csr_array:
         """Of unit length. With `count_unknown`, a vector is the shorter the more of its n-grams are not known."""
-        blocks = [
-            self._vectors(texts[at : at + BLOCK_TEXTS], count_unknown) for at in range(0, len(texts), BLOCK_TEXTS)
-        ]
-        return sparse.vstack(blocks, format="csr")
+        return sparse.vstack([self._vectors(block, count_unknown) for block in _blocks(texts)], format="csr")
 
     def _vectors(self, texts: Sequence[str], count_unknown: bool) -> sparse.csr_array:
         shape = len(texts), len(self.ngrams)
@@ -75,6 +72,11 @@ def ridge(features: sparse.csr_array, targets: np.ndarray, weights: np.ndarray, 
         error = (residual**2).sum(0)
         direction = residual + error / earlier_error.clip(1e-20) * direction
     return features.T @ dual
+
+
+def _blocks(texts: Sequence[str]) -> list[Sequence[str]]:
+    """At least one, which may be empty."""
+    return [texts[start : start + BLOCK_TEXTS] for start in range(0, max(1, len(texts)), BLOCK_TEXTS)]
 
 
 def _count(texts: Sequence[str], sizes: Sequence[int]) -> Counts:

@@ -7,9 +7,9 @@ on the other rows of the input.
 import numpy as np
 
 from parc.methods.calibration import best_mix, log_likelihoods
-from parc.methods.data import TrainingData, evenly_spaced, text_order
+from parc.methods.data import TrainingData, evenly_spaced
 from parc.methods.linear.adaptive import HELD_OUT_CHECKED
-from parc.methods.linear.confidence import margins, usual_in
+from parc.methods.linear.confidence import SAMPLED, margins, usual_in
 from parc.methods.linear.evidence import Reading
 from parc.methods.linear.heads import fit_heads, head_scores, nearest, pool_vectors
 from parc.methods.linear.logistic import NEVER
@@ -54,7 +54,7 @@ def fit(task: Task, data: TrainingData, encoder: str | None, engine: Engine) -> 
     if len(checked):
         arrays |= {"held-out rows": checked, "held-out logits": of_checked @ arrays["mix"]}
     if encoder is None:
-        arrays |= usual_in(pool, texts, text_order(data.pool), arrays)
+        arrays |= usual_in(pool, texts, evenly_spaced(data.pool, SAMPLED), arrays)
         arrays["held-out margins"] = np.sort(margins(held_out_scores[: len(rows)]))
     return arrays
 

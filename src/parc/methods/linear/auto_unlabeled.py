@@ -5,9 +5,9 @@ import numpy as np
 from parc.datasets.normalisation import normalise
 from parc.datasets.rows import joined
 from parc.methods.base import Needs, State
-from parc.methods.data import TrainingData, evenly_spaced, text_order
+from parc.methods.data import TrainingData, evenly_spaced
 from parc.methods.linear.adaptive import HELD_OUT_CHECKED, Adaptive, AutoParams
-from parc.methods.linear.confidence import NEAREST, usual_in
+from parc.methods.linear.confidence import NEAREST, SAMPLED, usual_in
 from parc.methods.linear.evidence import Reading, Weights
 from parc.methods.linear.heads import fit_heads, head_scores, nearest, pool_vectors
 from parc.methods.linear.space import Points, encoders_of, points, statistics_for
@@ -38,7 +38,7 @@ class AutoUnlabeled(Adaptive):
             pool = points(engine, texts, params.encoder, arrays)
             arrays |= _learn_from(task, data, pool, arrays, params)
         if params.encoder is None:
-            arrays |= usual_in(pool, texts, text_order(data.pool), arrays)
+            arrays |= usual_in(pool, texts, evenly_spaced(data.pool, SAMPLED), arrays)
         return arrays
 
     def read(self, task: Task, arrays: Arrays, params: AutoParams, engine: Engine, texts: list[str]) -> Reading:

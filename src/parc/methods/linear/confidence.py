@@ -18,6 +18,7 @@ from parc.storage.places import READABILITY
 
 UNREADABLE = -0.35  # readability is 0 for rows like the pool's, and about -0.8 in a script that the encoders lack
 READABLE = -0.05
+MANY_UNREADABLE = 0.2  # of a file's rows
 LEAST_BELIEF = 0.2
 EVERYDAY = 0.1  # by which English reviews and headlines read worse than the edited sentences behind the map
 
@@ -33,17 +34,22 @@ CLOSE_RAMP = (0.45, 0.6)  # of the nearest pool row's similarity, from which tha
 NOT_LETTERS = regex.compile(r"[^\p{L}\p{M}]+")
 
 
-def usual_in(pool: Points | None, texts: Sequence[str], order: Sequence[int], arrays: Arrays) -> Arrays:
-    """What the functions below need. `order` has the pool rows to go by, in an order that is not the file's."""
+def usual_readability(pool: Points | None) -> Arrays:
+    """What `readability` needs. With no pool, rows are judged against English."""
     shipped = load_file(READABILITY)
-    if pool is None or len(order) <= NEAREST:
-        return {"readability": shipped["weights"], "usual readability": shipped["of_english"] - EVERYDAY}
-    rows = np.asarray(order)[:: 1 + len(order) // SAMPLED]
+    usual = shipped["of_english"] - EVERYDAY
+    if pool is not None:
+        usual = (pool.features @ shipped["weights"]).mean(keepdims=True)
+    return {"readability": shipped["weights"], "usual readability": usual}
+
+
+def usual_in(pool: Points | None, texts: Sequence[str], rows: np.ndarray, arrays: Arrays) -> Arrays:
+    """The same, and what `familiarity` needs, from these rows of the pool."""
+    if pool is None or len(rows) <= NEAREST:
+        return usual_readability(None)
     sample = pool.rows(rows)
     similarities = nearest(sample, arrays, NEAREST + 1).similarities[:, 1:]  # the first is the row itself
-    return {
-        "readability": shipped["weights"],
-        "usual readability": np.array([(sample.features @ shipped["weights"]).mean()]),
+    return usual_readability(sample) | {
         "usual similarity": np.array([np.median(similarities.mean(1))]),
         "usual bytes": np.array([np.median(_letter_bytes([texts[row] for row in rows]))]),
     }
