@@ -21,6 +21,8 @@ class NotText(ValueError):
 
 def text_of(cell: Any) -> str | None:
     """The text to classify in a cell. The error's message continues "the text ..."."""
+    if type(cell) is str and len(cell) <= MAX_CHARACTERS:  # nearly every cell
+        return cell
     if isinstance(cell, bytes):
         try:
             cell = cell.decode("utf-8-sig")

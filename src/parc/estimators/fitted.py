@@ -66,12 +66,8 @@ class FittedMethod:
         if self.state.checked.is_empty():
             found = found.drop("checked")
         if self.has_nearest:
-            nearest = self.state.pool.select(pl.all().gather(table["nearest"]))
-            found = found.with_columns(
-                nearest_text=joined(as_typed(nearest)),
-                nearest_label=nearest["label"],
-                nearest_similarity=table["nearest_similarity"],
-            )
+            nearest = self._examples[table["nearest"]]
+            found = found.hstack([*nearest, table["nearest_similarity"]])
         return over_all_rows(found, rows)
 
     def in_pool(self, rows: pl.DataFrame) -> pl.Series:
@@ -100,6 +96,11 @@ class FittedMethod:
         for model in self.needs.models:
             if model not in fallible:
                 self.engine.unknown_rate(model, texts, source)
+
+    @cached_property
+    def _examples(self) -> pl.DataFrame:
+        pool = self.state.pool
+        return pl.DataFrame({"nearest_text": joined(as_typed(pool)), "nearest_label": pool["label"]})
 
     @cached_property
     def _pool_texts(self) -> set[str]:

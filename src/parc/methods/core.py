@@ -181,7 +181,9 @@ def _with_checked_labels(task: Task, state: State, queries: Queries, scores: Sco
 
 def _table(task: Task, scores: Scores, is_checked: np.ndarray) -> pl.DataFrame:
     def column(values: np.ndarray | None, dtype: type[pl.DataType]) -> pl.Series:
-        return pl.Series([None] * len(scores.probabilities) if values is None else values.tolist(), dtype=dtype)
+        if values is None:
+            return pl.Series(dtype=dtype).extend_constant(None, len(is_checked))
+        return pl.Series(values.tolist() if values.dtype == object else values, dtype=dtype)
 
     return task.decode(scores).with_columns(
         shortened=column(scores.shortened, pl.Boolean),
