@@ -91,6 +91,13 @@ def test_the_shares_of_the_checked_rows_are_not_learnt(make):
     assert make().fit(*POOL, checked=checked).predict(QUERIES).tolist().count("sport") < 20
 
 
+@pytest.mark.parametrize("pool", [POOL, (None, None)])
+def test_checked_rows_of_one_class_change_no_other_row(make, pool):
+    plain = make(labels=list(invented.TOPICS)).fit(*pool).predict_proba(QUERIES)
+    found = make(labels=list(invented.TOPICS)).fit(*pool, checked=(QUERIES[:3], ["sport"] * 3)).predict_proba(QUERIES)
+    np.testing.assert_allclose(found, [[0, 0, 1]] * 3 + plain[3:].tolist(), atol=1e-5)
+
+
 def test_a_checked_row_keeps_its_label_is_marked_and_is_not_scored(parc, tmp_path):
     write_csv(tmp_path / "more.csv", [(QUERIES[0], "money"), (f" {QUERIES[0]} ", "SPORT ")], ["Text", "Label"])
     printed = parc("in.csv --pool pool.csv --checked checked.csv --checked more.csv --threshold 0.99 -o out.csv")
@@ -98,6 +105,39 @@ def test_a_checked_row_keeps_its_label_is_marked_and_is_not_scored(parc, tmp_pat
     assert (first["prediction"], float(first["confidence"]), first["checked"].lower()) == ("sport", 1, "true")
     assert {row["checked"].lower() for row in others} == {"false"}
     assert "keep their last" in printed and f"on {len(others)} rows" in printed
+
+
+@pytest.mark.parametrize("line", ["{}: {}", "{}, {}", "{} = {}", "to {} (n.)\t{}"])
+def test_a_dictionary_as_people_write_it(make, tmp_path, line):
+    lines = [line.format(word, *entry) for word, entry in invented.dictionary("ee").items()]
+    (tmp_path / "words.txt").write_text("\n".join(lines))
+    assert make(dictionary="words.txt").fit(*POOL).score(QUERIES, LABELS) > 0.9
+
+
+def test_a_dictionary_the_wrong_way_round_is_reported(parc, tmp_path):
+    write_csv(tmp_path / "swapped.csv", pl.read_csv("words.csv").rows(), ["translation", "word"])
+    assert "covers too little of 45 of 45 rows" in parc("in.csv --pool pool.csv --dictionary swapped.csv -o out.csv")
+
+
+def test_our_own_csv_can_be_filled_in_and_an_output_is_as_private_as_that(parc, tmp_path):
+    pl.DataFrame({"text": [f"@user {text}" for text in QUERIES]}).write_ndjson("in.jsonl")
+    parc("in.jsonl --pool pool.csv -o first.csv")
+    notes = ["a note", *[None] * 19]
+    pl.read_csv("first.csv").head(20).with_columns(label=pl.Series(LABELS[:20]), text_b=pl.Series(notes)).write_csv(
+        "mine.csv"
+    )
+    (tmp_path / "mine.csv").chmod(0o600)
+    parc("in.jsonl --pool pool.csv --checked mine.csv -o out.csv")
+    assert pl.read_csv("out.csv")["checked"].to_list() == [True] * 20 + [False] * 25
+    assert (tmp_path / "out.csv").stat().st_mode & 0o077 == 0
+
+
+def test_checked_rows_in_a_column_of_one_language_act_as_with_that_language_named(parc, tmp_path):
+    write_csv(tmp_path / "in.csv", [(text, "ee") for text in QUERIES], ["text", "lang"])
+    common = "in.csv --pool pool.csv --mirror mirror --checked checked.csv --probabilities"
+    parc(f"{common} --language ee -o out.csv")
+    parc(f"{common} --language-column lang -o again.csv")
+    np.testing.assert_allclose(probabilities("again.csv"), probabilities(), atol=1e-4)
 
 
 def test_each_row_gets_its_own_languages_dictionary(parc, make, tmp_path):
@@ -171,6 +211,10 @@ def test_real_encoders_doubt_what_they_cannot_read_and_say_what_would_help(tmp_p
     assert printed.count("warning") == 1 and "all but unknown to the encoders" in printed and "--language" in printed
     confidence = pl.read_csv("out.csv")["confidence"]
     assert confidence[: len(swahili)].median() > 0.9 and confidence[len(swahili) :].max() < 0.6
+
+    write_csv(tmp_path / "one.csv", [(unreadable[0], "business"), (unreadable[-1], "sports")])
+    assert "all but unknown" in run("classify", "in.csv", "-o", "out.csv", "--checked", "one.csv")
+    assert pl.read_csv("out.csv").filter(~pl.col("checked"))["confidence"][len(swahili) :].max() < 0.6
 
     printed = run("diagnose", "in.csv", "--language-column", "lang", "--mirror", "mirror")
     assert "sw (Swahili): The encoders can read most rows. There is no public dictionary." in printed

@@ -13,7 +13,7 @@ from parc.alignment import word_pairs as alignment
 from parc.datasets.rows import make_rows
 from parc.methods.adaptation import checked
 from parc.methods.adaptation.glossing import Glosser
-from parc.methods.adaptation.lexicon import lexicon_from_bitext, lexicon_from_dictionary
+from parc.methods.adaptation.lexicon import lexicon_from_bitext, lexicon_from_dictionary, translate_words
 from parc.methods.adaptation.ngrams import Vocabulary, ridge
 from parc.methods.adaptation.spelling_model import Examples, SpellingModel
 from parc.methods.linear.confidence import capped
@@ -33,12 +33,18 @@ from parc.methods.linear.confidence import capped
         ({"goat": ["mbuzi (animal), beberu"]}, "beberu mbuzi animal", "goat goat animal"),
         ({"the": ["ya"], "of": ["ya"], "kettle": ["ya"]}, "ya", "the"),
         ({"zither": ["kitu"], "thing": ["kitu"], "time": ["kitu"]}, "kitu", "time thing"),
+        ({"to eat (v.)": ["kula, la"], "goat; kid": ["mbuzi"]}, "kula mbuzi", "eat goat kid"),
         ({"dots": ["..."]}, "🙏 ...", "🙏..."),
     ],
 )
 def test_a_gloss(dictionary, text, gloss):
     (found,) = Glosser(lexicon_from_dictionary(dictionary))([text])
     assert found.text == gloss
+
+
+def test_the_pool_is_translated_by_stems_and_not_by_beginnings():
+    lexicon = lexicon_from_dictionary({"a car": ["gari"], "city": ["mji"], "tv": ["runinga"], "to ride": ["panda"]})
+    assert translate_words("Riding cars in the cities, on TV: carbon", lexicon) == "panda gari mji runinga carbon"
 
 
 def test_coverage_is_a_share_of_the_letters():

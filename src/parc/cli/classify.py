@@ -26,6 +26,7 @@ from parc.estimators.settings import default_method, find_method, params_for, se
 from parc.formats.reading import open_table
 from parc.formats.table import Table
 from parc.formats.writing import Column
+from parc.methods.adaptation.storing import ANY_LANGUAGE, adapted_languages
 from parc.models.engine import Engine
 from parc.storage.places import user_cache
 from parc.tasks.base import Task
@@ -85,7 +86,8 @@ def _saved(folder: Path, engine: Engine, languages: list[str]) -> Pending:
     fitted, values = load_classifier(folder, engine)
     if fitted.languages and not languages:
         raise ParcError(f"{folder} has a dictionary for each language. Say which a row is in, with --language-column.")
-    if unsaved := [code for code in languages if public_dictionary(code) and code not in fitted.languages]:
+    unsaved = [code for code in languages if public_dictionary(code) and code not in fitted.languages]
+    if unsaved and ANY_LANGUAGE not in adapted_languages(fitted.state.arrays):
         log.warning("%s was saved with no dictionary for %s. Fit it again to use theirs.", folder, ", ".join(unsaved))
     quoted = (folder, folder / POOL) if fitted.has_nearest else ()
     return Pending(fitted.task, values, lambda: fitted, quoted)

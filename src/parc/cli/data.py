@@ -1,7 +1,6 @@
 """The files and lists that `parc classify` learns from, as `TrainingData`."""
 
 import logging
-from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -9,6 +8,7 @@ from typing import Any
 import polars as pl
 
 from parc.cli.files import readable
+from parc.cli.language_column import LanguageColumn
 from parc.cli.options import Options
 from parc.datasets.labels import as_integers, warn_of_misspelt_labels, with_labels
 from parc.datasets.lexicon import read_codebook, read_dictionary
@@ -19,6 +19,7 @@ from parc.estimators.data import GivenData, as_checked, as_silver, dictionary_fo
 from parc.estimators.settings import find_method
 from parc.formats.file import MissingColumn, TableFile
 from parc.formats.reading import COMPRESSED, FORMATS, OTHER_FORMATS, open_table
+from parc.formats.table import Table
 from parc.methods.data import Dictionary, TrainingData, merged, no_rows
 from parc.text import label_key, tidy
 
@@ -27,7 +28,7 @@ LONGEST_PATH = 255
 log = logging.getLogger(__name__)
 
 
-def read_data(options: Options, languages: Iterable[str]) -> GivenData:
+def read_data(options: Options, languages: list[str]) -> GivenData:
     """`languages` are those that the input's rows name."""
     descriptions = _descriptions(options)
     with options.pool_files.opened() as readers:
@@ -46,7 +47,7 @@ def read_data(options: Options, languages: Iterable[str]) -> GivenData:
         bitext=_bitext(options),
         dictionary=merged([own_dictionary, dictionary_for(options.language, options.mirror)]),
         dictionaries=public_dictionaries(languages, options.mirror),
-        checked=_checked(options, classes),
+        checked=_checked(options, classes, languages),
     )
     return GivenData(data, dict(zip(classes, values, strict=True)), pair=pool["text_b"].count() > 0)
 
@@ -83,7 +84,7 @@ def _bitext(options: Options) -> pl.DataFrame | None:
     parts = []
     for path in options.bitext or []:
         with readable(TableFile(Path(path), options={})) as file:
-            parts.append(RowReader.open(file, pair=True).read_all(None, own_ids=False))
+            parts.append(replace(RowReader.open(file, pair=True), label=None).read_all(None, own_ids=False))
     return pl.concat(parts) if parts else None
 
 
@@ -91,19 +92,29 @@ def read_dictionaries(paths: list[str]) -> Dictionary:
     dictionaries = []
     for path in paths:
         with readable(TableFile(Path(path), options={})) as file:
-            dictionaries.append(read_dictionary(str(file.path)))
+            dictionaries.append(read_dictionary(str(file.path), in_config=False))
     return merged(dictionaries)
 
 
-def _checked(options: Options, classes: list[str]) -> pl.DataFrame:
+def _checked(options: Options, classes: list[str], languages: list[str]) -> pl.DataFrame:
     """A file may have the input's own columns, as it does when a speaker fills in a copy."""
     parts = []
     for path in options.checked or []:
         with readable(TableFile(Path(path), options={})) as file:
-            parts.append(_checked_reader(file, options).read_all(classes, own_ids=False))
+            reader = _checked_reader(file, options)
+            rows = reader.read_all(classes, own_ids=False)
+            parts.append(rows.with_columns(language=_languages_in(reader.table, options, languages)))
     if not parts:
         return no_rows()
     return as_checked(pl.concat(parts), " and ".join(options.checked or []))
+
+
+def _languages_in(table: Table, options: Options, of_input: list[str]) -> pl.Series | pl.Expr:
+    """Of a file's rows. With no column for it, they are in the input's language, if that has only one."""
+    if options.language_column and table.find(options.language_column) is not None:
+        column = LanguageColumn.of(table, options.language_column)
+        return pl.Series([code for chunk in table.chunks() for code in column.languages_of(chunk)], dtype=pl.String)
+    return pl.lit(of_input[0] if len(of_input) == 1 else None, pl.String)
 
 
 def _checked_reader(file: TableFile, options: Options) -> RowReader:
@@ -114,7 +125,7 @@ def _checked_reader(file: TableFile, options: Options) -> RowReader:
         table = open_table(file)
     if options.label_column and table.find(options.label_column) is not None:
         table = replace(table, file=replace(table.file, label_column=options.label_column))
-    return RowReader.of(table, labelled=True)
+    return RowReader.of(table, pair=False, labelled=True)
 
 
 def _pool(readers: list[RowReader], classes: list[str] | None, needs_labels: bool) -> pl.DataFrame:

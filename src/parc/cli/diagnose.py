@@ -27,7 +27,7 @@ from parc.retrieval.search import top_k
 from parc.storage.places import user_cache
 
 MODELS = ["mbert", "xlmr", "labse", "paraphrase"]
-# What is read of a file, to stay under a minute on a small CPU.
+# What is read of a file. A hundred rows take some seconds on a small CPU.
 ROWS = 100
 POOL_ROWS = 300
 GROUP_ROWS = 50  # of each language in a column

@@ -55,10 +55,13 @@ class Labelling:
             for chunk, rows in source.read():
                 found = self.fitted.predict(rows)
                 if rows["label"].count():
-                    self.evaluation.add(rows["label"], found.with_columns(decided=decided), self.fitted.in_pool(rows))
+                    self.evaluation.add(
+                        rows["label"], found.with_columns(decided=decided), self._learnt_from(rows, found)
+                    )
                 self.tally["empty"] += rows["text"].null_count()
                 self.tally["shortened"] += int(found["shortened"].sum())
                 self.tally["unreadable"] += int(found["unreadable"].sum())
+                self.tally["glossed"] += found["gloss"].count() if "gloss" in found else 0
                 self.tally["undecided"] += len(found.filter(~decided))
                 shown = found.select(names).with_columns(
                     pl.when(decided).then("prediction"),
@@ -77,11 +80,15 @@ class Labelling:
         for name, note in notes.items():
             if self.tally[name]:
                 log.warning("%s of %s rows %s.", f"{self.tally[name]:,}", f"{rows:,}", note)
-        self.fitted.warn_of_unreadable(self.tally["unreadable"], rows, as_option)
+        self.fitted.warn_of_unreadable(self.tally["unreadable"], self.tally["glossed"], rows, as_option)
         to_stdout = self.options.output == "-"
         place = "" if to_stdout else f" into {self.options.output}"
         log.info("Labelled %s rows with %s%s.", f"{rows:,}", self.fitted.method.name, place)
         self.evaluation.show(to_stderr=to_stdout)
+
+    def _learnt_from(self, rows: pl.DataFrame, found: pl.DataFrame) -> pl.Series:
+        in_pool = self.fitted.in_pool(rows)
+        return in_pool | found["checked"].fill_null(False) if "checked" in found else in_pool
 
     def _cells(self, column: pl.Series) -> list[Any]:
         cells = column.to_list()

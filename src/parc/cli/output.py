@@ -144,7 +144,9 @@ class Output:
 
     def _quoted_files(self) -> list[Path]:
         """The files whose text the output holds."""
-        return [Path(name) for name in (self.options.input, *(self.options.pool or [])) if _is_file(name)]
+        read = self.options.files_read
+        names = [name for use in ("input", "pool", "checked", "dictionary", "bitext") for name in read[use]]
+        return [Path(name) for name in names if _is_file(name)]
 
 
 def _refuse_link_loop(path: Path) -> None:

@@ -12,15 +12,17 @@ from parc.formats.table import Table, as_text
 from parc.text import tidy
 
 
-def read_dictionary(path: str, encoding: str | None = None, sheet: str | None = None) -> dict[str, list[str]]:
+def read_dictionary(
+    path: str, encoding: str | None = None, sheet: str | None = None, in_config: bool = True
+) -> dict[str, list[str]]:
     """From a table with the columns `word` and `translation`, or a .txt file with a word and its translation a line."""
     file = TableFile(Path(path).expanduser(), "word", encoding=encoding, sheet=sheet)
-    options = {setting: file.options[setting] for setting in ("encoding", "sheet")}
+    options = {setting: file.options[setting] for setting in ("encoding", "sheet") if in_config}
     table = open_table(replace(file, options=options), two_fields_a_line=True)
     if table.format != "txt" and table.find("translation") is None:
         raise ParcError(f"{path} has no column 'translation'. A dictionary needs `word` and `translation`.")
     entries: dict[str, set[str]] = {}
-    for word, translation in _pairs(table, "translation", r"\s+"):
+    for word, translation in _pairs(table, "translation", r"\s*[,:=]\s*|\s+"):
         if translation:
             entries.setdefault(word.casefold(), set()).add(translation)
     if not entries:

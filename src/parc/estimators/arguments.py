@@ -106,7 +106,7 @@ def dictionary_of(given: Any) -> Dictionary:
     if given is None:
         return {}
     if isinstance(given, str | PathLike):
-        return read_dictionary(fspath(given))
+        return read_dictionary(fspath(given), in_config=False)
     if not isinstance(given, Mapping):
         raise ParcError("`dictionary` must be a file's name, or a mapping from each word to its translations.")
     entries: dict[str, set[str]] = {}

@@ -139,7 +139,8 @@ class Classifier(ClassifierMixin, BaseEstimator):
         rows, pair = self._queries(X)
         texts = ["text", "text_b"] if pair else ["text"]
         found = self.fitted_.predict(rows)
-        self.fitted_.warn_of_unreadable(int(found["unreadable"].sum()), len(rows), _as_keyword)
+        glossed = found["gloss"].count() if "gloss" in found else 0
+        self.fitted_.warn_of_unreadable(int(found["unreadable"].sum()), glossed, len(rows), _as_keyword)
         return as_typed(rows).select(texts).hstack(found)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:

@@ -73,6 +73,8 @@ def dictionary_for(language: str | None, mirror: Path | None) -> Dictionary:
     """The public one, for when all rows are in that language."""
     if language is None:
         return {}
+    if not isinstance(language, str):
+        raise ParcError(f"`language` must be one language's code or name, not {language!r}.")
     found = public_dictionaries([language], mirror)
     if not found:
         log.info("There is no public dictionary for %s.", languages.require(language).name)

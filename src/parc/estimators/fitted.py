@@ -18,6 +18,9 @@ from parc.models.engine import Engine
 from parc.params import Params
 from parc.tasks.base import Task
 
+FEW_GLOSSED = 0.4  # of the rows
+FEWEST_JUDGED = 5  # rows
+
 log = logging.getLogger(__name__)
 
 
@@ -46,7 +49,8 @@ class FittedMethod:
     @property
     def has_nearest(self) -> bool:
         """Whether predictions come with their nearest pool row."""
-        return bool(self.needs.retriever or self.needs.encoders) and not self.state.pool.is_empty()
+        has_examples = len(self.state.pool) > len(self.state.checked)
+        return bool(self.needs.retriever or self.needs.encoders) and has_examples
 
     @property
     def has_gloss(self) -> bool:
@@ -74,7 +78,15 @@ class FittedMethod:
         """Which of the rows the method has learnt from."""
         return pl.Series([text in self._pool_texts for text in joined(rows)], dtype=pl.Boolean)
 
-    def warn_of_unreadable(self, unreadable: int, rows: int, spelt: Callable[[str], str]) -> None:
+    def warn_of_unreadable(self, unreadable: int, glossed: int, rows: int, spelt: Callable[[str], str]) -> None:
+        """The numbers are of rows."""
+        if self.has_gloss and rows >= FEWEST_JUDGED and glossed < FEW_GLOSSED * rows:
+            log.warning(
+                "The dictionary or bitext covers too little of %s of %s rows to be used. Check that it is for their "
+                "language, and that its English is in `word` or `text_b`.",
+                f"{rows - glossed:,}",
+                f"{rows:,}",
+            )
         if unreadable < MANY_UNREADABLE * rows or not unreadable:
             return
         remedies = [f"rows that a speaker labelled ({spelt('checked')})", f"sentence pairs ({spelt('bitext')})"]

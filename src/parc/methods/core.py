@@ -63,6 +63,8 @@ def adapt(
 
 def _fitted(method: Method[Any], task: Task, data: TrainingData, params: Params, engine: Engine) -> State:
     needs = method.needs(params)
+    if data.has_target_data:
+        check_adaptable(method, task.pair)
     check_pool(method, params, data.pool)
     check_pool_size(method, len(data.pool) + len(data.checked))
     if data.bitext is not None:
@@ -75,7 +77,7 @@ def _fitted(method: Method[Any], task: Task, data: TrainingData, params: Params,
         arrays |= _fitted(needs.starts_from.method, task, data, needs.starts_from.params, engine).arrays
     if needs.retriever:
         arrays |= _index(engine, needs.retriever, data, params)
-    return State(data.all_rows, _together(method, arrays, method.fit(task, data, params, engine)))
+    return State(data.all_rows, _together(method, arrays, method.fit(task, _to_learn_from(data), params, engine)))
 
 
 def _adapted(
@@ -83,10 +85,17 @@ def _adapted(
 ) -> State:
     if not (method.adapts and data.has_target_data):
         return state
-    if task.pair:
-        raise ParcError(f"For pairs of texts, {method.name} has no use for a dictionary, a bitext or checked rows.")
-    arrays = state.arrays | method.adapt(task, state, data, params, engine)
+    if data.checked["label"].n_unique() == 1:
+        log.warning("The checked rows all have one label, so nothing is learnt from them. Add some with others.")
+    arrays = state.arrays | method.adapt(task, state, _to_learn_from(data), params, engine)
     return State(state.pool, arrays | {CHECKED: np.array(len(data.checked))})
+
+
+def _to_learn_from(data: TrainingData) -> TrainingData:
+    """Checked rows of one class would only teach that their language means that class."""
+    if data.checked["label"].n_unique() == 1:
+        return replace(data, checked=no_rows())
+    return data
 
 
 def predict(
@@ -117,6 +126,11 @@ def predict(
             scores = scores.near(queries.neighbours)
         tables.append(_table(task, *_with_checked_labels(task, state, queries, scores)))
     return tables
+
+
+def check_adaptable(method: Method[Any], pair: bool) -> None:
+    if method.adapts and pair:
+        raise ParcError(f"For pairs of texts, {method.name} has no use for a dictionary, a bitext or checked rows.")
 
 
 def check_pool_size(method: Method[Any], rows: int) -> None:
@@ -172,7 +186,10 @@ def _with_checked_labels(task: Task, state: State, queries: Queries, scores: Sco
     """A row that a person labelled keeps that label. Also returns which rows those are."""
     if state.checked.is_empty():
         return scores, np.zeros(len(queries), bool)
-    found = queries.rows.select("text").join(state.checked, on="text", how="left", maintain_order="left")
+    # A person may have filled in our own CSV, where a text that looks like a formula has an apostrophe before it.
+    text = pl.col("text").str.strip_chars_start("'")
+    labels = state.checked.select(text, "label").unique("text", keep="last")
+    found = queries.rows.select(text).join(labels, on="text", how="left", maintain_order="left")
     is_checked = found["label"].is_not_null().to_numpy()
     probabilities = scores.probabilities.copy()
     probabilities[is_checked] = task.indicators(found.filter(is_checked))

@@ -71,9 +71,10 @@ def _offsets(evidence: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> 
     """How much each class scores on the rows of other classes, [classes, kinds]. A common class would win by that."""
     others = weights[:, None] * (1 - targets)
     offsets = np.einsum("rc,rck->ck", others, evidence) / others.sum(0).clip(1e-9)[:, None]
-    is_checked = targets.any(0)
-    offsets -= offsets[is_checked].mean(0)
-    offsets[~is_checked] = 0
+    is_known = others.any(0)  # not for a class that all the rows have
+    offsets -= offsets[is_known].mean(0)
+    offsets[~is_known] = 0
+    offsets[~targets.any(0), 1] = 0  # the spelling model says nothing of a class that it has not seen
     rows, classes = targets.shape
     offsets[:, 0] *= rows / (rows + HALFWAY * classes)
     return offsets

@@ -11,12 +11,16 @@ import regex
 from parc.alignment.word_pairs import WordPair, word_pairs
 from parc.datasets.rows import stable_hash
 from parc.methods.adaptation.words import FUNCTION_WORDS, UNSPACED, folded_words
-from parc.methods.data import Dictionary
+from parc.methods.data import Dictionary, merged
 from parc.storage.places import ENGLISH_WORDS
 
 NOTE = regex.compile(r"\([^)]*\)")
 SEPARATOR = regex.compile(r"[,;/]")
 ENGLISH_WORD = regex.compile(r"[\p{L}\p{N}]+")
+HEADWORD = regex.compile(r"(?:(?:to|an?|the) )?(\S+)")
+# An ending, and what stands in its place in a dictionary.
+ENDINGS = [("s", ""), ("es", ""), ("ies", "y"), ("ied", "y"), ("ly", "")]
+ENDINGS += [(ending, stem) for ending in ("ed", "ing", "er", "ers", "al", "ic", "ion") for stem in ("", "e")]
 LONGEST_GLOSS = 4  # words; a longer entry is a sentence
 SENSES = 2  # that a gloss shows of a word
 TRANSLATIONS = 3  # that an English word takes from a bitext
@@ -26,7 +30,8 @@ LEAST_COUNT = 0.5
 LEAST_SHARE = 0.1
 UNSPACED_LETTERS = range(2, 7)  # what may be a word in a script with no spaces
 LEAST_UNSPACED_COUNT = 3
-MOST_WORDS = 80  # that are aligned of a sentence
+MOST_WORDS = 80  # that are aligned of an English sentence
+MOST_SOURCE_WORDS = 400  # and of its translation, where they may overlap
 MOST_LINKS = 80_000_000  # of a word with a word of its translation, in all. Each takes about 25 bytes.
 
 
@@ -38,6 +43,7 @@ class Lexicon:
 
 
 def lexicon_from_dictionary(dictionary: Dictionary) -> Lexicon:
+    dictionary = merged({word: entries} for english, entries in dictionary.items() for word in _headwords(english))
     senses: dict[str, list[str]] = {}
     as_typed: dict[str, list[str]] = {}
     for english in sorted(dictionary, key=_commonest_first):
@@ -82,10 +88,22 @@ def translate_words(text: str, lexicon: Lexicon) -> str:
     return " ".join(translation for word in words for translation in _translations(word, lexicon))
 
 
+def _headwords(english: str) -> list[str]:
+    """`to eat (v.)` is `eat`, and `goat; kid` is two words. A longer phrase stays as it is."""
+    english = NOTE.sub("", english).strip(" :=-–")
+    parts = [part.strip(" .") for part in SEPARATOR.split(english)]
+    words = [match[1] for part in parts if (match := HEADWORD.fullmatch(part))]
+    if words and len(words) == len(list(filter(None, parts))):
+        return words
+    return [english] if english else []
+
+
 def _translations(word: str, lexicon: Lexicon) -> list[str]:
-    # Without an ending such as -s, -ed or -ing.
-    for stem in (word, word[:-1], word[:-2], word[:-3], word[:-3] + "e"):
-        if len(stem) > 2 and stem in lexicon.translations:
+    if word in lexicon.translations:
+        return lexicon.translations[word]
+    for ending, replacement in ENDINGS:
+        stem = word.removesuffix(ending) + replacement
+        if word.endswith(ending) and len(stem) > 2 and stem in lexicon.translations:
             return lexicon.translations[stem]
     return [word]
 
@@ -109,7 +127,7 @@ def _possible_words(text: str) -> list[str]:
             words += [" ".join(tokens[at : at + size]) for size in UNSPACED_LETTERS if at + size <= len(tokens)]
         else:
             words.append(token)
-    return words[: MOST_WORDS * len(UNSPACED_LETTERS)]
+    return words[:MOST_SOURCE_WORDS]
 
 
 def _likeliest(senses: dict[str, list[str]]) -> dict[str, list[str]]:

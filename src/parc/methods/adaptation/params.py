@@ -1,5 +1,6 @@
 """The axes by which a grid chooses the data in the target language. Elsewhere a user simply gives that data."""
 
+import logging
 from dataclasses import replace
 from typing import Annotated, Literal, Self
 
@@ -12,6 +13,8 @@ from parc.params import NoBoolean, OnlyInGrid
 from parc.training.config import SeedParams
 
 AXES = {"adapt", "pairs", "shots", "seed"}
+
+log = logging.getLogger(__name__)
 
 
 class AdaptationParams(SeedParams):
@@ -44,6 +47,8 @@ class AdaptationParams(SeedParams):
 
     def draw_from(self, data: TrainingData) -> TrainingData:
         """At random, as a speaker's rows would be. A smaller draw is part of a larger one."""
+        if data.bitext is not None and len(data.bitext) < (self.pairs or 0):
+            log.warning("A bitext has only %d pairs, so `pairs: %d` takes them all.", len(data.bitext), self.pairs)
         bitext = None if data.bitext is None else _drawn(data.bitext, self.pairs, "pairs")
         return replace(data, bitext=bitext, checked=_drawn(data.checked, self.shots, self.seed))
 

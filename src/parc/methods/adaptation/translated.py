@@ -21,7 +21,7 @@ BITEXT_PENALTY = 1
 BITEXT_WEIGHT = 0.5
 SMOOTHING = 5  # so that a class with hardly any rows gets no great weight
 MOST_POOL_ROWS = 4000  # that are translated word by word
-MOST_POOL_CHARACTERS = 400  # of each
+MOST_CHARACTERS = 400  # of each, and of a sentence in a bitext
 MOST_LABELLED_PAIRS = 20_000  # of a bitext, whose English side has to be encoded
 BLOCK_PAIRS = 4096  # that are encoded at a time
 
@@ -65,7 +65,7 @@ def english_examples(texts: Sequence[str], targets: np.ndarray) -> Examples:
     rows = pl.DataFrame({"draw": [stable_hash(text) for text in texts], "label": targets.argmax(1)}).with_row_index()
     turn = pl.col("draw").rank("ordinal").over("label")
     chosen = rows.sort(turn, "draw", "label")["index"].head(MOST_POOL_ROWS).to_numpy()
-    return Examples.balanced([texts[at][:MOST_POOL_CHARACTERS] for at in chosen], targets[chosen], SMOOTHING)
+    return Examples.balanced([texts[at][:MOST_CHARACTERS] for at in chosen], targets[chosen], SMOOTHING)
 
 
 def spelling_from_bitext(bitext: pl.DataFrame, logits_of: Callable[[list[str]], np.ndarray]) -> SpellingModel:
@@ -73,5 +73,5 @@ def spelling_from_bitext(bitext: pl.DataFrame, logits_of: Callable[[list[str]], 
     pairs = sorted(bitext.select("text", "text_b").rows(), key=lambda row: stable_hash(*row))[:MOST_LABELLED_PAIRS]
     blocks = (pairs[start : start + BLOCK_PAIRS] for start in range(0, len(pairs), BLOCK_PAIRS))
     logits = np.concatenate([logits_of([english for _, english in block]) for block in blocks])
-    examples = Examples([text for text, _ in pairs], logits - logits.mean(0), np.ones(len(pairs)))
+    examples = Examples([text[:MOST_CHARACTERS] for text, _ in pairs], logits - logits.mean(0), np.ones(len(pairs)))
     return SpellingModel.fit(examples, BITEXT_NGRAMS, BITEXT_PENALTY)

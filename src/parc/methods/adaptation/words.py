@@ -11,7 +11,7 @@ OPTIONAL_MARKS = regex.compile(
 )
 # What people type where their keyboard lacks a letter.
 PLAIN_LETTERS = str.maketrans(
-    dict(zip("ɛɔəǝɓɗɖƙƴƒʋɣɩɨʊʉıيك", "eoeebddkyfvgiiuuiیک", strict=True)) | {"ɲ": "ny", "ŋ": "ng"}
+    dict(zip("ɛɔͻəǝɓɗɖđƙƴƒʋɣɩɨʊʉıłøħيك", "eooeebdddkyfvgiiuuilohیک", strict=True)) | {"ɲ": "ny", "ŋ": "ng"}
 )
 UNSPACED = regex.compile(r"[\p{Line_Break=SA}\p{Han}\p{Hiragana}\p{Katakana}]")  # scripts with no spaces
 # In those a token is one letter with its marks, so that their words are matched as phrases.

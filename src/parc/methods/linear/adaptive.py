@@ -6,6 +6,7 @@ The modules of `adaptation` that compute are imported only when they are used, a
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
@@ -22,6 +23,10 @@ from parc.models.engine import Engine
 from parc.storage.arrays import Arrays, prefixed, with_prefix
 from parc.tasks.base import Scores, Task
 
+if TYPE_CHECKING:
+    from parc.methods.adaptation.checked import Correction
+
+ENOUGH_CHECKED = 30  # rows, from which their language no longer counts as unreadable
 HELD_OUT_CHECKED = 1000  # rows that are each left out once, to weigh the evidence
 
 
@@ -58,14 +63,15 @@ class Adaptive(Method[AutoParams]):
         read = partial(self.read, task, state.arrays, params, engine)
         reading = read(joined(queries.rows).to_list())
         evidence = weigh(state, queries.rows, reading, read, self.weights(state.arrays))
-        if len(state.checked):
-            from parc.methods.adaptation.checked import Correction
-
-            correction = Correction.from_arrays(prefixed(state.arrays, CORRECTION))
-            scores = Scores(task.probabilities(correction(reading.texts, evidence.logits)), gloss=evidence.glosses)
-        else:
-            probabilities = confidence.capped(task.probabilities(evidence.logits), evidence.ceiling)
-            scores = Scores(probabilities, unreadable=evidence.unreadable, gloss=evidence.glosses)
+        logits = evidence.logits
+        unreadable = evidence.unreadable
+        if prefixed(state.arrays, CORRECTION):
+            corrected = _are_in_checked_languages(queries.rows, state.checked)
+            logits = np.where(corrected[:, None], _correction(state)(reading.texts, logits), logits)
+            if unreadable is not None and len(state.checked) >= ENOUGH_CHECKED:
+                unreadable = unreadable & ~corrected
+        probabilities = confidence.capped(task.probabilities(logits), evidence.ceiling)
+        scores = Scores(probabilities, unreadable=unreadable, gloss=evidence.glosses)
         return [scores.near(reading.neighbours) if reading.neighbours else scores]
 
     def _fit_adapters(self, task: Task, state: State, data: TrainingData, read: Reader) -> Arrays:
@@ -99,3 +105,16 @@ class Adaptive(Method[AutoParams]):
         logits = weigh(state, checked[rows], reading, read, self.weights(state.arrays)).logits
         correction = Correction.fit(joined(checked).to_list(), task.indicators(checked), rows, logits)
         return with_prefix(correction.arrays(), CORRECTION)
+
+
+def _correction(state: State) -> "Correction":
+    from parc.methods.adaptation.checked import Correction
+
+    return Correction.from_arrays(prefixed(state.arrays, CORRECTION))
+
+
+def _are_in_checked_languages(rows: pl.DataFrame, checked: pl.DataFrame) -> np.ndarray:
+    """True also where either language is not known."""
+    if checked["language"].null_count():
+        return np.ones(len(rows), bool)
+    return rows["language"].is_in(checked["language"].unique().to_list()).fill_null(True).to_numpy()

@@ -55,7 +55,7 @@ def fit(task: Task, data: TrainingData, encoder: str | None, engine: Engine) -> 
         arrays |= {"held-out rows": checked, "held-out logits": of_checked @ arrays["mix"]}
     if encoder is None:
         arrays |= usual_in(pool, texts, evenly_spaced(data.pool, SAMPLED), arrays)
-        arrays["held-out margins"] = np.sort(margins(held_out_scores[: len(rows)]))
+        arrays["held-out margins"] = np.sort(margins(held_out_scores))
     return arrays
 
 

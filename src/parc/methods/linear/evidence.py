@@ -78,7 +78,7 @@ class Evidence:
     logits: np.ndarray
     ceiling: np.ndarray
     unreadable: np.ndarray | None  # None where that cannot be judged
-    glosses: np.ndarray | None
+    glosses: np.ndarray | None  # each is None if it covers too little to count
 
 
 @dataclass(frozen=True)
@@ -108,7 +108,7 @@ def weigh(state: State, rows: pl.DataFrame, reading: Reading, read: Reader, weig
         support.raise_to(Support.of(of_glosses, state.arrays), helped)
 
     unreadable = None if readability is None else (readability < confidence.UNREADABLE) & (share < ENOUGH_SHARE)
-    glosses = looked_up.glosses if adapted_languages(state.arrays) else None
+    glosses = np.where(share > 0, looked_up.glosses, None) if adapted_languages(state.arrays) else None
     return Evidence(logits * support.familiarity[:, None], support.ceiling, unreadable, glosses)
 
 

@@ -60,12 +60,16 @@ def nearest(queries: Points, arrays: Arrays, k: int) -> Neighbours:
 
 
 def _language_offset(features: np.ndarray, targets: np.ndarray, checked: int) -> np.ndarray:
-    """How the checked rows lie from pool rows of the same classes.
+    """How the checked rows lie from the pool, bar what any mix of classes would explain.
 
     A head that leaned on this would take the language itself for a sign of the checked rows' commonest class.
     """
-    class_means = targets[:-checked].T @ features[:-checked] / targets[:-checked].sum(0).clip(1e-9)[:, None]
-    return features[-checked:].mean(0) - targets[-checked:].mean(0) @ class_means
+    mass = targets[:-checked].sum(0)
+    class_means = (targets[:-checked].T @ features[:-checked])[mass > 0] / mass[mass > 0, None]
+    centre = class_means.mean(0)
+    offset = features[-checked:].mean(0) - centre
+    directions = (class_means - centre).T
+    return offset - directions @ np.linalg.lstsq(directions, offset, rcond=1e-4)[0]
 
 
 def _by_trust(trust: np.ndarray, alone: np.ndarray, joined: np.ndarray) -> np.ndarray:

@@ -3,6 +3,7 @@
 from parc.datasets.languages import canonical_code
 from parc.errors import ParcError
 from parc.methods.adaptation.params import AdaptationParams
+from parc.methods.core import check_adaptable
 from parc.workflow.planning.bitexts import find_bitext
 from parc.workflow.planning.origins import ENGLISH
 from parc.workflow.planning.project import Project
@@ -29,6 +30,7 @@ def target_data_of(project: Project, series: Series, language: str) -> TargetDat
     )
     if data == TargetData():
         return None
+    check_adaptable(series.method, sets.pair)
     return data
 
 
