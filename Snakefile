@@ -15,7 +15,7 @@ gc.set_threshold(200_000)
 from parc.config.values import NAME
 from parc.storage.places import SHIPPED
 from parc.workflow.paths import VARIANT
-from parc.workflow.rules import RUN_STAGE, Jobs
+from parc.workflow.rules import PYTHON, RUN_STAGE, Jobs
 from parc.workflow.snakemake_internals import config_files
 from parc.workflow.stamping import MANIFEST_VARIABLE
 

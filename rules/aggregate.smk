@@ -14,9 +14,10 @@ rule aggregate:
         "results/benchmarks/experiments/{experiment}/metrics.tsv"
     localrule: True
     params:
-        run=RUN_STAGE,
+        python=PYTHON,
+        script=RUN_STAGE,
     shell:
-        "{params.run:q} aggregate {input.stamp:q} {output:q} 2>&1 | tee {log:q} >&2"
+        "{params.python:q} {params.script:q} aggregate {input.stamp:q} {output:q} 2>&1 | tee {log:q} >&2"
 
 
 rule extract_cell:
@@ -33,6 +34,7 @@ rule extract_cell:
         k=r"\d+",
     localrule: True
     params:
-        run=RUN_STAGE,
+        python=PYTHON,
+        script=RUN_STAGE,
     shell:
-        "{params.run:q} extract_cell {input.stamp:q} {output:q} 2>&1 | tee {log:q} >&2"
+        "{params.python:q} {params.script:q} extract_cell {input.stamp:q} {output:q} 2>&1 | tee {log:q} >&2"

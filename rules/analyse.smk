@@ -12,9 +12,10 @@ rule similarity:
         "results/benchmarks/experiments/{experiment}/similarity.tsv"
     localrule: True
     params:
-        run=RUN_STAGE,
+        python=PYTHON,
+        script=RUN_STAGE,
     shell:
-        "{params.run:q} similarity {input.stamp:q} {output:q} 2>&1 | tee {log:q} >&2"
+        "{params.python:q} {params.script:q} similarity {input.stamp:q} {output:q} 2>&1 | tee {log:q} >&2"
 
 
 rule encoders:
@@ -32,6 +33,7 @@ rule encoders:
     resources:
         gpu=jobs.gpus,
     params:
-        run=RUN_STAGE,
+        python=PYTHON,
+        script=RUN_STAGE,
     shell:
-        "{params.run:q} encoders {input.stamp:q} {output:q} 2>&1 | tee {log:q} >&2"
+        "{params.python:q} {params.script:q} encoders {input.stamp:q} {output:q} 2>&1 | tee {log:q} >&2"

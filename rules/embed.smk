@@ -18,6 +18,7 @@ rule embed:
     resources:
         gpu=jobs.gpus,
     params:
-        run=RUN_STAGE,
+        python=PYTHON,
+        script=RUN_STAGE,
     shell:
-        "{params.run:q} embed {input.stamp:q} {output:q} 2>&1 | tee {log:q} >&2"
+        "{params.python:q} {params.script:q} embed {input.stamp:q} {output:q} 2>&1 | tee {log:q} >&2"

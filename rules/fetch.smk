@@ -9,6 +9,7 @@ rule fetch:
         "results/logs/fetch.log",
     localrule: True
     params:
-        run=RUN_STAGE,
+        python=PYTHON,
+        script=RUN_STAGE,
     shell:
-        "{params.run:q} fetch {input.stamp:q} 2>&1 | tee {log:q} >&2"
+        "{params.python:q} {params.script:q} fetch {input.stamp:q} 2>&1 | tee {log:q} >&2"

@@ -23,9 +23,10 @@ rule fit:
     resources:
         gpu=jobs.gpus,
     params:
-        run=RUN_STAGE,
+        python=PYTHON,
+        script=RUN_STAGE,
     shell:
-        "{params.run:q} fit {input.stamp:q} {output:q} 2>&1 | tee {log:q} >&2"
+        "{params.python:q} {params.script:q} fit {input.stamp:q} {output:q} 2>&1 | tee {log:q} >&2"
 
 
 rule export_model:
@@ -40,6 +41,7 @@ rule export_model:
     benchmark:
         "results/benchmarks/models/{experiment}/{task}/{method}/{model}{variant}.tsv"
     params:
-        run=RUN_STAGE,
+        python=PYTHON,
+        script=RUN_STAGE,
     shell:
-        "{params.run:q} export_model {input.stamp:q} {output:q} 2>&1 | tee {log:q} >&2"
+        "{params.python:q} {params.script:q} export_model {input.stamp:q} {output:q} 2>&1 | tee {log:q} >&2"

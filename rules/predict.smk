@@ -19,9 +19,10 @@ rule count:
         "results/benchmarks/counts/{experiment}/{task}/{language}{variant}.tsv"
     localrule: True
     params:
-        run=RUN_STAGE,
+        python=PYTHON,
+        script=RUN_STAGE,
     shell:
-        "{params.run:q} predict {input.stamp:q} {output:q} 2>&1 | tee {log:q} >&2"
+        "{params.python:q} {params.script:q} predict {input.stamp:q} {output:q} 2>&1 | tee {log:q} >&2"
 
 
 rule score:
@@ -44,9 +45,10 @@ rule score:
     resources:
         gpu=jobs.gpus,
     params:
-        run=RUN_STAGE,
+        python=PYTHON,
+        script=RUN_STAGE,
     shell:
-        "{params.run:q} predict {input.stamp:q} {output:q} 2>&1 | tee {log:q} >&2"
+        "{params.python:q} {params.script:q} predict {input.stamp:q} {output:q} 2>&1 | tee {log:q} >&2"
 
 
 rule predict:
@@ -70,6 +72,7 @@ rule predict:
     resources:
         gpu=jobs.gpus,
     params:
-        run=RUN_STAGE,
+        python=PYTHON,
+        script=RUN_STAGE,
     shell:
-        "{params.run:q} predict {input.stamp:q} {output:q} 2>&1 | tee {log:q} >&2"
+        "{params.python:q} {params.script:q} predict {input.stamp:q} {output:q} 2>&1 | tee {log:q} >&2"

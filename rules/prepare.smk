@@ -14,6 +14,7 @@ rule prepare:
     priority: 10  # bad data should show before a model loads
     localrule: True
     params:
-        run=RUN_STAGE,
+        python=PYTHON,
+        script=RUN_STAGE,
     shell:
-        "{params.run:q} prepare {input.stamp:q} {output:q} 2>&1 | tee {log:q} >&2"
+        "{params.python:q} {params.script:q} prepare {input.stamp:q} {output:q} 2>&1 | tee {log:q} >&2"

@@ -18,9 +18,10 @@ rule report:
         "results/benchmarks/experiments/{experiment}/report.tsv"
     localrule: True
     params:
-        run=RUN_STAGE,
+        python=PYTHON,
+        script=RUN_STAGE,
     shell:
-        "{params.run:q} report {input.stamp:q} {output:q} 2>&1 | tee {log:q} >&2"
+        "{params.python:q} {params.script:q} report {input.stamp:q} {output:q} 2>&1 | tee {log:q} >&2"
 
 
 rule report_part:
@@ -41,6 +42,7 @@ rule report_part:
         part=r"tables/[^/]+\.(?:tsv|tex)|figures/[^/]+\.svg",
     localrule: True
     params:
-        run=RUN_STAGE,
+        python=PYTHON,
+        script=RUN_STAGE,
     shell:
-        "{params.run:q} report {input.stamp:q} {output:q} 2>&1 | tee {log:q} >&2"
+        "{params.python:q} {params.script:q} report {input.stamp:q} {output:q} 2>&1 | tee {log:q} >&2"

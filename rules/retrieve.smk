@@ -16,9 +16,10 @@ rule procrustes:
     resources:
         gpu=jobs.gpus,
     params:
-        run=RUN_STAGE,
+        python=PYTHON,
+        script=RUN_STAGE,
     shell:
-        "{params.run:q} procrustes {input.stamp:q} {output:q} 2>&1 | tee {log:q} >&2"
+        "{params.python:q} {params.script:q} procrustes {input.stamp:q} {output:q} 2>&1 | tee {log:q} >&2"
 
 
 rule retrieve:
@@ -37,6 +38,7 @@ rule retrieve:
         "results/benchmarks/neighbours/{experiment}/{task}/{language}/{source}/{retriever}{variant}.tsv"
     threads: min(2, jobs.model_threads)  # so that it can run beside a model's job
     params:
-        run=RUN_STAGE,
+        python=PYTHON,
+        script=RUN_STAGE,
     shell:
-        "{params.run:q} retrieve {input.stamp:q} {output:q} 2>&1 | tee {log:q} >&2"
+        "{params.python:q} {params.script:q} retrieve {input.stamp:q} {output:q} 2>&1 | tee {log:q} >&2"

@@ -15,6 +15,7 @@ rule translate:
     resources:
         gpu=jobs.gpus_if_model("translate"),
     params:
-        run=RUN_STAGE,
+        python=PYTHON,
+        script=RUN_STAGE,
     shell:
-        "{params.run:q} translate {input.stamp:q} {output:q} 2>&1 | tee {log:q} >&2"
+        "{params.python:q} {params.script:q} translate {input.stamp:q} {output:q} 2>&1 | tee {log:q} >&2"

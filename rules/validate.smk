@@ -19,9 +19,10 @@ rule validate:
     resources:
         gpu=jobs.gpus_if_model("validate"),
     params:
-        run=RUN_STAGE,
+        python=PYTHON,
+        script=RUN_STAGE,
     shell:
-        "{params.run:q} validate {input.stamp:q} {output:q} 2>&1 | tee {log:q} >&2"
+        "{params.python:q} {params.script:q} validate {input.stamp:q} {output:q} 2>&1 | tee {log:q} >&2"
 
 
 rule gate:
@@ -36,9 +37,10 @@ rule gate:
         "results/benchmarks/passed/{task}/{split}-{language}{variant}.tsv"
     localrule: True
     params:
-        run=RUN_STAGE,
+        python=PYTHON,
+        script=RUN_STAGE,
     shell:
-        "{params.run:q} gate {input.stamp:q} {output:q} 2>&1 | tee {log:q} >&2"
+        "{params.python:q} {params.script:q} gate {input.stamp:q} {output:q} 2>&1 | tee {log:q} >&2"
 
 
 rule validation_table:
@@ -53,6 +55,7 @@ rule validation_table:
         "results/benchmarks/experiments/{experiment}/validation.tsv"
     localrule: True
     params:
-        run=RUN_STAGE,
+        python=PYTHON,
+        script=RUN_STAGE,
     shell:
-        "{params.run:q} validation_table {input.stamp:q} {output:q} 2>&1 | tee {log:q} >&2"
+        "{params.python:q} {params.script:q} validation_table {input.stamp:q} {output:q} 2>&1 | tee {log:q} >&2"

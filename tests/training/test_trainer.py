@@ -297,10 +297,11 @@ def test_an_interrupted_training_resumes_to_the_same_weights(bert, tmp_path, mon
 
 
 def test_only_the_latest_classifier_stays_in_memory(bert):
+    of_other_tests = [one for one in gc.get_objects() if type(one) is Network]
     engine = Engine(None, "fp32")
     for checkpoint in [fit(engine, bert, seed=seed) for seed in range(3)]:
         predict_probabilities(engine, bert, TASK, checkpoint, "first", dataset(engine, bert).inputs)
-    assert sum(type(one) is Network for one in gc.get_objects()) == 1
+    assert sum(type(one) is Network for one in gc.get_objects()) == len(of_other_tests) + 1
 
 
 def test_a_job_whose_checkpoint_is_cached_imports_no_torch(tmp_path, bert):

@@ -20,7 +20,8 @@ from parc.workflow.planning.project import Project, method_folders
 from parc.workflow.stamping import ListedStamps, PlannedStamps, StampFile
 
 # As paths, which Snakemake does not track, so that moving or reinstalling PARC reruns nothing.
-RUN_STAGE = [Path(sys.executable), SHIPPED / "scripts" / "run_stage.py"]
+PYTHON = Path(sys.executable)
+RUN_STAGE = SHIPPED / "scripts" / "run_stage.py"
 THREADS_TO_FEED_A_GPU = 4
 
 Wildcards = Any

@@ -110,7 +110,7 @@ class StubNetwork:
 
         passes = len(set(map(len, words)))
         self._count(kind, [passes * len(prompt.ids) for prompt in prompts], score)
-        return -self.random.random((len(prompts), len(words)), np.float32)
+        return np.log(self.random.dirichlet(np.ones(len(words)), len(prompts))).astype(np.float32)
 
     def _count(self, kind: str, lengths: Sequence[int], compute: Callable[[np.ndarray], VectorBatches]) -> Pace:
         work = kind, self.name

@@ -108,7 +108,8 @@ def weigh(state: State, rows: pl.DataFrame, reading: Reading, read: Reader, weig
         support.raise_to(Support.of(of_glosses, state.arrays), helped)
 
     unreadable = None if readability is None else (readability < confidence.UNREADABLE) & (share < ENOUGH_SHARE)
-    glosses = np.where(share > 0, looked_up.glosses, None) if adapted_languages(state.arrays) else None
+    looked_up.glosses[share == 0] = None
+    glosses = looked_up.glosses if adapted_languages(state.arrays) else None
     return Evidence(logits * support.familiarity[:, None], support.ceiling, unreadable, glosses)
 
 
