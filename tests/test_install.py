@@ -65,5 +65,5 @@ def test_a_wheel_and_a_git_url_do_the_same_work_and_reinstalling_reruns_nothing(
     shutil.rmtree(project.folder / "results/neighbours")
     (project.folder / "Snakefile").write_text(EXAMPLES[1])
     hubs = f"hubs/mine/tickets/sw/{Path(retriever).name}.tsv"
-    call(other.with_name("python"), "-m", "snakemake", hubs, "--cores", "2", **here)
+    call(parc.with_name("python"), "-m", "snakemake", hubs, "--cores", "2", **here)
     assert pl.read_csv(project.folder / hubs, separator="\t")["count"].sum() == 3 * 3

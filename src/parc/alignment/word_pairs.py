@@ -24,8 +24,8 @@ class Links:
     """An entry for each source token and each target token of the same sentence."""
 
     pairs: np.ndarray  # positions among all pairs of words
-    source_tokens: np.ndarray
-    target_tokens: np.ndarray
+    source_lengths: np.ndarray  # of the sentences
+    target_lengths: np.ndarray
 
 
 def word_pairs(
@@ -37,15 +37,17 @@ def word_pairs(
     if not (source_words and target_words):
         return []
     pairs, blocks = _links(source_ids, target_ids, len(target_words))
-    source_of, target_of = np.divmod(pairs, len(target_words))
+    source_of = (pairs // len(target_words)).astype(np.int32)
+    target_of = (pairs % len(target_words)).astype(np.int32)
 
     forward = np.ones(len(pairs), np.float32)
     backward = np.ones(len(pairs), np.float32)
     for _ in range(ROUNDS):
         counts = np.zeros(len(pairs), np.float32)
         for links in blocks:
-            one_way = _posteriors(forward[links.pairs], links.target_tokens)
-            other_way = _posteriors(backward[links.pairs], links.source_tokens)
+            source_tokens, target_tokens = _token_pairs(links.source_lengths, links.target_lengths)
+            one_way = _posteriors(forward[links.pairs], target_tokens)
+            other_way = _posteriors(backward[links.pairs], source_tokens)
             np.add.at(counts, links.pairs, np.sqrt(one_way * other_way))
         forward = _normalised(counts, source_of, SMOOTHING * len(target_words))
         backward = _normalised(counts, target_of, SMOOTHING * len(source_words))
@@ -71,29 +73,29 @@ def _links(sources: list[np.ndarray], targets: list[np.ndarray], target_words: i
     for start in range(0, len(sources), BLOCK_SENTENCES):
         source = sources[start : start + BLOCK_SENTENCES]
         target = targets[start : start + BLOCK_SENTENCES]
-        source_tokens, target_tokens = _token_pairs([len(ids) for ids in source], [len(ids) for ids in target])
+        source_lengths = np.array([len(ids) for ids in source])
+        target_lengths = np.array([len(ids) for ids in target])
+        source_tokens, target_tokens = _token_pairs(source_lengths, target_lengths)
         numbers = np.concatenate(source)[source_tokens] * target_words + np.concatenate(target)[target_tokens]
         distinct, positions = np.unique(numbers, return_inverse=True)
         block_pairs.append(distinct)
-        blocks.append(Links(positions.astype(np.int32), source_tokens, target_tokens))
-    pairs = np.unique(np.concatenate(block_pairs), sorted=True)
+        blocks.append(Links(positions.astype(np.int32), source_lengths, target_lengths))
+    pairs = np.concatenate(block_pairs)
+    pairs.sort()  # in place, and five times as quick as `np.unique`, which hashes
+    pairs = pairs[np.diff(pairs, prepend=-1) > 0]
     for distinct, links in zip(block_pairs, blocks, strict=True):
         links.pairs[:] = np.searchsorted(pairs, distinct)[links.pairs]
     return pairs, blocks
 
 
-def _token_pairs(source_lengths: list[int], target_lengths: list[int]) -> tuple[np.ndarray, np.ndarray]:
-    source_tokens = []
-    target_tokens = []
-    source_start = 0
-    target_start = 0
-    for source_length, target_length in zip(source_lengths, target_lengths, strict=True):
-        source, target = np.indices((source_length, target_length), np.int32).reshape(2, -1)
-        source_tokens.append(source + source_start)
-        target_tokens.append(target + target_start)
-        source_start += source_length
-        target_start += target_length
-    return np.concatenate(source_tokens), np.concatenate(target_tokens)
+def _token_pairs(source_lengths: np.ndarray, target_lengths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each link's two tokens, counted through all the sentences."""
+    # These three have an entry for each source token.
+    links = np.repeat(target_lengths, source_lengths)
+    first_link = links.cumsum() - links
+    first_target = np.repeat(target_lengths.cumsum() - target_lengths, source_lengths)
+    source_tokens = np.repeat(np.arange(len(links)), links)
+    return source_tokens, np.arange(len(source_tokens)) + np.repeat(first_target - first_link, links)
 
 
 def _posteriors(probabilities: np.ndarray, tokens: np.ndarray) -> np.ndarray:

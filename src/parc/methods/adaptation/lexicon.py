@@ -32,7 +32,7 @@ UNSPACED_LETTERS = range(2, 7)  # what may be a word in a script with no spaces
 LEAST_UNSPACED_COUNT = 3
 MOST_WORDS = 80  # that are aligned of an English sentence
 MOST_SOURCE_WORDS = 400  # and of its translation, where they may overlap
-MOST_LINKS = 80_000_000  # of a word with a word of its translation, in all. Each takes about 25 bytes.
+MOST_LINKS = 60_000_000  # of a word with a word of its translation, in all; they take about 1.5 GB
 
 
 @dataclass(frozen=True)
