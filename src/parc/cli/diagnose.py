@@ -14,10 +14,9 @@ from parc.cli.data import read_dictionaries
 from parc.cli.diagnose_languages import Finding, LanguageGroup, advice_on, findings
 from parc.cli.diagnose_sample import drawn, drawn_by_group
 from parc.cli.files import PoolFiles, readable
-from parc.cli.language_column import LanguageColumn
+from parc.cli.language_column import LanguageColumn, check_one_language_option
 from parc.datasets import languages
 from parc.datasets.reader import RowReader
-from parc.errors import ParcError
 from parc.estimators.data import public_dictionaries
 from parc.formats.file import TableFile
 from parc.methods.linear.space import JOINED, points, statistics_for
@@ -73,8 +72,7 @@ def diagnose(request: Request) -> None:
 
 
 def _groups(request: Request) -> list[LanguageGroup]:
-    if request.language and request.language_column:
-        raise ParcError("Give --language for the whole input, or --language-column, but not both.")
+    check_one_language_option(request.language, request.language_column)
     with readable(request.file) as copy:
         reader = RowReader.open(copy)
         if not request.language_column:

@@ -10,6 +10,7 @@ from typer import Argument, Option, Typer
 from typer.main import get_command
 
 from parc.cli.files import INPUT_OPTIONS, PoolFiles
+from parc.cli.language_column import check_one_language_option
 from parc.cli.parsing import Command
 from parc.cli.settings import Setting, as_option, settings_for, spread_mappings
 from parc.errors import ParcError
@@ -110,8 +111,7 @@ class Options:
             raise ParcError(f"A saved classifier has its own settings, so --load does not go with {option}.")
         if not (self.load or self.pool or self.labels):
             raise ParcError("Give labelled examples with --pool FILE, or the labels' names with --labels a,b,c.")
-        if self.language and self.language_column:
-            raise ParcError("Give --language for the whole input, or --language-column, but not both.")
+        check_one_language_option(self.language, self.language_column)
         if self.parallel and not self.silver:
             raise ParcError("--parallel is about the silver rows, and there are none. Give --silver FILE.")
 

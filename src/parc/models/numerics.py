@@ -15,7 +15,7 @@ NUMERICS = 1  # of the forward path, and so of everything
 TRAINING_NUMERICS = 1
 
 RECORDED = {
-    "forward": "d7beaeb288f111e9",
+    "forward": "d9a1920f36380a3e",
     "training": "d0a60eab8b570f69",
 }
 

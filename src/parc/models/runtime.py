@@ -2,7 +2,6 @@
 
 import copy
 import gc
-import json
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -20,7 +19,7 @@ from parc.models.hub.families import alterations
 from parc.models.hub.pooling import PoolingConfig, needs_library, read_pooling
 from parc.models.numerics import NUMERICS, forward_scope
 from parc.models.tokenizer import Tokenizer
-from parc.storage.arrays import Arrays, VectorBatches
+from parc.storage.arrays import Arrays, VectorBatches, json_in
 from parc.storage.cache import Cache, Compute
 from parc.storage.checkpoint_store import CheckpointStore
 from parc.storage.files import canonical, digest
@@ -66,7 +65,7 @@ class Runtime:
     def with_checkpoint(self, name: str, arrays: Arrays) -> str:
         """A name under which this engine, and any copy of it, knows the model with these trained weights."""
         base = self.model(name)
-        base_name, base_identity = json.loads(arrays["base"].tobytes())
+        base_name, base_identity = json_in(arrays["base"])
         if base.pretrained != base_identity:
             raise ParcError(f"This checkpoint was trained from {base_name}, and {name} differs from that. Train again.")
         trained = base.with_changes(arrays)

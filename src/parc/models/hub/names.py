@@ -1,6 +1,5 @@
 """From a name to a model."""
 
-import json
 import re
 from functools import cache
 from pathlib import Path
@@ -49,12 +48,12 @@ def resolve(name: str) -> Model:
 
 
 def _checkpoint(path: Path) -> Model:
-    from parc.storage.arrays import read_arrays  # imports numpy, which planning does without
+    from parc.storage.arrays import json_in, read_arrays  # imports numpy, which planning does without
 
     arrays = read_arrays(path)
     if "base" not in arrays:
         raise ParcError(f"{path} is not a checkpoint that PARC fine-tuned. Give the model's folder.")
-    name, identity = json.loads(arrays["base"].tobytes())
+    name, identity = json_in(arrays["base"])
     base = resolve(name)
     if base.identity != identity:
         raise ParcError(f"The model {name} has changed since {path} was trained from it. Restore it, or train again.")
