@@ -16,6 +16,12 @@ class CacheFolder:
         """With no folder, nothing is found and nothing is kept."""
         self.folder = folder
 
+    def write_text(self, name: str, text: str) -> None:
+        def save(path: Path) -> None:
+            path.write_text(text, encoding="utf-8")
+
+        self._write(name, save)
+
     def _files(self, pattern: str) -> list[Path]:
         if self.folder is None:
             return []
