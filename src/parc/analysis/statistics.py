@@ -12,8 +12,8 @@ import polars as pl
 from scipy import stats
 
 from parc.analysis.permutation import correlation_test, sign_flip_p
-from parc.tasks.classification import RIGHT
 from parc.tasks.intervals import wilson
+from parc.tasks.whole_text import RIGHT
 
 # A paired test counts in whole steps. It may use this many, or this many for each disagreement if that is more.
 MOST_STEPS = 2**18

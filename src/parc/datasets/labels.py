@@ -8,27 +8,29 @@ from collections.abc import Iterable, Sequence
 
 import polars as pl
 
+from parc.datasets.label_cells import COLLECTION, list_items, visible_labels
 from parc.datasets.normalisation import is_visible
 from parc.errors import ParcError
-from parc.text import MAX_LABELS, WHOLE_NUMBER, label_key, tidy
+from parc.text import MAX_LABELS, WHOLE_NUMBER, label_key
 
-# A list as JSON has it, or as Python and numpy print one into a CSV file.
-LIST_ITEM = r'"((?:[^"\\]|\\.)*)"' + r"|'((?:[^'\\]|\\.)*)'|(-?[0-9.]++)"
-ITEMS = rf"\s*(?:(?:{LIST_ITEM})[,\s]*)*+"
-LIST = re.compile(rf"\[{ITEMS}\]|\{{{ITEMS}\}}|c?\((?=.*['\",]){ITEMS}\)")  # "(1)" is no tuple
-# Any other collection: items with no quotation marks, a list of collections, a mapping. "(0, 5]" is an interval.
-COLLECTION = re.compile(r"\[[^\]]*[,;][^\]]*\]|\([^)]*,[^)]*\)|\[[\[{(].*\]|\{.*[,:].*\}", re.DOTALL)
+JOINED = re.compile(r"\w(?<!&amp);\w")  # "Health; safety" and "R&amp;D" may be one label each
 RARE = 3  # a label with more rows is no slip
 ALIKE = 0.8  # difflib's ratio
 
 log = logging.getLogger(__name__)
 
 
-def with_labels(rows: pl.DataFrame, classes: Sequence[str] | None, source: str) -> pl.DataFrame:
-    """The rows, which have a `line`, with each label spelt as in `classes`, or else in its commonest way."""
+def with_labels(
+    rows: pl.DataFrame, classes: Sequence[str] | None, source: str, multi_label_option: str = "--multi-label"
+) -> pl.DataFrame:
+    """The rows, which have a `line`, with each label spelt as in `classes`, or else in its commonest way.
 
-    def fault(label: str, message: str) -> ParcError:
-        return ParcError(f"{source}, line {rows.filter(label=label)['line'][0]}: the label {label[:80]!r} {message}")
+    A cell with several labels is refused, and `multi_label_option` is how the user would allow it.
+    """
+
+    def several(cell: str, verb: str) -> ParcError:
+        remedy = f"Allow that with {multi_label_option}, keep one of them, or list it among the labels if it is one."
+        return label_error(rows, source, cell, f"{verb} several labels. {remedy}")
 
     counts = Counter(dict(rows.drop_nulls("label").group_by("label", maintain_order=True).len().rows()))
     listed = set(classes or [])
@@ -36,7 +38,7 @@ def with_labels(rows: pl.DataFrame, classes: Sequence[str] | None, source: str) 
     for label in counts:
         items = [label] if label in listed else _items(label)
         if items is None or len(items) > 1:
-            raise fault(label, "is several labels, and a row can have only one. Keep one, or list the labels.")
+            raise several(label, "is")
         single[label] = items[0] if items else None
     if classes is None:
         totals = Counter[str]()
@@ -45,15 +47,22 @@ def with_labels(rows: pl.DataFrame, classes: Sequence[str] | None, source: str) 
                 totals[item] += counts[label]
         classes = spellings(totals)
         if joined := _joined_labels(classes):
-            cell = next(label for label, item in single.items() if item == joined)
-            raise fault(cell, "looks like several labels, and a row can have only one. Keep one, or list the labels.")
+            raise several(next(label for label, item in single.items() if item == joined), "looks like")
     known = {label_key(label): label for label in classes}
     spelt = {}
     for label, item in single.items():
         if item is not None and label_key(item) not in known:
-            raise fault(label, f"is not one of the task's ({', '.join(classes)}). Correct the row, or add the label.")
+            if _joined_labels([*classes, item]) == item:
+                raise several(label, "looks like")
+            fault = f"is not one of the task's ({', '.join(classes)}). Correct the row, or add the label."
+            raise label_error(rows, source, label, fault)
         spelt[label] = item if item is None or item in listed else known[label_key(item)]
     return rows.with_columns(pl.col("label").replace(spelt))
+
+
+def label_error(rows: pl.DataFrame, source: str, cell: str, fault: str) -> ParcError:
+    """It names the first line that has this cell."""
+    return ParcError(f"{source}, line {rows.filter(label=cell)['line'][0]}: the label {cell[:80]!r} {fault}")
 
 
 def spellings(counts: Counter[str]) -> list[str]:
@@ -90,13 +99,12 @@ def warn_of_misspelt_labels(labels: Iterable[str | None], source: str) -> None:
 
 def _items(label: str) -> list[str] | None:
     """The labels in a cell, less the invisible ones. None for a collection that cannot be taken apart."""
-    if LIST.fullmatch(label):
-        items = [re.sub(r"\\(.)", r"\1", "".join(groups)) for groups in re.findall(LIST_ITEM, label)]
-    elif COLLECTION.fullmatch(label):
+    items = list_items(label)
+    if items is not None:
+        return visible_labels(items)
+    if COLLECTION.fullmatch(label):
         return None
-    else:
-        return [label] if is_visible(label) else []
-    return list(dict.fromkeys(filter(None, (tidy(item) for item in items if is_visible(item)))))
+    return [label] if is_visible(label) else []
 
 
 def _joined_labels(classes: Sequence[str]) -> str | None:
@@ -105,6 +113,8 @@ def _joined_labels(classes: Sequence[str]) -> str | None:
     listed = {label: {label_key(part) for part in re.split("[;|]", label)} - {""} for label in classes}
     mentions = Counter(part for parts in listed.values() for part in parts)
     for label in classes:
+        if JOINED.search(label):
+            return label
         if len(listed[label]) > 1 and any(mentions[part] > 1 for part in listed[label]):
             return label
         parts = {label_key(part) for part in re.split(r"[,\n]", label)}

@@ -1,18 +1,25 @@
 """A user's file as rows of the schema."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+import logging
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import polars as pl
 
+from parc.datasets.label_columns import LabelColumns
+from parc.datasets.label_sets import with_label_sets, without_other
 from parc.datasets.labels import with_labels
 from parc.datasets.rows import SCHEMA, make_rows
 from parc.errors import ParcError
-from parc.formats.file import TableFile
+from parc.formats.file import CONFIG_KEYS, TableFile
 from parc.formats.reading import open_table
 from parc.formats.table import Chunk, ErrorValue, Table, as_text
 from parc.text import MAX_CHARACTERS, MAX_POOL, name_key
+
+MULTI_LABEL_IN_CONFIG = "`kind: multi-label` in the task"
+
+log = logging.getLogger(__name__)
 
 
 class NotText(ValueError):
@@ -37,6 +44,15 @@ def text_of(cell: Any) -> str | None:
 
 
 @dataclass(frozen=True)
+class LabelSets:
+    """How a table says which labels a row has, where it may have any number."""
+
+    columns: LabelColumns | None  # in place of a label column
+    other: str | None
+    skip_empty: bool
+
+
+@dataclass(frozen=True)
 class RowReader:
     """A table, and the positions of the schema's columns in it."""
 
@@ -45,6 +61,7 @@ class RowReader:
     text_b: int | None
     label: int | None
     id: int | None
+    sets: LabelSets | None = None  # None where a row has one label
 
     @classmethod
     def open(cls, file: TableFile, pair: bool | None = None, labelled: bool = False) -> "RowReader":
@@ -68,19 +85,59 @@ class RowReader:
             id=next((at for at, name in enumerate(table.header) if name_key(name) == "id"), None),
         )
 
+    def multi_label(
+        self, classes: Sequence[str] | None, other: str | None = None, skip_empty: bool = False
+    ) -> "RowReader":
+        """For any number of labels a row: in the label column, or else in a 0/1 column for each of `classes`.
+
+        `other` and `skip_empty` are as in `with_label_sets`.
+        """
+        names = without_other(classes or [], other)
+        columns = None
+        if names and self.label is None:
+            columns = LabelColumns.find(self.table, names, taken=[self.text, self.text_b])
+        elif names and all(self.table.find(name) is not None for name in names):
+            column = self.table.header[self.label or 0]
+            log.warning("%s: labels are read from %r, and not from a column each.", self.table.file.name, column)
+        return replace(self, sets=LabelSets(columns, other, skip_empty))
+
+    @property
+    def has_labels(self) -> bool:
+        """Whether there are columns for them, which may be empty."""
+        return self.label is not None or bool(self.sets and self.sets.columns)
+
+    def require_labels(self) -> None:
+        if self.has_labels:
+            return
+        note = " Or list the labels, and give each a 0/1 column of its name." if self.sets else ""
+        file = self.table.file
+        raise file.missing_column(file.label_column or "label", "label_column", self.table.header, note)
+
     def rows(self, chunk: Chunk) -> pl.DataFrame:
-        """The chunk's rows, with the file's own `line` beside each."""
+        """The chunk's rows, with the file's own `line` beside each. Their labels are still to be `spelt`."""
         rows = make_rows(
             self._texts(chunk, self.text),
             text_b=None if self.text_b is None else self._texts(chunk, self.text_b),
-            label=None if self.label is None else map(_name_of, chunk.values(self.label)),
+            label=self._labels(chunk),
             id=None if self.id is None else map(_name_of, chunk.values(self.id)),
         )
         return rows.with_columns(line=pl.Series(chunk.numbers, dtype=pl.Int64))
 
+    def spelt(self, rows: pl.DataFrame, classes: Sequence[str] | None) -> pl.DataFrame:
+        """Some of its `rows`, with their labels checked, and as the task has them."""
+        file = self.table.file
+        if self.sets:
+            names = None if classes is None else without_other(classes, self.sets.other)
+            return with_label_sets(rows, names, file.name, self.sets.other, self.sets.skip_empty)
+        if file.options == CONFIG_KEYS:
+            return with_labels(rows, classes, file.name, MULTI_LABEL_IN_CONFIG)
+        return with_labels(rows, classes, file.name)
+
     def read_all(self, classes: Sequence[str] | None, labelled: bool = False, own_ids: bool = True) -> pl.DataFrame:
         """The whole file, checked. Unless `own_ids` are needed, rows whose ids are unusable are numbered instead."""
         name = self.table.file.name
+        if labelled:
+            self.require_labels()
         parts = []
         count = 0
         for chunk in self.table.chunks():
@@ -90,7 +147,9 @@ class RowReader:
                 raise ParcError(f"{name} has over {MAX_POOL:,} rows, which is the limit. Use a sample of it.")
         if not any(part["text"].count() for part in parts):
             raise ParcError(f"{name} has no rows with text in the column {self.table.file.text_column!r}.")
-        rows = with_labels(self._with_ids(pl.concat(parts), own_ids), classes, name)
+        rows = self._with_ids(pl.concat(parts), own_ids)
+        if rows["label"].count():  # a column that is empty throughout was never filled in
+            rows = self.spelt(rows, classes)
         unlabelled = rows.filter(pl.col("text").is_not_null(), pl.col("label").is_null())
         if labelled and len(unlabelled):
             raise ParcError(f"{name}, line {unlabelled['line'][0]}: the label is empty. Fill it in, or remove the row.")
@@ -107,6 +166,11 @@ class RowReader:
         raise ParcError(
             f"{self.table.file.name}, line {line}: {fault}. Give every row its own id, or remove the column."
         )
+
+    def _labels(self, chunk: Chunk) -> Iterable[str | None] | None:
+        if self.sets and self.sets.columns:
+            return self.sets.columns.cells(chunk)
+        return None if self.label is None else map(_name_of, chunk.values(self.label))
 
     def _texts(self, chunk: Chunk, column: int) -> list[str | None]:
         texts: list[str | None] = []

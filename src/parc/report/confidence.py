@@ -6,7 +6,7 @@ import polars as pl
 
 from parc.report.results import ExperimentResults
 from parc.report.table import Entry, Number, ReportTable
-from parc.tasks.classification import RIGHT
+from parc.tasks.whole_text import RIGHT
 
 CALIBRATED_METHODS = ["auto", "auto-unlabeled"]
 LOW_ACCURACY = 0.5

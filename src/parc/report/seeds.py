@@ -7,7 +7,7 @@ import polars as pl
 from parc.datasets.languages import canonical_code
 from parc.report.results import ExperimentResults
 from parc.report.table import Entry, Number, ReportTable
-from parc.tasks.classification import RIGHT
+from parc.tasks.whole_text import RIGHT
 
 
 def over_seeds(results: ExperimentResults) -> Iterator[ReportTable]:

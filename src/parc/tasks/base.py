@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields, replace
-from typing import Any, Protocol
+from typing import Any, ClassVar, Protocol
 
 import numpy as np
 import polars as pl
@@ -17,7 +17,8 @@ class Scores:
     """What a method says of some queries. Each array has a row for each of them."""
 
     probabilities: np.ndarray  # [queries, classes]
-    choices: np.ndarray | None = None  # only from a method that breaks ties in a way of its own
+    # Only from a method that decides in a way of its own: a position in the classes or, for multi-label, a bool each.
+    choices: np.ndarray | None = None
     context_label: np.ndarray | None = None  # the label that the first context showed
     shortened: np.ndarray | None = None  # whether the model read only part of the input
     nearest: np.ndarray | None = None  # a position in the pool
@@ -36,6 +37,8 @@ class Scores:
 
 
 class Task(Protocol):
+    kind: ClassVar[str]  # its name in `tasks/kinds.py`
+
     @property
     def classes(self) -> Sequence[str]: ...
 

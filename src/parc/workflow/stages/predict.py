@@ -26,7 +26,8 @@ from parc.workflow.settings import Axes, Predict, QuerySet, Shard, Sweep, Target
 from parc.workflow.stages.job import Job
 from parc.workflow.stages.tables import bitext_pairs, dictionary_from, shard_rows
 
-FOR_ONE_FILE = ["nearest", "nearest_similarity", "unreadable", "gloss", "checked"]  # columns that the results lack
+# Columns that the results lack.
+FOR_ONE_FILE = ["nearest", "nearest_similarity", "unreadable", "gloss", "checked", "guess", "guess_confidence"]
 
 
 def run(settings: Predict, job: Job) -> None:
@@ -67,7 +68,7 @@ class Predictor:
                 adapted = self._adapted(method, state, params[0], test.target_data, test.rows.path)
             found = core.predict(method, self.task, adapted, queries, params, self.engine)
             for axes, answers in zip(sweep.axes, found, strict=True):
-                answers = answers.drop(FOR_ONE_FILE).with_columns(in_pool=in_pool)
+                answers = answers.drop(FOR_ONE_FILE, strict=False).with_columns(in_pool=in_pool)
                 yield _with_rows(axes, test, self.rows(test.rows), answers).with_columns(unknown_rate=unknown_rate)
 
     def _state(self, sweep: Sweep) -> State:

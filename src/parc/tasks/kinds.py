@@ -1,0 +1,19 @@
+"""Every kind of task, by its name in a config or a saved classifier."""
+
+from collections.abc import Callable, Sequence
+
+from parc.errors import ParcError
+from parc.tasks.base import Task
+from parc.tasks.classification import Classification
+from parc.tasks.multi_label import MultiLabel
+
+KINDS: dict[str, Callable[[Sequence[str], bool], Task]] = {
+    Classification.kind: Classification,
+    MultiLabel.kind: MultiLabel,
+}
+
+
+def task_of(kind: str, classes: Sequence[str], pair: bool = False) -> Task:
+    if kind not in KINDS:
+        raise ParcError(f"There is no kind of task {kind!r}. Use one of: {', '.join(KINDS)}.")
+    return KINDS[kind](classes, pair)
