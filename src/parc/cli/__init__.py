@@ -22,6 +22,17 @@ app = typer.Typer(
 Text = str | None
 Texts = list[str] | None
 
+# How `review` and `summary` read a labelled file. They need none of it for one that this user's `classify` wrote.
+LabelledArgument = Annotated[str, Argument(help="An output of parc classify.")]
+Labels = Annotated[Texts, Option(metavar="A,B|FILE", help="The labels, or a file of labels and descriptions.")]
+LabelsSheet = Annotated[Text, Option(metavar="S", help="The sheet of the --labels file.")]
+MultiLabel = Annotated[bool, Option("--multi-label", help="A row has any number of labels.")]
+Other = Annotated[Text, Option(metavar="NAME", help="The label for rows that fit none.")]
+TextColumn = Annotated[Text, Option(metavar="NAME", help="The column with the text.")]
+TextBColumn = Annotated[Text, Option(metavar="NAME", help="The second text of a pair.")]
+Encoding = Annotated[Text, Option(metavar="E", help="LABELLED's encoding, if it is not UTF-8.")]
+Sheet = Annotated[Text, Option(metavar="S", help="One sheet; by default all that were labelled.")]
+
 
 @app.command(cls=Unparsed)
 def classify(context: typer.Context) -> None:
@@ -33,6 +44,64 @@ def classify(context: typer.Context) -> None:
     from parc.cli.classify import classify_file  # only now, as --help needs none of it
 
     classify_file(options)
+
+
+@app.command(cls=Command, no_args_is_help=True)
+def review(
+    labelled: LabelledArgument,
+    output: Annotated[
+        str, Option("--output", "-o", metavar="FILE", help="A page (.html), or a workbook (.xlsx).")
+    ] = "review.html",
+    rows: Annotated[int, Option(min=1, max=10_000, metavar="N", help="How many to ask about.")] = 100,
+    teach: Annotated[
+        int | None, Option(min=0, metavar="N", help="How many of them to choose for teaching; half by default.")
+    ] = None,
+    seed: Annotated[int, Option(min=0, max=2**32, metavar="N", help="Another one draws another sample.")] = 0,
+    checked: Annotated[Texts, Option(metavar="FILE", help="Earlier answers, whose rows are not asked again.")] = None,
+    labels: Labels = None,
+    labels_sheet: LabelsSheet = None,
+    multi_label: MultiLabel = False,
+    other: Other = None,
+    text_column: TextColumn = None,
+    text_b_column: TextBColumn = None,
+    encoding: Encoding = None,
+    sheet: Sheet = None,
+) -> None:
+    """Make a page or a workbook in which a speaker labels some rows. Their answers go into --checked."""
+    from parc.cli.labelled_file import LabelledFile
+    from parc.cli.review import Request, review_file
+
+    reading = labels or [], labels_sheet, multi_label, other, text_column, text_b_column, encoding, sheet
+    review_file(Request(LabelledFile(labelled, *reading), output, rows, teach, seed, checked or []))
+
+
+@app.command(cls=Command, no_args_is_help=True)
+def summary(
+    labelled: LabelledArgument,
+    output: Annotated[str, Option("--output", "-o", metavar="FILE", help="A page (.html), or a table.")],
+    checked: Annotated[Texts, Option(metavar="FILE", help="A speaker's answers; repeatable.")] = None,
+    random: Annotated[
+        bool, Option("--random", help="Your word that a --checked table of your own is a random sample of the rows.")
+    ] = False,
+    by: Annotated[
+        Texts, Option(metavar="COLUMN", help="Also give the shares for each of its values; repeatable.")
+    ] = None,
+    accuracy: Annotated[float, Option(metavar="A", help="What the rows above the threshold must reach.")] = 0.9,
+    labels: Labels = None,
+    labels_sheet: LabelsSheet = None,
+    multi_label: MultiLabel = False,
+    other: Other = None,
+    text_column: TextColumn = None,
+    text_b_column: TextBColumn = None,
+    encoding: Encoding = None,
+    sheet: Sheet = None,
+) -> None:
+    """Each label's share, corrected with randomly checked rows; accuracy; and what is left to check."""
+    from parc.cli.labelled_file import LabelledFile
+    from parc.cli.summary import Request, summarise_file
+
+    reading = labels or [], labels_sheet, multi_label, other, text_column, text_b_column, encoding, sheet
+    summarise_file(Request(LabelledFile(labelled, *reading), output, checked or [], random, by or [], accuracy))
 
 
 @app.command(cls=Command, no_args_is_help=True)

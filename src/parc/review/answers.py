@@ -1,0 +1,179 @@
+"""What a speaker sends back: the page's CSV file, the workbook, or any table with `text` and `label`.
+
+Ours have these columns too:
+
+    sample        `random`, or `teach`
+    answered      when, in ISO 8601, if that is known
+    drawn_from    the `identity` of the labelled file
+    keys          that of the text, and then those of texts that the draw came upon just before it, and did not ask
+                  about because they had been answered
+    parc_answers  the format's version
+
+A workbook continues a cell that is too long for it in `text 2`, `text 3` and so on, and takes further labels in
+`label 2` and so on.
+"""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from datetime import UTC, datetime
+from typing import Any
+
+import polars as pl
+
+from parc.datasets.label_sets import NO_LABEL, SEPARATOR
+from parc.datasets.reader import RowReader
+from parc.datasets.rows import as_typed, usable
+from parc.errors import ParcError
+from parc.formats.file import MissingColumn, TableFile
+from parc.formats.reading import open_table
+from parc.formats.table import Chunk, Table, as_text
+from parc.review.keys import text_keys
+
+FORMAT = 1
+VERSION_COLUMN = "parc_answers"
+RANDOM = "random"
+TEACH = "teach"
+NO_LABEL_SHOWN = "(none of these)"
+DETAILS = pl.Schema(
+    {"sample": pl.String, "answered": pl.Datetime("us", "UTC"), "drawn_from": pl.String, "keys": pl.String}
+)
+CONTINUED = re.compile(r"(text|text_b|label|keys) \d+")
+KEY = re.compile(r"k([0-9a-f]{16})")  # the letter keeps a spreadsheet from reading a number
+BEFORE_A_FORMULA = re.compile(r"^'(?='*[=+\-@\t\r])")
+SAME_TEXT = (pl.col("text").str.strip_chars_start("'"), pl.col("text_b").str.strip_chars_start("'"))
+
+
+def open_answers(file: TableFile) -> Table:
+    """With each text and label whole in one cell. The table's own `file` names the columns that it has.
+
+    `file` names the input's columns, which a table has if a speaker filled in a copy of the input.
+    """
+    plain = replace(file, text_column="text", text_b_column=None, label_column=None)
+    if ours := _with_column(plain, VERSION_COLUMN):
+        return _rejoined(replace(ours, file=plain))
+    table = _with_column(plain, file.text_column) or open_table(plain)
+    for setting in ("text_b_column", "label_column"):
+        name = getattr(file, setting)
+        if name and table.find(name) is not None:
+            table = replace(table, file=replace(table.file, **{setting: name}))
+    return table
+
+
+def answer_details(table: Table) -> pl.DataFrame:
+    """`DETAILS` for each row of the table, null where it does not say."""
+    cells: dict[str, list[Any]] = {name: [] for name in DETAILS}
+    positions = {name: table.header.index(name) for name in DETAILS if name in table.header}
+    for chunk in table.chunks():
+        for name, column in cells.items():
+            column += chunk.values(positions[name]) if name in positions else [None] * len(chunk.numbers)
+    texts = {name: [as_text(cell) or None for cell in column] for name, column in cells.items()}
+    details = pl.DataFrame(texts | {"answered": list(map(_time_of, texts["answered"]))}, DETAILS)
+    return details.with_columns(pl.when(pl.col("sample").is_in([RANDOM, TEACH])).then("sample"))
+
+
+def in_answer_order(rows: pl.DataFrame) -> pl.DataFrame:
+    """The rows that have a text and a label, such that of several for one text the last is the one that counts.
+
+    That is the last one given, unless it says when it was `answered` and another says a later time.
+    """
+    answered = pl.col("answered")
+    time = pl.when(answered.last().over(*SAME_TEXT).is_not_null()).then(answered)
+    return rows.drop_nulls(["text", "label"]).sort(time, maintain_order=True)
+
+
+def read_answers(files: Iterable[TableFile], pair: bool) -> pl.DataFrame:
+    """Rows of the schema with their `DETAILS`, `key`, `line` and `source`, in the order given. Labels are as typed.
+
+    A row with no label is one of a random sample that the speaker skipped. Those after their last answer are left out.
+    """
+    parts = []
+    for file in files:
+        table = open_answers(file)
+        reader = RowReader.of(table, pair, labelled=True)
+        chunks = [reader.rows(chunk) for chunk in table.chunks()]
+        if not any(len(chunk.drop_nulls(["text", "label"])) for chunk in chunks):
+            raise ParcError(f"{file.name} has no row with both a text and a label. Fill in the column `label`.")
+        rows = usable(pl.concat(chunks).hstack(answer_details(table)))
+        is_answered = pl.col("label").is_not_null()
+        is_random = pl.col("sample").eq_missing(RANDOM)
+        was_reached = (is_random & is_answered).cum_sum(reverse=True) > 0
+        parts.append(rows.filter(is_answered | (is_random & was_reached)).with_columns(source=pl.lit(file.name)))
+    return _with_keys(pl.concat(parts))
+
+
+def drawn_texts(answers: pl.DataFrame) -> pl.DataFrame:
+    """The `key` of each text in a random sample, what it was `drawn_from`, and the `source` that first says so.
+
+    Not all were asked about. One that had been answered before has that answer, or is checked in the labelled file.
+    """
+    drawn = answers.filter(sample=RANDOM).select("drawn_from", "source", "keys").drop_nulls()
+    rows = [(file, source, int(key, 16)) for file, source, keys in drawn.iter_rows() for key in KEY.findall(keys)]
+    texts = pl.DataFrame(rows, {"drawn_from": pl.String, "source": pl.String, "key": pl.UInt64}, orient="row")
+    return texts.unique(["drawn_from", "key"], keep="first", maintain_order=True)
+
+
+def as_keys(keys: Iterable[int]) -> str:
+    return " ".join(f"k{key:016x}" for key in keys)
+
+
+def _with_keys(answers: pl.DataFrame) -> pl.DataFrame:
+    """A review states them, as a spreadsheet may not keep every character."""
+    typed = as_typed(answers)
+    stated = answers["keys"].str.extract(KEY.pattern).str.to_integer(base=16, dtype=pl.UInt64)
+    return answers.with_columns(key=stated.fill_null(text_keys(typed["text"], typed["text_b"])))
+
+
+def _with_column(file: TableFile, column: str) -> Table | None:
+    try:
+        table = open_table(replace(file, text_column=column))
+    except MissingColumn:
+        return None
+    return table if table.format != "txt" and table.find(column) is not None else None
+
+
+def _rejoined(table: Table) -> Table:
+    pieces: dict[str, list[int]] = {}
+    for at, name in enumerate(table.header):
+        continued = CONTINUED.fullmatch(name)
+        pieces.setdefault(continued[1] if continued else name, []).append(at)
+    is_escaped = table.format in ("csv", "tsv")
+
+    def read() -> Iterator[Chunk]:
+        for chunk in table.chunks():
+            _check_version(table, chunk)
+            rows = list(chunk.rows())
+            columns = [
+                [_whole(name, [row[at] for at in positions], is_escaped) for row in rows]
+                for name, positions in pieces.items()
+            ]
+            yield Chunk(chunk.numbers, columns)
+
+    return replace(table, header=list(pieces), read=read, schema=None)
+
+
+def _whole(name: str, cells: Sequence[Any], is_escaped: bool) -> str:
+    pieces = [piece for piece in map(as_text, cells) if piece]
+    if is_escaped:
+        pieces = [BEFORE_A_FORMULA.sub("", piece) for piece in pieces]
+    if name != "label":
+        return "".join(pieces)
+    labels = [piece.strip() for piece in pieces if piece.strip()]
+    chosen = [label for label in labels if label not in (NO_LABEL, NO_LABEL_SHOWN)]
+    return SEPARATOR.join(chosen) or (NO_LABEL if labels else "")
+
+
+def _check_version(table: Table, chunk: Chunk) -> None:
+    for version in set(map(as_text, chunk.values(table.require(VERSION_COLUMN)))):
+        if version and version.isdecimal() and int(version) > FORMAT:
+            raise ParcError(
+                f"{table.file.name} holds answers in format {version}, and this PARC reads up to {FORMAT}. Upgrade it."
+            )
+
+
+def _time_of(cell: str | None) -> datetime | None:
+    try:
+        time = datetime.fromisoformat(cell or "")
+        return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
+    except (ValueError, OverflowError):
+        return None

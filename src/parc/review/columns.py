@@ -1,0 +1,185 @@
+"""Some columns of a large table, quickly.
+
+A file as `parc classify` wrote it is parsed in native code. At the first sign of anything else, the reader that all
+other input goes through takes over, so the rows and the errors are that reader's.
+"""
+
+import csv
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import islice
+from typing import Any
+
+import msgspec
+import polars as pl
+import pyarrow as pa
+import pyarrow.csv
+
+from parc.formats.file import TableFile
+from parc.formats.header import names
+from parc.formats.quoting import Dialect, is_quoted
+from parc.formats.reading import FORMATS, open_table
+from parc.formats.table import Chunk, ErrorValue, FileVersion, Table, as_text
+
+BLOCK_BYTES = 1 << 22
+BATCH_ROWS = 1 << 14
+BATCH_BYTES = 1 << 24
+SURVEYED_LINES = 1000
+
+Frames = Iterator[pl.DataFrame]
+
+
+class Irregular(Exception):
+    """The file is not as it was written."""
+
+
+@dataclass(frozen=True)
+class ColumnReader:
+    table: Table
+    quick: Callable[[Sequence[int]], Frames] | None = None
+
+    @classmethod
+    def open(cls, file: TableFile) -> "ColumnReader":
+        kind = FORMATS.get(file.path.suffix.lower())
+        found = None
+        if kind in ("csv", "tsv", "jsonl") and file.path.is_file() and file.encoding is None and file.sheet is None:
+            found = _json_lines(file) if kind == "jsonl" else _delimited(file)
+        return found or cls(open_table(file))
+
+    def batches(self, positions: Sequence[int]) -> Frames:
+        """The columns at `positions`, named by those, without the rows where the first is blank.
+
+        A column holds strings, or floats if the file has them.
+        """
+        done = 0
+        if self.quick:
+            assert self.table.version
+            try:
+                with self.table.version.unchanged():
+                    for frame in map(_filled, self.quick(positions)):
+                        done += len(frame)
+                        yield frame
+                return
+            except (Irregular, pa.ArrowException, msgspec.DecodeError, UnicodeError, RecursionError):
+                pass
+        for frame in _in_batches(_filled(frame_of(chunk, positions)) for chunk in self.table.chunks()):
+            yield frame[done:]
+            done = max(0, done - len(frame))
+
+
+def frame_of(chunk: Chunk, positions: Sequence[int]) -> pl.DataFrame:
+    return pl.DataFrame({str(at): _series(chunk.columns[at]) for at in positions})
+
+
+def _series(cells: Any) -> pl.Series:
+    if isinstance(cells, pa.Array):
+        if cells.type in (pa.string(), pa.large_string(), pa.float64()):
+            return pl.Series(cells)
+        cells = cells.to_pylist()
+    types = set(map(type, cells)) - {type(None)}
+    if types == {float}:
+        return pl.Series(cells, dtype=pl.Float64)
+    if types - {str}:
+        cells = [None if isinstance(cell, ErrorValue) else as_text(cell) for cell in cells]
+    return pl.Series(cells, dtype=pl.String)
+
+
+def as_strings(column: pl.Series) -> pl.Series:
+    """Null where it is blank."""
+    if column.dtype != pl.String:
+        column = pl.Series(column.name, list(map(as_text, column)), dtype=pl.String)
+    return column.set(column.str.strip_chars() == "", None)
+
+
+def _filled(frame: pl.DataFrame) -> pl.DataFrame:
+    return frame.filter(as_strings(frame.to_series()).is_not_null())
+
+
+def _in_batches(frames: Frames) -> Frames:
+    """A column may change its type from one frame to the next, and then a new batch starts."""
+    held: list[pl.DataFrame] = []
+    for frame in frames:
+        is_full = sum(map(len, held)) >= BATCH_ROWS or sum(one.estimated_size() for one in held) >= BATCH_BYTES
+        if held and (is_full or frame.schema != held[0].schema):
+            yield pl.concat(held, rechunk=True)
+            held = []
+        held.append(frame)
+    if held:
+        yield pl.concat(held, rechunk=True)
+
+
+def _unopened(file: TableFile, kind: str, header: list[str]) -> Table:
+    """Opening reads the whole of some formats, so it waits until the careful reader is needed."""
+
+    def read() -> Iterator[Chunk]:
+        table = open_table(file)
+        positions = [table.header.index(name) if kind == "jsonl" else at for at, name in enumerate(header)]
+        return (Chunk(chunk.numbers, [chunk.columns[at] for at in positions]) for chunk in table.chunks())
+
+    return Table(file, kind, header, read, version=FileVersion.of(file.path))
+
+
+def _delimited(file: TableFile) -> ColumnReader | None:
+    with file.path.open("rb") as stream:
+        start = stream.readline(BLOCK_BYTES)
+    for separator in ",\t;":
+        try:
+            header = next(csv.reader([start.decode("utf-8-sig")], delimiter=separator, strict=True), [])
+        except (UnicodeError, csv.Error):
+            continue
+        is_ours = names(header, file.text_column) and any(name.endswith("prediction") for name in header)
+        if not is_ours or any(name != name.strip() for name in header):
+            continue
+        if separator == "\t" and not is_quoted(file, Dialect(separator, 1, tabbed=True)):
+            return None
+        table = _unopened(file, "tsv" if separator == "\t" else "csv", header)
+        return ColumnReader(table, partial(_delimited_frames, table, separator))
+    return None
+
+
+def _delimited_frames(table: Table, separator: str, positions: Sequence[int]) -> Frames:
+    columns = list(map(str, range(len(table.header))))
+    # A stray quotation mark swallows rows, and so their confidences.
+    has_swallowed = pl.any_horizontal(pl.all().str.contains(rf"{separator}[01][.,]\d+({separator}.*)?\r?\n"))
+    is_header = pl.any_horizontal(pl.col(str(at)) == name for at, name in enumerate(table.header) if _is_ours(name))
+    with pyarrow.csv.open_csv(
+        table.file.path,
+        pyarrow.csv.ReadOptions(block_size=BLOCK_BYTES, skip_rows=1, column_names=columns, use_threads=False),
+        pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values=True),
+        pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(columns, pa.string())),
+    ) as reader:
+        for batch in reader:
+            frame = pl.DataFrame(batch)
+            if frame.select((has_swallowed | is_header).any()).item():
+                raise Irregular
+            yield frame.select(map(str, positions))
+
+
+def _is_ours(name: str) -> bool:
+    return name.endswith(("prediction", "confidence"))
+
+
+def _json_lines(file: TableFile) -> ColumnReader | None:
+    with file.path.open("rb") as stream:
+        lines = islice(iter(partial(stream.readline, BLOCK_BYTES), b""), SURVEYED_LINES)
+        try:
+            rows = (msgspec.json.decode(line, type=dict[str, msgspec.Raw]) for line in lines)
+            headers = [tuple(row) for row in rows]
+        except (msgspec.DecodeError, UnicodeError, RecursionError):
+            return None
+    if len(headers) < SURVEYED_LINES or len(set(headers)) > 1:
+        return None
+    table = _unopened(file, "jsonl", list(headers[0]))
+    return ColumnReader(table, partial(_json_frames, table))
+
+
+def _json_frames(table: Table, positions: Sequence[int]) -> Frames:
+    keys = {f"column_{at}": table.header[at] for at in positions}
+    row = msgspec.defstruct("Row", list(keys), rename=keys, gc=False)
+    decoder = msgspec.json.Decoder(row)
+    with table.file.path.open("rb") as stream:
+        while block := stream.read(BLOCK_BYTES) + stream.readline(BLOCK_BYTES):
+            columns = zip(*map(msgspec.structs.astuple, decoder.decode_lines(block)), strict=True)
+            if cells := [_series(column) for column in columns]:
+                yield pl.DataFrame(dict(zip(map(str, positions), cells, strict=True)))
