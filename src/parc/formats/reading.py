@@ -1,7 +1,7 @@
 """Open a file as a table, whatever its format."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 
@@ -42,15 +42,31 @@ def open_table(file: TableFile, two_fields_a_line: bool = False) -> Table:
 
     `two_fields_a_line` is for the .txt form of a codebook or a dictionary, whose tabs do not make it a table.
     """
+    (table,) = open_tables(file, two_fields_a_line=two_fields_a_line)
+    return table
+
+
+def open_tables(
+    file: TableFile, sheets: Sequence[str] = (), all_sheets: bool = False, two_fields_a_line: bool = False
+) -> list[Table]:
+    """The same for several `sheets` of a workbook, or for all that have the text column. Other files have one table."""
     _check_readable(file)
+    if file.sheet is not None:
+        sheets = [file.sheet, *sheets]
+    kind = FORMATS.get(file.path.suffix.lower())
     version = FileVersion.of(file.path)
     with version.unchanged():
-        table = _open(file, two_fields_a_line)
-    if file.sheet is not None and table.format != "xlsx":
+        if kind == "xlsx":
+            from parc.formats.workbook import open_sheets  # openpyxl is slow to import
+
+            tables = open_sheets(file, sheets, all_sheets)
+        else:
+            tables = [_open(file, kind, two_fields_a_line)]
+    if sheets and kind != "xlsx":
         log.warning("%s is not a workbook, so %s is not used.", file.name, file.options["sheet"])
-    if file.encoding is not None and table.format in ("xlsx", "parquet"):
+    if file.encoding is not None and kind in ("xlsx", "parquet"):
         log.warning("%s states its own encoding, so %s is not used.", file.name, file.options["encoding"])
-    return replace(table, version=version)
+    return [replace(table, version=version) for table in tables]
 
 
 def _check_readable(file: TableFile) -> None:
@@ -65,14 +81,9 @@ def _check_readable(file: TableFile) -> None:
         raise ParcError(f"{file.name}: cannot read {suffix} files. {SAVE_AS}")
 
 
-def _open(file: TableFile, two_fields_a_line: bool) -> Table:
-    kind = FORMATS.get(file.path.suffix.lower())
+def _open(file: TableFile, kind: str | None, two_fields_a_line: bool) -> Table:
     if kind == "parquet":
         return open_parquet(file)
-    if kind == "xlsx":
-        from parc.formats.workbook import open_workbook  # openpyxl is slow to import
-
-        return open_workbook(file)
     check_is_text(file)
     if kind == "jsonl":
         return open_json(file)

@@ -41,6 +41,7 @@ class Chunk:
 class Sheet:
     """Where in a workbook a table is."""
 
+    title: str
     part: str  # the sheet's file in the zip archive
     header_row: int
     hidden_columns: frozenset[int]  # from 0

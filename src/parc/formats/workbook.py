@@ -1,10 +1,10 @@
-"""The table in an xlsx workbook."""
+"""The tables in an xlsx workbook."""
 
 import logging
 import re
 import zipfile
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from itertools import islice
 from typing import Any
@@ -31,11 +31,74 @@ BESIDE_THE_TABLE = "%s: cells such as %s are beside the table, and are not read.
 log = logging.getLogger(__name__)
 
 
-def open_workbook(file: TableFile) -> Table:
+@dataclass(frozen=True)
+class Workbook:
+    """It is loaded once for all its sheets, as its shared strings are held in memory."""
+
+    file: TableFile
+
+    @cached_property
+    def with_values(self) -> Any:
+        return openpyxl.load_workbook(self.file.path, read_only=True, data_only=True, keep_links=False)
+
+    @cached_property
+    def with_formulas(self) -> Any:
+        return openpyxl.load_workbook(self.file.path, read_only=True, data_only=False, keep_links=False)
+
+    def visible_sheets(self) -> list["SheetReader"]:
+        sheets = [sheet for sheet in self.with_values.worksheets if sheet.sheet_state == "visible"]
+        if not sheets:
+            raise ParcError(f"{self.file.name} has no visible sheet. Unhide the one with the texts.")
+        return [SheetReader(self.file, self, sheet) for sheet in sheets]
+
+    def sheet_named(self, title: str) -> "SheetReader":
+        for sheet in self.with_values.worksheets:
+            if name_key(sheet.title) == name_key(title):
+                return SheetReader(self.file, self, sheet)
+        titles = ", ".join(sheet.title for sheet in self.with_values.worksheets)
+        raise ParcError(f"{self.file.name} has no sheet {title!r}. Its sheets are: {titles}.")
+
+
+def open_sheets(file: TableFile, titles: Sequence[str], all_sheets: bool) -> list[Table]:
+    """With no `titles`, the visible sheets that have the text column. Several are an error, unless `all_sheets`."""
     with readable(file):
-        reader, (header_row, cells) = _find_table(file)
-        header = [as_text(cell) or "" for cell in cells[: reach(cells)]]
-        sheet = Sheet(reader.part, header_row, reader.hidden_columns(len(header)))
+        book = Workbook(file)
+        if titles:
+            readers = [book.sheet_named(title) for title in {name_key(title): title for title in titles}.values()]
+        else:
+            readers = _with_text_column(file, book.visible_sheets(), all_sheets)
+        if len(readers) > 1:
+            readers = [reader.named_in_messages() for reader in readers]
+        return [_table(reader) for reader in readers]
+
+
+def _with_text_column(file: TableFile, readers: list["SheetReader"], all_sheets: bool) -> list["SheetReader"]:
+    found = [reader for reader in readers if reader.header]
+    if not found:
+        naming = [reader for reader in readers if any(names(cells, file.text_column) for _, cells in reader.top)]
+        raise no_header(file, (naming or readers)[0].top)
+    if len(found) > 1 and not all_sheets:
+        remedy = file.remedy("Save one of them as a file of its own", "choose one", "sheet")
+        if "all_sheets" in file.options:
+            remedy = f"Choose among them with {file.options['sheet']}, or take all with {file.options['all_sheets']}."
+        raise ParcError(f"{file.name} has a column {file.text_column!r} on several sheets ({_titles(found)}). {remedy}")
+    if all_sheets and (others := [reader for reader in readers if not reader.header]):
+        log.warning("%s: sheets with no column %r are skipped: %s.", file.name, file.text_column, _titles(others))
+    return found
+
+
+def _titles(readers: list["SheetReader"]) -> str:
+    return ", ".join(reader.sheet.title for reader in readers)
+
+
+def _table(reader: "SheetReader") -> Table:
+    file = reader.file
+    if reader.header is None:
+        raise no_header(file, reader.top)
+    header_row, cells = reader.header
+    log_skipped_lines(file, reader.top, header_row)
+    header = [as_text(cell) or "" for cell in cells[: reach(cells)]]
+    sheet = Sheet(reader.sheet.title, reader.part, header_row, reader.hidden_columns(len(header)))
 
     def read() -> Iterator[Chunk]:
         with readable(file):
@@ -44,40 +107,27 @@ def open_workbook(file: TableFile) -> Table:
     return Table(file, "xlsx", header, read, sheet=sheet)
 
 
-def _find_table(file: TableFile) -> tuple["SheetReader", Record]:
-    sheets = _load(file, values=True).worksheets
-    if file.sheet is not None:
-        chosen = [sheet for sheet in sheets if name_key(sheet.title) == name_key(file.sheet)]
-    else:
-        chosen = [sheet for sheet in sheets if sheet.sheet_state == "visible"]
-    if not chosen:
-        titles = ", ".join(sheet.title for sheet in sheets)
-        raise ParcError(f"{file.name} has no sheet {file.sheet!r}. Its sheets are: {titles}.")
-    readers = [SheetReader(file, sheet) for sheet in chosen]
-    tops = [list(islice(reader.values(), HEADER_LINES)) for reader in readers]
-    headers = [find_header(top, file.text_column) for top in tops]
-    found = [(reader, header) for reader, header in zip(readers, headers, strict=True) if header]
-    if not found:
-        naming = [top for top in tops if any(names(cells, file.text_column) for _, cells in top)]
-        raise no_header(file, (naming or tops)[0])
-    if len(found) > 1:
-        titles = ", ".join(reader.sheet.title for reader, _ in found)
-        remedy = file.remedy("Save one of them as a file of its own", "choose one", "sheet")
-        raise ParcError(f"{file.name} has a column {file.text_column!r} on several sheets ({titles}). {remedy}")
-    reader, header = found[0]
-    log_skipped_lines(file, tops[readers.index(reader)], header[0])
-    return reader, header
-
-
 @dataclass
 class SheetReader:
     file: TableFile
+    book: Workbook
     sheet: Any
     warned: set[str] = field(default_factory=set)  # a sheet is read more than once
 
     @property
     def part(self) -> str:
         return self.sheet._worksheet_path  # openpyxl has no public name for it
+
+    @cached_property
+    def top(self) -> list[Record]:
+        return list(islice(self.values(), HEADER_LINES))
+
+    @cached_property
+    def header(self) -> Record | None:
+        return find_header(self.top, self.file.text_column)
+
+    def named_in_messages(self) -> "SheetReader":
+        return replace(self, file=replace(self.file, shown_as=f"{self.file.name} (sheet {self.sheet.title})"))
 
     def values(self) -> Iterator[Record]:
         for number, cells in enumerate(_rows(self.sheet), 1):
@@ -147,13 +197,9 @@ class SheetReader:
             before = b""
             for block in iter(partial(xml.read, 1 << 20), b""):
                 if FORMULA_TAG.search(before + block):
-                    return _load(self.file, values=False)[self.sheet.title]
+                    return self.book.with_formulas[self.sheet.title]
                 before = block[-64:]
         return None
-
-
-def _load(file: TableFile, values: bool) -> Any:
-    return openpyxl.load_workbook(file.path, read_only=True, data_only=values, keep_links=False)
 
 
 def _rows(sheet: Any) -> Iterator[tuple[Any, ...]]:
