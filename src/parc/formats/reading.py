@@ -7,7 +7,7 @@ from itertools import islice
 
 from parc.errors import ParcError
 from parc.formats.delimited import open_delimited
-from parc.formats.file import TableFile
+from parc.formats.file import MAX_LINE, TableFile
 from parc.formats.header import HEADER_LINES
 from parc.formats.json_rows import open_json
 from parc.formats.parquet import open_parquet
@@ -67,6 +67,21 @@ def open_tables(
     if file.encoding is not None and kind in ("xlsx", "parquet"):
         log.warning("%s states its own encoding, so %s is not used.", file.name, file.options["encoding"])
     return [replace(table, version=version) for table in tables]
+
+
+def with_encoding_unless_utf8(file: TableFile, encoding: str | None) -> TableFile:
+    """For a file that may be a copy of the user's, in their `encoding`, or one that PARC wrote, which is UTF-8."""
+    _check_readable(file)
+    plain = replace(file, encoding=None)
+    if encoding is None or FORMATS.get(file.path.suffix.lower()) in ("xlsx", "parquet"):
+        return plain
+    try:
+        with file.path.open(encoding=plain.text_encoding()) as text:
+            while text.read(MAX_LINE):
+                pass
+    except UnicodeError:
+        return replace(file, encoding=encoding)
+    return plain
 
 
 def _check_readable(file: TableFile) -> None:

@@ -1,0 +1,73 @@
+"""An output appears whole or not at all, replaces nothing that it should not, and exposes nothing."""
+
+import errno
+import os
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
+
+from parc.errors import ParcError
+from parc.storage.files import atomic
+from parc.storage.permissions import is_read_only, mode_of_copy
+
+STDOUT = "-"
+
+
+def check_destination(name: str, files_read: Mapping[str, Sequence[str]]) -> None:
+    """`files_read` are by what they are for, such as "input". A name among them that is no file's is ignored."""
+    if name == STDOUT:
+        if sys.__stdout__ is None:
+            raise ParcError("Standard output is closed. Name a file with -o.")
+        return
+    path = Path(name)
+    refuse_link_loop(path)
+    if path.is_dir():
+        raise ParcError(f"The output {path} is a folder. Give -o a file's name.")
+    if not path.is_file():
+        return
+    for role, names in files_read.items():
+        for read in filter(_is_file, names):
+            if path.samefile(read):
+                raise ParcError(f"The output would overwrite the {role}, {read}. Choose another name for -o.")
+    if is_read_only(path):
+        raise ParcError(f"The output {path} is read-only. Choose another name for -o, or make it writable.")
+
+
+@contextmanager
+def destination(name: str, quoted: Iterable[str | Path]) -> Iterator[Path]:
+    """Yield the path to write to. A folder that cannot be written fails now, before the work.
+
+    A new file is no more readable than any of the files and folders whose text is `quoted` in it.
+    """
+    path = Path(name)
+    if is_plain_file(name):
+        originals = [Path(one) for one in quoted if _is_file(one) or os.path.isdir(one)]  # noqa: PTH112
+        with atomic(path.resolve(), mode=mode_of_copy(originals)) as temporary:
+            yield temporary
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        yield Path(folder, "output")
+        with nullcontext(sys.stdout.buffer) if name == STDOUT else path.open("wb") as stream:
+            with Path(folder, "output").open("rb") as held:
+                shutil.copyfileobj(held, stream)
+            stream.flush()
+
+
+def is_plain_file(name: str) -> bool:
+    """And not standard output, a pipe or a device."""
+    return name != STDOUT and (Path(name).is_file() or not Path(name).exists())
+
+
+def refuse_link_loop(path: Path) -> None:
+    try:
+        path.stat()
+    except OSError as error:
+        if error.errno == errno.ELOOP:
+            raise ParcError(f"{path} is behind symbolic links that form a loop. Choose another name.") from None
+
+
+def _is_file(name: str | Path) -> bool:
+    return os.path.isfile(name)  # noqa: PTH113  # unlike Path's, it takes a list of labels that is too long for a name
