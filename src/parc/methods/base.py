@@ -19,6 +19,7 @@ P = TypeVar("P", bound=params.Params)
 T = TypeVar("T")
 
 CHECKED = "checked rows"  # the array of a state that counts them
+HELD_OUT_ROWS = "held-out rows"  # and the positions among them of those that `predict` answers as if it had not seen
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -109,6 +110,8 @@ class Method(Generic[P]):
     """Call these through `parc.methods.core`, which checks the data, guards against leaks and retrieves."""
 
     Params: ClassVar[type[params.Params]] = params.Params
+    kinds: ClassVar[tuple[str, ...]] = ("classification",)  # of task
+    takes_other: ClassVar[bool] = False  # whether it can tell that a row fits no class
     runs_after: ClassVar[str | None] = None  # a method that leaves part of this one's work in the cache
 
     def __init__(self, name: str) -> None:

@@ -11,7 +11,9 @@ import polars as pl
 from parc.alignment.procrustes import map_source, map_target
 from parc.datasets.rows import joined, usable
 from parc.errors import ParcError
+from parc.methods.adaptation.storing import adapters_in
 from parc.methods.base import CHECKED, Method, Queries, State
+from parc.methods.checked_labels import decode_with_checked_labels
 from parc.methods.data import TrainingData, no_rows
 from parc.methods.leaks import without_test_rows
 from parc.methods.ranking import alignment_from, check_bitext_size, embed_rows, warn_of_small_pool
@@ -61,9 +63,32 @@ def adapt(
     return _adapted(method, task, state, data, params, engine)
 
 
+def with_checked(
+    method: Method[Any],
+    task: Task,
+    state: State,
+    checked: pl.DataFrame,
+    data: TrainingData,
+    params: Params,
+    engine: Engine,
+) -> State:
+    """Fit again with more checked rows, which replace earlier ones of the same text.
+
+    What was learnt from dictionaries and bitexts is kept. Of `data`, only the descriptions and `other` are needed.
+    """
+    all_checked = pl.concat([state.checked, checked]).unique(["text", "text_b"], keep="last", maintain_order=True)
+    pool = state.pool.head(len(state.pool) - len(state.checked))
+    data = TrainingData(pool=pool, descriptions=data.descriptions, other=data.other, checked=all_checked)
+    fitted = _fitted(method, task, data, params, engine)
+    return _adapted(method, task, State(fitted.pool, fitted.arrays | adapters_in(state.arrays)), data, params, engine)
+
+
 def _fitted(method: Method[Any], task: Task, data: TrainingData, params: Params, engine: Engine) -> State:
     needs = method.needs(params)
-    if data.has_target_data:
+    check_kind(method, task)
+    if data.other is not None:
+        check_takes_other(method, task.pair)
+    if data.has_lexicon:
         check_adaptable(method, task.pair)
     check_pool(method, params, data.pool)
     check_pool_size(method, len(data.pool) + len(data.checked))
@@ -77,7 +102,7 @@ def _fitted(method: Method[Any], task: Task, data: TrainingData, params: Params,
         arrays |= _fitted(needs.starts_from.method, task, data, needs.starts_from.params, engine).arrays
     if needs.retriever:
         arrays |= _index(engine, needs.retriever, data, params)
-    return State(data.all_rows, _together(method, arrays, method.fit(task, _to_learn_from(data), params, engine)))
+    return State(data.all_rows, _together(method, arrays, method.fit(task, _to_learn_from(task, data), params, engine)))
 
 
 def _adapted(
@@ -85,15 +110,17 @@ def _adapted(
 ) -> State:
     if not (method.adapts and data.has_target_data):
         return state
-    if data.checked["label"].n_unique() == 1:
+    if task.pair:
+        log.warning("Checked pairs of texts keep their labels, but teach nothing. Add them to the pool for that.")
+    elif data.checked["label"].n_unique() == 1:
         log.warning("The checked rows all have one label, so nothing is learnt from them. Add some with others.")
-    arrays = state.arrays | method.adapt(task, state, _to_learn_from(data), params, engine)
+    arrays = state.arrays | method.adapt(task, state, _to_learn_from(task, data), params, engine)
     return State(state.pool, arrays | {CHECKED: np.array(len(data.checked))})
 
 
-def _to_learn_from(data: TrainingData) -> TrainingData:
+def _to_learn_from(task: Task, data: TrainingData) -> TrainingData:
     """Checked rows of one class would only teach that their language means that class."""
-    if data.checked["label"].n_unique() == 1:
+    if task.pair or data.checked["label"].n_unique() == 1:
         return replace(data, checked=no_rows())
     return data
 
@@ -124,13 +151,29 @@ def predict(
             scores = replace(scores, shortened=engine.too_long(readers, joined(queries.rows).to_list()))
         if scores.nearest is None and queries.neighbours is not None:
             scores = scores.near(queries.neighbours)
-        tables.append(_table(task, *_with_checked_labels(task, state, queries, scores)))
+        tables.append(_table(task, state, queries, scores))
     return tables
+
+
+def check_kind(method: Method[Any], task: Task) -> None:
+    if task.kind not in method.kinds:
+        raise ParcError(f"The method {method.name} cannot do a {task.kind} task. Use auto, probe, vote or finetune.")
+    if task.pair and task.kind != "classification" and method.adapts:
+        raise ParcError(f"For pairs of texts, {method.name} cannot do a {task.kind} task. Use probe or finetune.")
+
+
+def check_takes_other(method: Method[Any], pair: bool) -> None:
+    if pair or not method.takes_other:
+        rows = "a pair" if pair else "a row"
+        raise ParcError(
+            f"The method {method.name} cannot tell that {rows} fits no label, as auto can for single texts. "
+            "Give the pool examples of such rows, as an ordinary label."
+        )
 
 
 def check_adaptable(method: Method[Any], pair: bool) -> None:
     if method.adapts and pair:
-        raise ParcError(f"For pairs of texts, {method.name} has no use for a dictionary, a bitext or checked rows.")
+        raise ParcError(f"For pairs of texts, {method.name} has no use for a dictionary or a bitext.")
 
 
 def check_pool_size(method: Method[Any], rows: int) -> None:
@@ -182,31 +225,16 @@ def _verified(
     return found
 
 
-def _with_checked_labels(task: Task, state: State, queries: Queries, scores: Scores) -> tuple[Scores, np.ndarray]:
-    """A row that a person labelled keeps that label. Also returns which rows those are."""
-    if state.checked.is_empty():
-        return scores, np.zeros(len(queries), bool)
-    # A person may have filled in our own CSV, where a text that looks like a formula has an apostrophe before it.
-    text = pl.col("text").str.strip_chars_start("'")
-    labels = state.checked.select(text, "label").unique("text", keep="last")
-    found = queries.rows.select(text).join(labels, on="text", how="left", maintain_order="left")
-    is_checked = found["label"].is_not_null().to_numpy()
-    probabilities = scores.probabilities.copy()
-    probabilities[is_checked] = task.indicators(found.filter(is_checked))
-    return replace(scores, probabilities=probabilities), is_checked
-
-
-def _table(task: Task, scores: Scores, is_checked: np.ndarray) -> pl.DataFrame:
+def _table(task: Task, state: State, queries: Queries, scores: Scores) -> pl.DataFrame:
     def column(values: np.ndarray | None, dtype: type[pl.DataType]) -> pl.Series:
         if values is None:
-            return pl.Series(dtype=dtype).extend_constant(None, len(is_checked))
+            return pl.Series(dtype=dtype).extend_constant(None, len(queries))
         return pl.Series(values.tolist() if values.dtype == object else values, dtype=dtype)
 
-    return task.decode(scores).with_columns(
+    return decode_with_checked_labels(task, state, queries.rows, scores).with_columns(
         shortened=column(scores.shortened, pl.Boolean),
         nearest=column(scores.nearest, pl.Int64),
         nearest_similarity=column(scores.similarity, pl.Float32),
         unreadable=column(scores.unreadable, pl.Boolean),
         gloss=column(scores.gloss, pl.String),
-        checked=column(is_checked, pl.Boolean),
     )

@@ -20,6 +20,7 @@ def no_rows() -> pl.DataFrame:
 class TrainingData:
     pool: pl.DataFrame = field(default_factory=no_rows)
     descriptions: Mapping[str, str] = field(default_factory=dict)  # by label
+    other: str | None = None  # the class of the rows that fit none of the rest
     # Rows in other languages. One that translates a pool row has that row's id as its `source_id`.
     silver: pl.DataFrame = field(default_factory=no_rows)
     bitext: pl.DataFrame | None = None  # `text` in the queries' language, and `text_b` in the pool's
@@ -40,9 +41,14 @@ class TrainingData:
         return len(self.pool) + np.arange(len(self.checked))
 
     @property
+    def has_lexicon(self) -> bool:
+        """Whether there is a dictionary, or a bitext to learn one from."""
+        return bool(self.dictionary or self.dictionaries or self.bitext is not None)
+
+    @property
     def has_target_data(self) -> bool:
         """Whether there is anything to adapt to."""
-        return bool(self.dictionary or self.dictionaries or self.bitext is not None or len(self.checked))
+        return self.has_lexicon or len(self.checked) > 0
 
 
 def merged(dictionaries: Iterable[Dictionary]) -> Dictionary:

@@ -11,5 +11,9 @@ def adapter_name(language: str) -> str:
     return f"{ADAPTER}{language}/"
 
 
+def adapters_in(arrays: Arrays) -> Arrays:
+    return {name: array for name, array in arrays.items() if name.startswith(ADAPTER)}
+
+
 def adapted_languages(arrays: Arrays) -> list[str]:
     return sorted({name.split("/")[1] for name in arrays if name.startswith(ADAPTER)})
