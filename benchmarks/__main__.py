@@ -9,7 +9,7 @@ from parc.models.hardware import detect
 
 BENCHMARKS = [
     *("scoring", "avx2", "gpu", "host", "grid", "embedding", "search", "probe", "training", "adaptation"),
-    *("precision", "int8", "startup", "streaming", "scale", "overhead"),
+    *("precision", "int8", "startup", "streaming", "scale", "overhead", "review", "teaching", "summary"),
 ]
 
 if __name__ == "__main__":

@@ -17,6 +17,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import Any
 
 import polars as pl
@@ -58,6 +59,18 @@ def open_answers(file: TableFile) -> Table:
         if name and table.find(name) is not None:
             table = replace(table, file=replace(table.file, **{setting: name}))
     return table
+
+
+def has_answers(path: Path) -> bool:
+    """Whether it is a review of ours in which some label has been filled in."""
+    try:
+        ours = _with_column(TableFile(path), VERSION_COLUMN)
+    except ParcError:
+        return False
+    if ours is None:
+        return False
+    table = _rejoined(ours)
+    return any(any(chunk.values(table.require("label"))) for chunk in table.chunks())
 
 
 def answer_details(table: Table) -> pl.DataFrame:
