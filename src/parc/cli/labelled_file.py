@@ -10,6 +10,7 @@ import polars as pl
 from parc.cli.codebook import read_descriptions
 from parc.cli.files import INPUT_OPTIONS, readable
 from parc.formats.file import TableFile
+from parc.formats.reading import with_encoding_unless_utf8
 from parc.review.answers import read_answers
 from parc.review.labelled import Labelled
 from parc.storage.label_records import read_record
@@ -52,4 +53,5 @@ def answers_in(paths: Sequence[str], labelled: Labelled) -> pl.DataFrame:
     named = TableFile(Path(), labelled.file.text_column, labelled.file.text_b_column, options={})
     with ExitStack() as stack:
         files = [stack.enter_context(readable(replace(named, path=Path(path)))) for path in paths]
-        return read_answers(files, labelled.pair)
+        encoded = [with_encoding_unless_utf8(file, labelled.file.encoding) for file in files]
+        return read_answers(encoded, labelled.pair)
