@@ -37,6 +37,7 @@ lint: install
 
 format: install
 	$(BIN)/python -m parc.config.editors > config.schema.json
+	$(BIN)/python -m parc.cli.declared > src/parc/cli/settings.json
 	$(BIN)/ruff format .
 	$(BIN)/ruff check --fix .
 	$(BIN)/snakefmt Snakefile rules

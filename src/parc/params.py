@@ -4,6 +4,7 @@ A field is declared once. It is then an axis of the grid, an option of `parc cla
 a column of the results, with its type and limits checked in each.
 """
 
+from collections.abc import Container, Iterable
 from dataclasses import dataclass
 from typing import Annotated, Any, Self
 
@@ -45,6 +46,13 @@ def _refuse_boolean(value: Any) -> Any:
 
 
 NoBoolean = BeforeValidator(_refuse_boolean)  # goes after a field's limits, or JSON Schema would lose them
+
+
+def refuse_taken_names(method: str, settings: Iterable[str], taken: Container[str], owner: str) -> None:
+    """The command, `Classifier` and a grid each put a method's settings beside names of their own."""
+    for name in settings:
+        if name in taken:
+            raise ParcError(f"The method {method} has a setting `{name}`, as {owner} has. Rename it.")
 
 
 class Params(BaseModel):

@@ -20,7 +20,9 @@ from project import AWKWARD, PATTERN, POOL, WORDS, read, write_csv
 
 from parc import Classifier
 from parc.cli.data import read_data
+from parc.cli.declared import settings_as_json
 from parc.cli.options import Options
+from parc.cli.settings import FOR_HELP
 from parc.methods.registry import METHODS
 
 TRANSLATIONS = [text[::-1] for text, _ in POOL]
@@ -265,20 +267,31 @@ def test_a_missing_column_is_explained_by_the_header_under_a_title(parc, tmp_pat
     assert "(found: Comment, Topic)" in printed and "--pool-text-column" in printed
 
 
-def test_the_commands_help_lists_the_settings_and_imports_no_torch():
+def test_the_commands_help_lists_the_settings_and_imports_nothing_heavy():
     done = subprocess.run(
         [sys.executable, "-X", "importtime", "-m", "parc", "classify", "--help"], capture_output=True, text=True
     )
     assert "--rate X" in done.stdout and "--layout plain|authors" in done.stdout and "--dropout" not in done.stdout
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
-    assert "parc.params" in imported and not imported & {"torch", "transformers", "sklearn", "snakemake"}
+    assert "parc.cli.options" in imported and not imported & {
+        "torch",
+        "sklearn",
+        "snakemake",
+        "polars",
+        "numpy",
+        "pyarrow",
+    }
+
+
+def test_the_settings_that_help_shows_are_the_methods():
+    assert FOR_HELP.read_text() == settings_as_json(), "run `make format`"
 
 
 def test_a_parallel_file_is_matched_by_id_if_both_have_ids(parc, tmp_path):
     header = ["id", "text", "label"]
     write_csv(tmp_path / "pool.csv", [(f"en{at}", *row) for at, row in enumerate(POOL)], header)
     write_csv(tmp_path / "silver.csv", [("en3", "a"), ("en0", "b")], header[:2])
-    options = Options("in.csv", pool=["pool.csv"], silver=["silver.csv"], parallel=True)
+    options = Options(["in.csv"], pool=["pool.csv"], silver=["silver.csv"], parallel=True)
     assert dict(read_data(options, []).data.silver["text", "source_id"].rows()) == {"a": "en3", "b": "en0"}
     write_csv(tmp_path / "silver.csv", [("sw3", "a")], header[:2])
     assert "has the id 'sw3'" in parc("in.csv --pool pool.csv --silver silver.csv --parallel", fails=True)

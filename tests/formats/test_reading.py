@@ -254,7 +254,7 @@ def test_every_pool_is_used(parc, tmp_path):
         ("--labels a,b --label-column gold", "no column 'gold'"),
         ("--pool pool.csv --epochs 2", "no use for --epochs"),
         ("--pool pool.csv --method majority --prefix query:", "no use for --prefix"),
-        ("--pool pool.csv --labels book.txt", "no use for the labels' descriptions"),
+        ("--pool pool.csv --labels book.txt --method vote", "no use for the labels' descriptions"),
     ],
 )
 def test_no_option_is_ignored_in_silence(parc, options, message):

@@ -4,15 +4,17 @@ import re
 import time
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from rich.filesize import decimal
 
+from parc.storage.label_records import FILE as RECORD
 from parc.storage.places import user_cache
 from parc.workflow.paths import CACHE
 
-# A kind, a scope's digest, and a part, a checkpoint or what a killed writer left. Nothing else is ever deleted.
-OURS = re.compile(r"\w+/[0-9a-f]{16}/(\w{32}\.parquet|[\w-]+\.[0-9a-f]{16}\.safetensors|\.\w{32}\.tmp)")
+# A kind, a digest, and a part, a checkpoint, a record or what a killed writer left. Nothing else is ever deleted.
+OURS = re.compile(r"\w+/[0-9a-f]{16}/(\w{32}\.parquet|[\w-]+\.[0-9a-f]{16}\.safetensors|record\.json|\.\w{32}\.tmp)")
 WRITING_SECONDS = 3600  # a younger temporary file may be a live job's
 SECONDS_A_DAY = 86_400
 CLOCK_SLACK = 1  # second, by which a file's time may lie ahead
@@ -26,6 +28,9 @@ def show_caches(prune: bool, days: float) -> None:
             size = path.stat().st_size
             if prune and _is_old(path, days):
                 path.unlink(missing_ok=True)
+                if path.name == RECORD:  # each has a folder of its own
+                    with suppress(OSError):
+                        path.parent.rmdir()
                 freed += size
             else:
                 kept[path.parts[-3]] += size

@@ -14,10 +14,12 @@ from parc.cli.data import read_dictionaries
 from parc.cli.diagnose_languages import Finding, LanguageGroup, advice_on, findings
 from parc.cli.diagnose_sample import drawn, drawn_by_group
 from parc.cli.files import PoolFiles, readable
-from parc.cli.language_column import LanguageColumn, check_one_language_option
+from parc.cli.language_column import LanguageColumn
+from parc.cli.parsing import check_one_language_option
+from parc.cli.settings import as_option
 from parc.datasets import languages
 from parc.datasets.reader import RowReader
-from parc.estimators.data import public_dictionaries
+from parc.estimators.data import public_dictionaries, warn_of_unused_mirror
 from parc.formats.file import TableFile
 from parc.methods.linear.space import JOINED, points, statistics_for
 from parc.models.engine import UNKNOWN_WARNING, Engine
@@ -60,7 +62,9 @@ def diagnose(request: Request) -> None:
     with request.pools.opened() as readers:
         pool = drawn(readers, POOL_ROWS)
     own = read_dictionaries(request.dictionaries)
-    public = public_dictionaries([group.language.code for group in groups if group.language], request.mirror)
+    codes = [group.language.code for group in groups if group.language]
+    warn_of_unused_mirror(request.mirror, codes, as_option)
+    public = public_dictionaries(codes, request.mirror)
     engine = Engine(user_cache(), device=request.device)
     console = Console(highlight=False, markup=False, width=min(Console().width, 110))
     found = findings(groups, pool, own, public, engine)

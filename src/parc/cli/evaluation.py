@@ -1,4 +1,4 @@
-"""Accuracy, macro F1 and a confusion matrix for an input that has gold labels."""
+"""How well the predictions match the gold labels of an input that has them."""
 
 import polars as pl
 from rich import box
@@ -7,6 +7,7 @@ from rich.table import Table
 from rich.text import Text
 
 from parc.tasks.base import Task
+from parc.tasks.multi_label import MultiLabel
 
 WIDEST = 14  # labels in a matrix; beyond that, the commonest mistakes are listed
 LISTED = 20
@@ -18,6 +19,7 @@ class Evaluation:
         self.task = task
         self.counts: pl.DataFrame | None = None
         self.left_out = 0
+        self.blank = 0  # rows of a multi-label task whose gold cells are empty
 
     def add(self, gold: pl.Series, found: pl.DataFrame, in_pool: pl.Series) -> None:
         """A row that the classifier learnt from says nothing of how it does on new ones."""
@@ -35,16 +37,43 @@ class Evaluation:
             console.print(f"{self.left_out:,} labelled rows are also in the pool or were checked, and are not scored.")
         if self.counts is None:
             return
-        found = self.task.metrics(self.counts.with_columns(decided=True), KEYS).row(0, named=True)
-        console.print(
-            f"Accuracy {found['accuracy']:.1%} (95% interval {found['ci_low']:.1%} to {found['ci_high']:.1%}) and "
-            f"macro F1 {found['macro_f1']:.1%} on {found['n']:,} rows. "
-            f"Calibration error {found['calibration_error']:.1%}."
-        )
+        counts = self.counts.with_columns(decided=True)
+        found = self.task.metrics(counts, KEYS).row(0, named=True)
+        accuracy = f"{found['accuracy']:.1%} (95% interval {found['ci_low']:.1%} to {found['ci_high']:.1%})"
+        calibration = f"Calibration error {found['calibration_error']:.1%}."
+        if isinstance(self.task, MultiLabel):
+            console.print(
+                f"Macro F1 {found['macro_f1']:.1%} and micro F1 {found['micro_f1']:.1%} on {found['n']:,} rows; "
+                f"'yes to all' gets {found['yes_to_all_macro_f1']:.1%} and {found['yes_to_all_micro_f1']:.1%}."
+            )
+            console.print(f"Accuracy {accuracy}, for which all of a row's labels must be right. {calibration}")
+        else:
+            macro_f1 = f"macro F1 {found['macro_f1']:.1%}"
+            console.print(f"Accuracy {accuracy} and {macro_f1} on {found['n']:,} rows. {calibration}")
+        if self.blank:
+            console.print(f"{self.blank:,} rows have no gold label, which is taken to mean that none applies.")
         for sure in self.task.metrics(self.counts, KEYS).filter("decided", pl.col("n") < found["n"]).to_dicts():
             console.print(f"Accuracy {sure['accuracy']:.1%} on the {sure['n']:,} rows that reach the threshold.")
-        pairs = self.counts.group_by("label", "prediction").agg(pl.col("rows").sum())
-        console.print(self._matrix(pairs) if len(self.task.classes) <= WIDEST else self._mistakes(pairs))
+        console.print(self._details(counts))
+
+    def _details(self, counts: pl.DataFrame) -> Table:
+        if isinstance(self.task, MultiLabel):
+            return self._by_label(self.task.by_label(counts, KEYS))
+        pairs = counts.group_by("label", "prediction").agg(pl.col("rows").sum())
+        return self._matrix(pairs) if len(self.task.classes) <= WIDEST else self._mistakes(pairs)
+
+    @staticmethod
+    def _by_label(labels: pl.DataFrame) -> Table:
+        table = Table("label", box=box.SIMPLE_HEAD, show_edge=False)
+        if len(labels) > LISTED:
+            table.title = "Commonest labels"
+            labels = labels.sort(-pl.col("true"), "label").head(LISTED)
+        for title in ("true", "predicted", "precision", "recall", "F1", "yes to all"):
+            table.add_column(title, justify="right")
+        for row in labels.to_dicts():
+            shares = [f"{row[name]:.1%}" for name in ("precision", "recall", "f1", "yes_to_all_f1")]
+            table.add_row(Text(row["label"]), f"{row['true']:,}", f"{row['predicted']:,}", *shares)
+        return table
 
     def _matrix(self, pairs: pl.DataFrame) -> Table:
         counts = {(label, prediction): rows for label, prediction, rows in pairs.rows()}

@@ -1,21 +1,22 @@
-"""The file that `parc classify` labels."""
+"""A table that `parc classify` labels."""
 
 import logging
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
 import polars as pl
 
+from parc.cli.input_files import InputTable
 from parc.cli.language_column import LanguageColumn
+from parc.cli.learning import Pending
 from parc.cli.options import Options
-from parc.datasets.labels import with_labels
 from parc.datasets.reader import RowReader
-from parc.datasets.rows import joined
+from parc.datasets.rows import joined, usable
 from parc.errors import ParcError
 from parc.formats.table import Chunk, Table
 from parc.formats.writing import Column, arrow_type, types_of
-from parc.tasks.base import Task
 
 SAMPLE = 200  # texts kept for the check of unknown tokens
 
@@ -26,39 +27,43 @@ log = logging.getLogger(__name__)
 class Input:
     """It is read twice: once to check it, and once to label it."""
 
+    name: str  # among the other inputs
     reader: RowReader
-    classes: Sequence[str]
-    language_column: LanguageColumn | None
+    classes: Sequence[str] | None
+    language: LanguageColumn | str | None
     rows: int = 0
     longest: int = 0
+    blank_gold: int = 0  # rows that are scored as having no label, as their cells are empty
     types: dict[int, set[type]] = field(default_factory=lambda: defaultdict(set))
     sample: list[str] = field(default_factory=list)
 
     @classmethod
-    def checked(cls, table: Table, options: Options, task: Task, language_column: LanguageColumn | None) -> "Input":
-        if options.text_b_column and not task.pair:
-            raise ParcError("--text-b-column is for pairs, and this classifier was fitted on single texts.")
-        if not task.pair and table.find("text_b") is not None:
-            log.warning("The classifier was fitted on single texts, so the column text_b is not read.")
-        gold = None if options.ignore_gold else table.find(options.label_column or "label")
-        if options.label_column and gold is None and not (options.pool or options.ignore_gold):
-            log.warning("%s has no column %r, so nothing is scored.", table.file.name, options.label_column)
-        reader = RowReader.of(replace(table, file=replace(table.file, label_column=None)), task.pair)
-        source = cls(replace(reader, label=gold, id=None), task.classes, language_column)
-        for number, (chunk, rows) in enumerate(source.read(), 1):
-            source._note(number, chunk, rows)
+    def checked(cls, given: InputTable, options: Options, pending: Pending) -> "Input":
+        reader = _reader(given.table, options, pending)
+        source = cls(given.source, reader, pending.scheme.classes, given.language_column or pending.language)
+        gold = 0
+        blank = 0
+        for number, chunk in enumerate(given.table.chunks(), 1):
+            if reader.sets and reader.sets.columns:
+                with _as_gold_labels():
+                    reader.sets.columns.cells(chunk)
+            rows = reader.rows(chunk)
+            gold += rows["label"].count()
+            blank += usable(rows)["label"].null_count()
+            source._note(number, chunk, source._spelt(rows))
+        if not gold:  # the column is still to be filled in
+            source.reader = replace(reader, label=None, sets=None)
+        elif pending.scheme.multi_label:
+            source.blank_gold = blank
         return source
 
     def read(self) -> Iterator[tuple[Chunk, pl.DataFrame]]:
         for chunk in self.reader.table.chunks():
-            rows = self.reader.rows(chunk)
-            if self.reader.label is not None:
-                try:
-                    rows = with_labels(rows, self.classes, self.reader.table.file.name)
-                except ParcError as error:
-                    raise ParcError(f"{error} If that column is not gold labels, use --ignore-gold.") from None
-            if self.language_column:
-                rows = rows.with_columns(language=pl.Series(self.language_column.languages_of(chunk), dtype=pl.String))
+            rows = self._spelt(self.reader.rows(chunk))
+            if isinstance(self.language, LanguageColumn):
+                rows = rows.with_columns(language=pl.Series(self.language.languages_of(chunk), dtype=pl.String))
+            elif self.language:
+                rows = rows.with_columns(language=pl.lit(self.language))
             yield chunk, rows
 
     def columns(self) -> list[Column]:
@@ -75,3 +80,32 @@ class Input:
         if self.reader.table.format in ("json", "jsonl", "xlsx"):
             for at, values in enumerate(chunk.columns):
                 self.types[at] |= types_of(values)
+
+    def _spelt(self, rows: pl.DataFrame) -> pl.DataFrame:
+        if not self.reader.has_labels:
+            return rows
+        with _as_gold_labels():
+            return self.reader.spelt(rows, self.classes)
+
+
+def _reader(table: Table, options: Options, pending: Pending) -> RowReader:
+    if options.text_b_column and not pending.pair:
+        raise ParcError("--text-b-column is for pairs, and this classifier was fitted on single texts.")
+    if not pending.pair and table.find("text_b") is not None:
+        log.warning("The classifier was fitted on single texts, so the column text_b is not read.")
+    reader = RowReader.of(replace(table, file=replace(table.file, label_column=None)), pending.pair)
+    if options.ignore_gold:
+        return replace(reader, label=None, id=None)
+    gold = table.find(options.label_column or "label")
+    if options.label_column and gold is None and not (options.pool or options.checked):
+        log.warning("%s has no column %r, so nothing is scored.", table.file.name, options.label_column)
+    with _as_gold_labels():
+        return pending.scheme.reader(replace(reader, label=gold, id=None))
+
+
+@contextmanager
+def _as_gold_labels() -> Iterator[None]:
+    try:
+        yield
+    except ParcError as error:
+        raise ParcError(f"{error} If that column is not gold labels, use --ignore-gold.") from None

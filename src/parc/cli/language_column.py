@@ -44,10 +44,5 @@ class LanguageColumn:
         return [self.codes[value] if value else None for value in self.values(chunk)]
 
 
-def check_one_language_option(language: str | None, column: str | None) -> None:
-    if language and column:
-        raise ParcError("Give --language for the whole input, or --language-column, but not both.")
-
-
 def _values(chunk: Chunk, position: int) -> list[str | None]:
     return [tidy(as_text(cell)) for cell in chunk.values(position)]

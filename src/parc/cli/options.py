@@ -1,4 +1,4 @@
-"""The options of `parc classify`. Each is declared once, here; those of the methods come from `settings`."""
+"""The options of `parc classify`. Each is declared once, here; those of the methods come from `declared`."""
 
 import inspect
 from dataclasses import dataclass, field, fields
@@ -9,21 +9,20 @@ from typing import Annotated, Any
 from typer import Argument, Option, Typer
 from typer.main import get_command
 
-from parc.cli.files import INPUT_OPTIONS, PoolFiles
-from parc.cli.language_column import check_one_language_option
-from parc.cli.parsing import Command
-from parc.cli.settings import Setting, as_option, settings_for, spread_mappings
+from parc.cli.parsing import Command, check_one_language_option
+from parc.cli.settings import Setting, as_option, settings_for_help, spread_mappings
 from parc.errors import ParcError
-from parc.formats.file import TableFile
 
 Text = str | None
 Texts = list[str] | None
 
 DATA_FILES = ("pool", "labels", "bitext", "silver", "dictionary", "checked")
 FITTING = (
-    *DATA_FILES,
-    "language",
-    "mirror",
+    "pool",
+    "labels",
+    "bitext",
+    "silver",
+    "dictionary",
     "parallel",
     "method",
     "prefix",
@@ -38,9 +37,18 @@ FITTING = (
 class Options:
     """Label every row of INPUT, from a labelled pool or from the labels' names alone."""
 
-    input: Annotated[str, Argument(help="CSV, TSV, JSON Lines, Parquet, xlsx, or text with a row a line; - for stdin.")]
+    input: Annotated[
+        list[str],
+        Argument(help="CSV, TSV, JSON Lines, Parquet, xlsx, or text with a row a line; - for stdin. One or several."),
+    ]
     output: Annotated[
-        str, Option("--output", "-o", metavar="FILE", help="Its suffix sets the format; - for stdout.")
+        str,
+        Option(
+            "--output",
+            "-o",
+            metavar="FILE|DIR/",
+            help="Its suffix sets the format; - for stdout. Several inputs become one table, or a file each in DIR/.",
+        ),
     ] = "-"
 
     # What to learn from. `cli/data.py` reads it.
@@ -50,6 +58,8 @@ class Options:
     labels: Annotated[Texts, Option(metavar="A,B|FILE", help="The labels, or a file of labels and descriptions.")] = (
         None
     )
+    other: Annotated[Text, Option(metavar="NAME", help="The label for rows that fit none of the others.")] = None
+    multi_label: Annotated[bool, Option("--multi-label", help="A row may have any number of labels.")] = False
     language: Annotated[
         Text, Option(metavar="CODE", help="INPUT's language, by a code or its name. It brings the public dictionary.")
     ] = None
@@ -61,7 +71,7 @@ class Options:
         Texts, Option(metavar="FILE", help="Sentence pairs: `text` in your language, `text_b` in English; repeatable.")
     ] = None
     checked: Annotated[
-        Texts, Option(metavar="FILE", help="Rows in your language that a person labelled; repeatable.")
+        Texts, Option(metavar="FILE", help="Rows that a person labelled, such as review's answers; repeatable.")
     ] = None
     mirror: Annotated[Path | None, Option(metavar="DIR", help="Local copies of the public data.")] = None
     silver: Annotated[
@@ -74,8 +84,11 @@ class Options:
     text_column: Annotated[str, Option(metavar="NAME", help="The column with the text.")] = "text"
     text_b_column: Annotated[Text, Option(metavar="NAME", help="The second text of a pair.")] = None
     label_column: Annotated[Text, Option(metavar="NAME", help="The pool's labels, and any gold ones in INPUT.")] = None
-    encoding: Annotated[Text, Option(metavar="E", help="INPUT's encoding, if it is not UTF-8.")] = None
-    sheet: Annotated[Text, Option(metavar="S", help="INPUT's sheet, if several have the text column.")] = None
+    encoding: Annotated[Text, Option(metavar="E", help="Of INPUT and checked files, if they are not UTF-8.")] = None
+    sheet: Annotated[Texts, Option(metavar="S", help="INPUT's sheet, if several have the text column; repeatable.")] = (
+        None
+    )
+    all_sheets: Annotated[bool, Option("--all-sheets", help="Label every visible sheet that has it.")] = False
     pool_text_column: Annotated[Text, Option(metavar="NAME", help="If the pool's differs from INPUT's.")] = None
     pool_encoding: Annotated[Text, Option(metavar="E", help="The pool's encoding.")] = None
     pool_sheet: Annotated[Text, Option(metavar="S", help="The pool's sheet.")] = None
@@ -89,7 +102,7 @@ class Options:
     save: Annotated[Path | None, Option(metavar="DIR", help="Keep the fitted classifier.")] = None
 
     # How to label.
-    load: Annotated[Path | None, Option(metavar="DIR", help="Use a saved classifier, with no pool or labels.")] = None
+    load: Annotated[Path | None, Option(metavar="DIR", help="Use a saved classifier. --checked adds to it.")] = None
     cache: Annotated[bool, Option(help="Keep embeddings and scores, so that a second run is quick.")] = True
     precision: Annotated[str, Option(metavar="P", help="auto, fp32, bf16 or fp16.")] = "auto"
     device: Annotated[str, Option(metavar="D", help="auto, cpu, cuda or mps.")] = "auto"
@@ -112,32 +125,22 @@ class Options:
         if not (self.load or self.pool or self.labels):
             raise ParcError("Give labelled examples with --pool FILE, or the labels' names with --labels a,b,c.")
         check_one_language_option(self.language, self.language_column)
+        if self.sheet and self.all_sheets:
+            raise ParcError("Name sheets with --sheet, or take them all with --all-sheets, but not both.")
+        if self.other is not None and not self.other.strip():
+            raise ParcError("--other needs a name for the rows that fit no label, as in --other none.")
         if self.parallel and not self.silver:
             raise ParcError("--parallel is about the silver rows, and there are none. Give --silver FILE.")
 
     @property
-    def input_file(self) -> TableFile:
-        columns = self.text_column, self.text_b_column, self.label_column
-        return TableFile(Path(self.input), *columns, self.encoding, self.sheet, INPUT_OPTIONS)
-
-    @property
-    def pool_files(self) -> PoolFiles:
-        return PoolFiles(self.pool or [], self.input_file, self.pool_text_column, self.pool_encoding, self.pool_sheet)
-
-    @property
     def files_read(self) -> dict[str, list[str]]:
         """By what they are for. A list of labels is among them, though it is no file."""
-        return {"input": [self.input]} | {name: getattr(self, name) or [] for name in DATA_FILES}
+        return {"input": self.input} | {name: getattr(self, name) or [] for name in DATA_FILES}
 
 
 def parse_options(arguments: list[str], program: str) -> Options:
     """Exits after --help, and after a mistake in the arguments."""
-    method = _method_in(arguments)
-    settings = settings_for(method)
-    for setting in settings:
-        if setting.name in ["help", "o", *(one.name for one in fields(Options))]:
-            raise ParcError(f"The method {method} has a setting `{setting.name}`, as the command has. Rename it.")
-
+    settings = _settings(arguments)
     command = _command(settings)
     with command.make_context(program, spread_mappings(arguments, settings)) as context:
         given = command.invoke(context)
@@ -146,7 +149,32 @@ def parse_options(arguments: list[str], program: str) -> Options:
         value = given.pop(setting.name)
         if value not in (None, []):
             chosen[setting.name] = setting.value_of(value)
+    _refuse_stray_files(arguments, given["input"])
     return Options(**given, settings=chosen)
+
+
+def _settings(arguments: list[str]) -> list[Setting]:
+    method = _method_in(arguments)
+    own_method = method if method and ":" in method else None
+    asks_for_help = "--help" in arguments or not arguments
+    if asks_for_help and own_method is None:
+        return settings_for_help()
+    from parc.cli.declared import settings_for  # which imports the methods
+
+    return settings_for(own_method, taken=["help", "o", *(one.name for one in fields(Options))])
+
+
+def _refuse_stray_files(arguments: list[str], inputs: list[str]) -> None:
+    """In `--checked week*.csv`, all files but the first would be taken for inputs."""
+    if len(inputs) == 1:
+        return
+    repeatable = [as_option(name) for name in (*DATA_FILES, "sheet")]
+    for option, value, following in zip(arguments, arguments[1:], arguments[2:], strict=False):
+        if option in repeatable and following in inputs:
+            raise ParcError(
+                f"{option} takes one value, so {following} would be an input. "
+                f"Write {option} {value} {option} {following}, or name all inputs first."
+            )
 
 
 def _method_in(arguments: list[str]) -> str | None:

@@ -1,23 +1,23 @@
-"""Where `parc classify` writes: a file that appears whole or not at all, and replaces nothing that it should not."""
+"""The outputs of `parc classify`: which tables go into each, in what format, and under which names."""
 
-import errno
 import logging
-import shutil
-import sys
-import tempfile
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
+import pyarrow as pa
+
+from parc.cli.destination import STDOUT
+from parc.cli.input import Input
+from parc.cli.input_files import InputTable
 from parc.cli.options import Options
 from parc.errors import ParcError
-from parc.estimators.saving import FILES, is_saved_classifier
 from parc.formats.reading import FORMATS
-from parc.formats.table import Chunk, Table
+from parc.formats.stacking import Stack
+from parc.formats.table import Chunk, Record, Table
 from parc.formats.writing import WRITABLE, Column, write_rows
-from parc.storage.files import atomic
-from parc.storage.permissions import is_read_only, mode_of_copy
 from parc.text import name_key
 
 log = logging.getLogger(__name__)
@@ -25,41 +25,49 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Output:
-    options: Options
-    source: Table
+    name: str  # as it is after -o
+    inputs: Sequence[InputTable]
+    chosen_format: str | None
+
+    def __post_init__(self) -> None:
+        if self.format not in WRITABLE and not self._is_json_array:
+            raise ParcError(f"Cannot write {self.format} files. Use one of: {', '.join(WRITABLE)}.")
+        if self._suffix == ".xlsm" and not (self._has_one_file and self.tables[0].file.path.suffix.lower() == ".xlsm"):
+            raise ParcError("Only an .xlsm input can be written as .xlsm, and only by itself. Write .xlsx instead.")
 
     @property
     def path(self) -> Path:
-        return Path(self.options.output)
+        return Path(self.name)
+
+    @property
+    def tables(self) -> list[Table]:
+        return [one.table for one in self.inputs]
 
     @property
     def format(self) -> str:
-        suffix = self.path.suffix.lower()
-        if suffix == ".xlsm" and self.source.file.path.suffix.lower() != ".xlsm":
-            raise ParcError("Only an .xlsm input can be written as .xlsm. Write .xlsx instead.")
-        if self.options.format:
-            kind = self.options.format
-        elif suffix == ".json" and self.source.format == "json":
+        if self._is_json_array:
             return "json"
-        elif suffix:
-            kind = FORMATS.get(suffix, suffix)
+        if self.chosen_format:
+            kind = self.chosen_format
+        elif self._suffix:
+            kind = FORMATS.get(self._suffix, self._suffix)
         else:
-            kind = {"tsv": "tsv", "jsonl": "jsonl", "json": "jsonl"}.get(self.source.format, "csv")
-        if kind == "txt":
-            return "tsv"
-        if kind not in WRITABLE:
-            raise ParcError(f"Cannot write {kind} files. Use one of: {', '.join(WRITABLE)}.")
-        return kind
+            kind = {"tsv": "tsv", "jsonl": "jsonl", "json": "jsonl"}.get(self.tables[0].format, "csv")
+        return "tsv" if kind == "txt" else kind
 
     @property
-    def has_types(self) -> bool:
-        return self.format not in ("csv", "tsv")
+    def is_workbook_copy(self) -> bool:
+        return self.format == "xlsx" and self._has_one_file and self.tables[0].sheet is not None
+
+    @property
+    def is_combined(self) -> bool:
+        """Whether several tables become one."""
+        return len(self.inputs) > 1 and not self.is_workbook_copy
 
     def name_for(self, ours: str) -> str:
         """The name of a column that we add. It never takes that of one of the user's."""
-        taken = set(map(name_key, self.source.header))
         name = ours
-        while name_key(name) in taken:
+        while name_key(name) in self._taken:
             name = f"parc_{name}"
         return name
 
@@ -68,97 +76,116 @@ class Output:
             if self.name_for(name) != name:
                 log.warning(
                     "%s has a column %r, which is kept as it is. The new ones are in %r.",
-                    *(self.source.file.name, name, self.name_for(name)),
+                    *(self._taken[name_key(name)].file.name, name, self.name_for(name)),
                 )
 
-    @contextmanager
-    def opened(self, also_quoted: Sequence[Path] = ()) -> Iterator[Path]:
-        """Yield the path to write to. A folder that cannot be written fails now, before the work.
-
-        The output is no more readable than the input, the pool, and any files that are `also_quoted` in it.
-        """
-        to_stdout = self.options.output == "-"
-        if to_stdout and sys.__stdout__ is None:
-            raise ParcError("Standard output is closed. Name a file with -o.")
-        if not to_stdout:
-            self._check_replaceable()
-            self._warn_of_misleading_suffix()
-        if not to_stdout and (self.path.is_file() or not self.path.exists()):
-            with atomic(self.path.resolve(), mode=mode_of_copy([*self._quoted_files(), *also_quoted])) as temporary:
-                yield temporary
-            return
-        with tempfile.TemporaryDirectory() as folder:
-            yield Path(folder, "output")
-            with nullcontext(sys.stdout.buffer) if to_stdout else self.path.open("wb") as stream:
-                with Path(folder, "output").open("rb") as held:
-                    shutil.copyfileobj(held, stream)
-                stream.flush()
-
-    def write(self, path: Path, theirs: Sequence[Column], ours: Sequence[Column], chunks: Iterable[Chunk]) -> None:
-        """Each chunk has the user's columns, and then ours."""
-        sheet = self.source.sheet
-        if sheet and self.format == "xlsx":
-            from parc.formats.workbook_copy import copy_workbook
-
-            added = (Chunk(chunk.numbers, chunk.columns[len(theirs) :]) for chunk in chunks)
-            rows = (row for chunk in added for row in zip(chunk.numbers, chunk.rows(), strict=True))
-            keep_macros = self.path.suffix.lower() == ".xlsm"
-            copy_workbook(path, self.source, [column.name for column in ours], rows, keep_macros)
-            return
-        columns = [*theirs, *ours]
-        hidden = sheet.hidden_columns if sheet else frozenset()
-        if hidden:
-            names = ", ".join(repr(columns[at].name) for at in sorted(hidden))
-            log.warning("Only a workbook can keep columns hidden, so these are left out: %s.", names)
-        kept = [at for at in range(len(columns)) if at not in hidden]
-        shown = (Chunk(chunk.numbers, [chunk.columns[at] for at in kept]) for chunk in chunks)
-        write_rows(path, self.format, [columns[at] for at in kept], shown, self.source)
-
-    def _warn_of_misleading_suffix(self) -> None:
-        suffix = self.path.suffix.lower()
-        by_suffix = FORMATS.get(suffix)
-        if self.options.format and by_suffix in WRITABLE and by_suffix != self.format:
+    def warn_of_misleading_suffix(self) -> None:
+        by_suffix = FORMATS.get(self._suffix)
+        if self.chosen_format and by_suffix in WRITABLE and by_suffix != self.format:
             log.warning(
-                "%s is written as %s, as --format says, although it ends in %s.", self.path, self.format, suffix
+                "%s is written as %s, as --format says, although it ends in %s.", self.path, self.format, self._suffix
             )
 
-    def _check_replaceable(self) -> None:
-        options = self.options
-        _refuse_link_loop(self.path)
-        if options.save is not None:
-            _refuse_link_loop(options.save)
-        target = self.path.resolve()
-        is_saved_to = options.save is not None and options.save.resolve() == target.parent
-        if target.name in FILES and (is_saved_to or is_saved_classifier(target.parent)):
-            raise ParcError(f"The output would overwrite the classifier in {self.path.parent}. Choose another name.")
-        if self.path.is_dir() or options.save is not None and options.save.resolve().is_relative_to(target):
-            raise ParcError(f"The output {self.path} is a folder. Give -o a file's name.")
-        if not self.path.is_file():
+    def check_fits(self, inputs: Sequence[Input]) -> None:
+        """A workbook has limits, which should not show only after the work."""
+        if self.format != "xlsx":
             return
-        for role, names in options.files_read.items():
-            for name in names:
-                if _is_file(name) and self.path.samefile(name):
-                    raise ParcError(f"The output would overwrite the {role}, {name}. Choose another name for -o.")
-        if is_read_only(self.path):
-            raise ParcError(f"The output {self.path} is read-only. Choose another name for -o, or make it writable.")
+        from parc.formats.workbook_copy import check_copyable  # their libraries are slow to import
+        from parc.formats.workbook_new import check_fits_workbook
 
-    def _quoted_files(self) -> list[Path]:
-        """The files whose text the output holds."""
-        read = self.options.files_read
-        names = [name for use in ("input", "pool", "checked", "dictionary", "bitext") for name in read[use]]
-        return [Path(name) for name in names if _is_file(name)]
+        counts = [one.rows for one in inputs]
+        width = max(len(table.header) for table in self.tables) + 2
+        longest = max(one.longest for one in inputs)
+        check_fits_workbook(sum(counts) if self.is_combined else max(counts), width, longest)
+        if self.is_workbook_copy:
+            check_copyable(self.tables)
+
+    def write(
+        self, path: Path, inputs: Sequence[Input], ours: Mapping[str, pa.DataType], chunks: Sequence[Iterable[Chunk]]
+    ) -> None:
+        """There are `chunks` for each input. Each has that input's columns, and then ours."""
+        added = [Column(self.name_for(name), kind) for name, kind in ours.items()]
+        if self.is_workbook_copy:
+            from parc.formats.workbook_copy import copy_workbook
+
+            rows = [_last_columns(its_chunks, len(added)) for its_chunks in chunks]
+            copy_workbook(path, self.tables, [column.name for column in added], rows, self._suffix == ".xlsm")
+            return
+        stack = Stack.of([_shown_columns(one) for one in inputs])
+        stacked = (
+            Chunk(chunk.numbers, [*stack.cells(number, chunk), *chunk.columns[-len(added) :]])
+            for number, its_chunks in enumerate(chunks)
+            for chunk in its_chunks
+        )
+        write_rows(path, self.format, [*stack.columns, *added], stacked, *self.tables)
+
+    @property
+    def _suffix(self) -> str:
+        return self.path.suffix.lower()
+
+    @property
+    def _has_one_file(self) -> bool:
+        return len({one.argument for one in self.inputs}) == 1
+
+    @property
+    def _is_json_array(self) -> bool:
+        return not self.chosen_format and self._suffix == ".json" and self.tables[0].format == "json"
+
+    @cached_property
+    def _taken(self) -> dict[str, Table]:
+        """The user's columns, each with the first table that has it."""
+        return {name_key(name): table for table in reversed(self.tables) for name in table.header}
 
 
-def _refuse_link_loop(path: Path) -> None:
-    try:
-        path.stat()
-    except OSError as error:
-        if error.errno == errno.ELOOP:
-            raise ParcError(f"{path} is behind symbolic links that form a loop. Choose another name.") from None
+def outputs_for(options: Options, inputs: Sequence[InputTable]) -> list[Output]:
+    """One for all the inputs or, in a folder, one for each file."""
+    if not _is_folder(options):
+        return [Output(options.output, inputs, options.format)]
+    if Path(options.output).is_file():
+        raise ParcError(f"{Path(options.output)} is a file, not a folder. Choose another name for -o.")
+    outputs: dict[str, Output] = {}
+    for argument in options.input:
+        its_tables = [one for one in inputs if one.argument == argument]
+        name = _name_in_folder(argument, its_tables[0].table, options.format)
+        if earlier := outputs.get(name_key(name)):  # some file systems ignore case
+            raise ParcError(
+                f"The outputs for {earlier.inputs[0].argument} and {argument} would both be {earlier.name}. "
+                "Rename one of them, or give -o a file's name, for one table of all the rows."
+            )
+        outputs[name_key(name)] = Output(str(Path(options.output, name)), its_tables, options.format)
+    return list(outputs.values())
 
 
-def _is_file(name: str) -> bool:
-    try:
-        return Path(name).is_file()
-    except OSError:  # a list of labels may be too long for a file's name
+def _is_folder(options: Options) -> bool:
+    if options.output.endswith(("/", os.sep)):
+        return True
+    if len(options.input) == 1 or options.output == STDOUT:
         return False
+    path = Path(options.output)
+    return path.is_dir() or not (path.suffix or path.exists())
+
+
+def _name_in_folder(argument: str, table: Table, chosen_format: str | None) -> str:
+    if argument == "-":
+        raise ParcError("Standard input has no name for its output to take. Give -o a file's name.")
+    path = Path(argument)
+    if chosen_format:
+        return f"{path.stem}.{chosen_format}"
+    if FORMATS.get(path.suffix.lower()) in WRITABLE:
+        return path.name
+    return f"{path.stem}.{'jsonl' if table.format in ('json', 'jsonl') else 'tsv'}"
+
+
+def _shown_columns(source: Input) -> dict[int, Column]:
+    columns = source.columns()
+    table = source.reader.table
+    hidden = table.sheet.hidden_columns if table.sheet else frozenset()
+    if hidden:
+        names = ", ".join(repr(columns[at].name) for at in sorted(hidden))
+        log.warning("Only a copy of a workbook can keep columns hidden, so these are left out: %s.", names)
+    return {at: column for at, column in enumerate(columns) if at not in hidden}
+
+
+def _last_columns(chunks: Iterable[Chunk], count: int) -> Iterator[Record]:
+    for chunk in chunks:
+        yield from zip(chunk.numbers, Chunk(chunk.numbers, chunk.columns[-count:]).rows(), strict=True)

@@ -6,6 +6,8 @@ from typing import Any
 
 from typer.core import TyperCommand
 
+from parc.errors import ParcError
+
 log = logging.getLogger(__name__)
 
 
@@ -26,3 +28,8 @@ class Unparsed(TyperCommand):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         ctx.args = args
         return args
+
+
+def check_one_language_option(language: str | None, column: str | None) -> None:
+    if language and column:
+        raise ParcError("Give --language for the whole input, or --language-column, but not both.")

@@ -8,7 +8,7 @@ from pydantic_core import PydanticCustomError
 from parc.analysis.metrics import METRICS, PREDICTIONS
 from parc.config.values import Axis, Count, Listed, MethodName, Name, Names, Section, Word, listed
 from parc.methods.registry import declared_axes, method_named
-from parc.params import Params
+from parc.params import Params, refuse_taken_names
 
 DEFAULT_METHODS = ["direct", "vote", "parc-labeled", "parc-unlabeled"]
 
@@ -62,10 +62,8 @@ def _keys_of_own_method(method: str) -> list[str]:
     params = method_named(method).Params
     shipped = declared_axes()
     taken = {*PREDICTIONS, *METRICS, *Grid.model_fields, *dir(Grid)} - shipped.keys()
-    for name in params.axes():
-        has_other_type = name in shipped and not _same_type(params, shipped[name], name)
-        if name in taken or has_other_type:
-            raise ValueError(f"the method {method} has a setting `{name}`, which means something else here. Rename it")
+    taken |= {name for name in params.axes() if name in shipped and not _same_type(params, shipped[name], name)}
+    refuse_taken_names(method, params.axes(), taken, "a grid")
     return [params.grid_key(name) for name in params.axes()]
 
 

@@ -4,6 +4,7 @@ import inspect
 import logging
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from os import PathLike, fspath
 from pathlib import Path
 from typing import Any, Self
@@ -17,20 +18,23 @@ from sklearn.utils.validation import check_is_fitted
 from parc.datasets import languages
 from parc.datasets.rows import as_typed, joined
 from parc.errors import ParcError
-from parc.estimators.arguments import dictionary_of, read_arguments
+from parc.estimators.arguments import checked_in, dictionary_of, read_arguments
 from parc.estimators.containers import labels_of, rows_of, warn_of_guessed_pairs
-from parc.estimators.data import check_data, dictionary_for
-from parc.estimators.fitted import FittedMethod
+from parc.estimators.data import check_takes_checked, dictionary_for, warn_of_unused_mirror
+from parc.estimators.fitting import prepared_fit
+from parc.estimators.label_sets import as_cells, label_sets_of
 from parc.estimators.saving import load_classifier, save_classifier
-from parc.estimators.settings import default_method, find_method, params_for, set_prefix, warn_of_unused_prefix
+from parc.estimators.scoring import are_right, are_right_sets
+from parc.estimators.settings import default_method, find_method
 from parc.formats.table import as_text
 from parc.methods.base import Method
-from parc.methods.data import merged
+from parc.methods.data import Dictionary, merged
 from parc.methods.registry import declared_settings
 from parc.models.engine import Engine
+from parc.params import refuse_taken_names
 from parc.storage.places import user_cache
-from parc.tasks.classification import Classification
-from parc.text import by_label, label_key
+from parc.tasks.multi_label import MultiLabel
+from parc.text import by_label
 
 FEWEST_CACHED = 16
 
@@ -40,9 +44,13 @@ log = logging.getLogger(__name__)
 class Classifier(ClassifierMixin, BaseEstimator):
     """Learn from texts in one language, and label texts in any other.
 
-    `X` is a list, array or series of texts, or two columns of them for pairs. With no `y`, give `labels`: their names,
-    or a mapping from each to its description. `method` is then `auto-unlabeled`, and otherwise `auto`. A method of
-    your own is its class, or "module:Class".
+    `X` is a list, array or series of texts, or two columns of them for pairs. `labels` is a codebook: the labels'
+    names, or a mapping from each to its description. With no `y` it is needed, and `method` is `auto-unlabeled`;
+    otherwise that is `auto`. A method of your own is its class, or "module:Class". `other` is the label for rows that
+    fit none of the rest.
+
+    A row may have any number of labels if `y` is an indicator matrix: an array, sparse matrix or data frame of 0 and 1,
+    with a column for each label. With `multi_label`, `y` may also have a list for each row, or be left out.
 
     Every setting of a method is a keyword, such as `model`, `retriever`, `k`, `verbalizer` or `epochs`. None stands for
     the method's default. `parc classify --help` describes them.
@@ -60,6 +68,8 @@ class Classifier(ClassifierMixin, BaseEstimator):
         method: str | type[Method[Any]] | None = None,
         *,
         labels: Sequence[Any] | Mapping[Any, str] | None = None,
+        other: str | int | None = None,
+        multi_label: bool = False,
         language: str | None = None,
         dictionary: Mapping[str, str | Sequence[str]] | str | PathLike[str] | None = None,
         mirror: str | PathLike[str] | None = None,
@@ -71,6 +81,8 @@ class Classifier(ClassifierMixin, BaseEstimator):
     ) -> None:
         self.method = method
         self.labels = labels
+        self.other = other
+        self.multi_label = multi_label
         self.language = language
         self.dictionary = dictionary
         self.mirror = mirror
@@ -87,51 +99,72 @@ class Classifier(ClassifierMixin, BaseEstimator):
         y: Any = None,
         *,
         bitext: Any = None,
-        checked: tuple[Any, Any] | None = None,
+        checked: tuple[Any, Any] | str | PathLike[str] | None = None,
         silver: tuple[Any, Any] | None = None,
         parallel: bool = False,
     ) -> Self:
         """The keywords are what you have in your own language.
 
         `bitext` is pairs of a text in your language and the same in the pool's.
-        `checked` is (texts, labels) that a person labelled. Those with no label are skipped.
+        `checked` is (texts, labels) that a person labelled, or a file of answers. Rows with no label are skipped.
         `silver` is for finetune-projected and finetune-self-trained: (texts, labels), or (texts, None). With
         `parallel`, each text translates the row of `X` in the same place.
         """
-        public = dictionary_for(self.language, Path(self.mirror).expanduser() if self.mirror else None)
-        dictionary = merged([dictionary_of(self.dictionary), public])
         given = read_arguments(
-            X, y, self.labels, bitext=bitext, checked=checked, silver=silver, parallel=parallel, dictionary=dictionary
+            X,
+            y,
+            self.labels,
+            bitext=bitext,
+            checked=checked,
+            silver=silver,
+            parallel=parallel,
+            dictionary=self._dictionary(),
+            other=self.other,
+            multi_label=self.multi_label,
         )
-        data = given.data
-        method = find_method(self.method or default_method(data.pool))
-        _check_names(method)
+        method = find_method(self.method or default_method(given.data.pool))
+        refuse_taken_names(method.name, method.Params.options(), _taken_names(), "Classifier")
         settings = self._chosen_settings(method)
-        # With no pool, only the pattern can tell that the rows will be pairs.
-        pair = given.pair or (data.pool.is_empty() and "{text_b}" in str(settings.get("pattern")))
-        task = Classification(list(given.classes), pair)
-        params = params_for(method, settings, data, _as_keyword)
-        warn_of_unused_prefix(method, params, self.prefix, _as_keyword)
-        check_data(method, task, data, params, _as_keyword)
+        if given.data.pool.is_empty() and "{text_b}" in str(settings.get("pattern")):  # then only that can tell
+            given = replace(given, pair=True)
+        fit = prepared_fit(
+            method, given, settings, self._engine(), prefix=self.prefix, language=self.language, spelt=_as_keyword
+        )
+        self.fitted_ = fit()
+        self.classes_ = _as_array(given.values)
+        return self
 
-        engine = self._engine()
-        set_prefix(engine, method.needs(params), self.prefix)
-        self.fitted_ = FittedMethod.fit(method, task, data, params, engine)
-        self.classes_ = np.array(list(given.classes.values()))
+    def add_checked(self, X: Any, y: Any = None) -> Self:
+        """Learn from more rows that a person labelled: texts and their labels, or the name of a file of answers.
+
+        They join those that the classifier has, also after `load`. A later answer for a text replaces an earlier one.
+        """
+        check_is_fitted(self)
+        fitted = self.fitted_
+        check_takes_checked(fitted.method)
+        rows = checked_in(X if y is None else (X, y), fitted.scheme, fitted.task.pair)
+        self.fitted_ = fitted.with_checked(self._in_our_language(rows))
         return self
 
     def predict(self, X: Any) -> np.ndarray:
-        """One of `classes_` for each row, or None for a row with no text."""
+        """One of `classes_` for each row, or None for a row with no text.
+
+        With several labels a row, it is an indicator matrix whose columns follow `classes_`. No text gives all 0.
+        """
         predictions = self.explain(X)["prediction"]
+        if isinstance(self.fitted_.task, MultiLabel):
+            return self.fitted_.task.split(predictions).astype(int)
         positions = predictions.cast(pl.Enum(self.fitted_.task.classes)).to_physical().cast(pl.Int64)
         if positions.null_count():
             return np.array([*self.classes_.tolist(), None], object)[positions.fill_null(-1).to_numpy()]
         return self.classes_[positions.to_numpy()]
 
     def predict_proba(self, X: Any) -> np.ndarray:
-        """Columns follow `classes_`. A row with no text is NaN."""
+        """Columns follow `classes_`. A row with no text is NaN. With one label a row, each adds up to 1."""
         found = self.explain(X)
         probabilities = np.column_stack([found[f"p_{name}"] for name in self.fitted_.task.classes]).astype(float)
+        if self.fitted_.scheme.multi_label:
+            return probabilities
         return probabilities / probabilities.sum(1, keepdims=True)
 
     def explain(self, X: Any) -> pl.DataFrame:
@@ -144,16 +177,18 @@ class Classifier(ClassifierMixin, BaseEstimator):
         return as_typed(rows).select(texts).hstack(found)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """Accuracy. A row with no text counts as wrong."""
-        labels = labels_of(y)
+        """Accuracy, for which all of a row's labels must be right. A row with no text counts as wrong."""
+        check_is_fitted(self)
+        scheme = self.fitted_.scheme
+        labels = as_cells(label_sets_of(y, self.classes_.tolist(), "y")) if scheme.multi_label else labels_of(y)
         rows, _ = self._queries(X, labels)
         predictions = self.fitted_.predict(rows)["prediction"]
         if seen := self.fitted_.in_pool(rows).sum():
             log.warning("%d of these %d rows were learnt from, so the score is too high for new text.", seen, len(rows))
-        right = [
-            prediction is not None and label_key(prediction) == label_key(as_text(label) or "")
-            for prediction, label in zip(predictions, labels, strict=True)
-        ]
+        if scheme.multi_label:
+            right = are_right_sets(predictions, rows, labels, scheme)
+        else:
+            right = are_right(predictions, labels)
         return float(np.average(right, weights=sample_weight))
 
     def save(self, folder: str | PathLike[str]) -> None:
@@ -172,12 +207,15 @@ class Classifier(ClassifierMixin, BaseEstimator):
         fitted, values = load_classifier(Path(folder), loaded._engine())
         params = fitted.params
         used = {name: getattr(params, name) for name in params.options() if name not in params.unused()}
-        loaded.set_params(method=fitted.method.name, prefix=fitted.prefix, **used)
-        if fitted.needs.pool != "labelled":
+        loaded.set_params(method=fitted.method.name, prefix=fitted.prefix, language=fitted.language, **used)
+        loaded.multi_label = fitted.scheme.multi_label
+        if fitted.other is not None:
+            loaded.other = dict(zip(fitted.task.classes, values, strict=True)).get(fitted.other, fitted.other)
+        if fitted.descriptions or fitted.needs.pool != "labelled":
             descriptions = by_label(fitted.descriptions, fitted.task.classes).values()
             loaded.labels = dict(zip(values, descriptions, strict=True))
         loaded.fitted_ = fitted
-        loaded.classes_ = np.array(values)
+        loaded.classes_ = _as_array(values)
         return loaded
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
@@ -196,6 +234,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         tags.input_tags.string = True
         tags.input_tags.one_d_array = True
         tags.input_tags.two_d_array = False
+        tags.classifier_tags.multi_label = True
         return tags
 
     def _store(self, settings: dict[str, Any]) -> None:
@@ -206,6 +245,12 @@ class Classifier(ClassifierMixin, BaseEstimator):
     def _chosen_settings(self, method: Method[Any]) -> dict[str, Any]:
         values = {name: vars(self).get(name) for name in [*self._setting_names, *method.Params.options()]}
         return {name: _plain(value) for name, value in values.items() if value is not None}
+
+    def _dictionary(self) -> Dictionary:
+        mirror = Path(self.mirror).expanduser() if self.mirror else None
+        public = dictionary_for(self.language, mirror)
+        warn_of_unused_mirror(mirror, [self.language] if self.language else [], _as_keyword)
+        return merged([dictionary_of(self.dictionary), public])
 
     def _engine(self) -> Engine:
         folder = None
@@ -225,14 +270,25 @@ class Classifier(ClassifierMixin, BaseEstimator):
                 raise ParcError(f"The classifier was fitted on {fitted_on}, and X must be the same.")
             if pair:
                 warn_of_guessed_pairs(X)
-        if self.fitted_.languages:
-            if self.language is None:
-                raise ParcError("The classifier has a dictionary for each of several languages. Set its `language`.")
-            rows = rows.with_columns(language=pl.lit(languages.require(self.language).code))
+        rows = self._in_our_language(rows)
         if empty := rows["text"].null_count():
             log.warning("%d of %d rows have no text, and get no prediction.", empty, len(rows))
         self.fitted_.warn_of_unknown_tokens(joined(rows).drop_nulls().to_list(), "X")
         return rows, pair
+
+    def _in_our_language(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """Only a classifier that the command saved with --language-column needs to be told."""
+        if not self.fitted_.languages:
+            return rows
+        if self.language is None:
+            raise ParcError("The classifier has a dictionary for each of several languages. Set its `language`.")
+        return rows.with_columns(language=pl.lit(languages.require(self.language).code))
+
+
+def _as_array(classes: list[Any]) -> np.ndarray:
+    """Beside a string, such as the name for `other`, numpy would turn numbers into strings too."""
+    is_mixed = len({isinstance(value, str) for value in classes}) > 1
+    return np.array(classes, object if is_mixed else None)
 
 
 def _as_keyword(name: str) -> str:
@@ -253,18 +309,12 @@ def _plain(value: Any) -> Any:
 def _settings_of(method: Any) -> list[str]:
     with suppress(ParcError):  # scikit-learn's convention leaves errors to `fit`
         if method is not None:
-            return [name for name in find_method(method).Params.options() if not _is_taken(name)]
+            return [name for name in find_method(method).Params.options() if name not in _taken_names()]
     return []
 
 
-def _is_taken(name: str) -> bool:
-    return name in ARGUMENTS or hasattr(Classifier, name)
-
-
-def _check_names(method: Method[Any]) -> None:
-    for name in method.Params.options():
-        if _is_taken(name):
-            raise ParcError(f"The method {method.name} has a setting `{name}`, as Classifier has. Rename it.")
+def _taken_names() -> set[str]:
+    return {*ARGUMENTS, *dir(Classifier)}
 
 
 def _signature_with_settings() -> inspect.Signature:

@@ -45,7 +45,7 @@ def warn_of_guessed_pairs(X: Any) -> None:
 def labels_of(y: Any, name: str = "y") -> list[Any]:
     """One plain value a row. A list of one is its item; a longer one is left for the check of labels to refuse."""
     labels = []
-    for entry in _entries(y, name):
+    for entry in entries_of(y, name):
         if isinstance(entry, list) and len(entry) < 2:
             entry = entry[0] if entry else None
         if isinstance(entry, np.generic):
@@ -54,7 +54,7 @@ def labels_of(y: Any, name: str = "y") -> list[Any]:
     return labels
 
 
-def _entries(values: Any, name: str) -> list[Any]:
+def entries_of(values: Any, name: str) -> list[Any]:
     """An entry for each row: a value, or a list of them."""
     if isinstance(values, pl.DataFrame):
         values = values.rows()
@@ -86,7 +86,7 @@ def _titles(X: Any) -> list[str]:
 
 
 def _text_columns(X: Any, name: str) -> list[list[Any]]:
-    entries = _entries(X, name)
+    entries = entries_of(X, name)
     widths = {len(entry) if isinstance(entry, list) else None for entry in entries}
     if widths <= {None}:
         return [entries]

@@ -4,8 +4,9 @@
 """
 
 import logging
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -13,11 +14,13 @@ import polars as pl
 
 from parc.datasets import languages
 from parc.datasets.public import read_public
-from parc.datasets.rows import as_pool, usable
+from parc.datasets.rows import as_pool
 from parc.datasets.target_data import public_dictionary
 from parc.errors import ParcError
+from parc.estimators.label_scheme import LabelScheme
 from parc.estimators.settings import Spelling
-from parc.methods.base import Method
+from parc.methods import core
+from parc.methods.base import Method, Needs
 from parc.methods.data import Dictionary, TrainingData, dictionary_in, merged
 from parc.params import Params
 from parc.tasks.base import Task, check_labels
@@ -29,8 +32,10 @@ log = logging.getLogger(__name__)
 @dataclass(frozen=True)
 class GivenData:
     data: TrainingData
-    classes: dict[str, Any]  # in order, from each name to the user's value for it, which may be a number
+    scheme: LabelScheme
+    values: list[Any]  # the classes as the user has them, which may be numbers
     pair: bool  # whether the pool holds pairs of texts
+    answered: Sequence[datetime | None]  # when each of the checked rows was
 
 
 def parallel_to(pool: pl.DataFrame, silver: pl.DataFrame, source: str) -> pl.DataFrame:
@@ -47,17 +52,6 @@ def as_silver(silver: pl.DataFrame, pool: pl.DataFrame) -> pl.DataFrame:
     """Without empty and repeated rows. The translation of a repeated pool row goes with the copy that is kept."""
     copies = pool.join(as_pool(pool), on=["text", "text_b", "label"], nulls_equal=True, suffix="_kept")
     return as_pool(silver).with_columns(pl.col("source_id").replace(copies["id"], copies["id_kept"]))
-
-
-def as_checked(rows: pl.DataFrame, source: str) -> pl.DataFrame:
-    """Only the rows that have a text and a label. Of several for one text, the last counts."""
-    labelled = usable(rows).drop_nulls("label")
-    if labelled.is_empty():
-        raise ParcError(f"{source} has no row with both a text and a label. Fill in the column `label`.")
-    labels = labelled.group_by("text").agg(pl.col("label").n_unique())["label"]
-    if disputed := (labels > 1).sum():
-        log.warning("%s: %d texts have several different labels, and keep their last.", source, disputed)
-    return labelled.unique("text", keep="last", maintain_order=True)
 
 
 def public_dictionaries(names: Iterable[str], mirror: Path | None) -> dict[str, Dictionary]:
@@ -81,8 +75,34 @@ def dictionary_for(language: str | None, mirror: Path | None) -> Dictionary:
     return merged(found.values())
 
 
+def warn_of_unused_mirror(mirror: Path | None, codes: Iterable[str], spelt: Spelling) -> None:
+    """`codes` are the languages whose public dictionaries are wanted."""
+    if mirror is not None and not any(map(public_dictionary, codes)):
+        log.warning("There is no public dictionary to fetch, so %s is not used.", spelt("mirror"))
+
+
+def takes_partly_labelled_pool(needs: Needs, has_codebook: bool) -> bool:
+    """Without a codebook, an empty label is more likely a slip."""
+    return needs.pool != "labelled" or (needs.descriptions and has_codebook)
+
+
+def without_unusable_rows(data: TrainingData, needs: Needs) -> TrainingData:
+    """Beside a codebook, a few rows may be labelled and the rest not."""
+    labelled = data.pool.drop_nulls("label")
+    is_partly_labelled = 0 < len(labelled) < len(data.pool)
+    if needs.pool == "labelled" and is_partly_labelled and takes_partly_labelled_pool(needs, bool(data.descriptions)):
+        log.warning(
+            "%d of %d pool rows have no label, and are left out.", len(data.pool) - len(labelled), len(data.pool)
+        )
+        return replace(data, pool=labelled)
+    return data
+
+
 def check_data(method: Method[Any], task: Task, data: TrainingData, params: Params, spelt: Spelling) -> None:
     """Refuse data that is missing, or that was given for nothing. `core.fit` checks the pool."""
+    core.check_kind(method, task)
+    if data.other is not None:
+        core.check_takes_other(method, task.pair)
     check_labels(task, data.descriptions)
     if not method.adapts:
         _check_without_adaptation(method, data, params, spelt)
@@ -93,7 +113,12 @@ def check_data(method: Method[Any], task: Task, data: TrainingData, params: Para
         log.warning("The method %s takes nothing from the pool but its labels' names.", method.name)
     is_described = any(label_key(label) != label_key(text) for label, text in data.descriptions.items())
     if is_described and not needs.descriptions:
-        log.warning("The method %s has no use for the labels' descriptions; auto-unlabeled has.", method.name)
+        log.warning("The method %s has no use for the labels' descriptions; auto and auto-unlabeled have.", method.name)
+
+
+def check_takes_checked(method: Method[Any]) -> None:
+    if not method.adapts:
+        raise ParcError(f"The method {method.name} has no use for checked rows. Use auto, or add them to the pool.")
 
 
 def _check_without_adaptation(method: Method[Any], data: TrainingData, params: Params, spelt: Spelling) -> None:
@@ -104,7 +129,7 @@ def _check_without_adaptation(method: Method[Any], data: TrainingData, params: P
     if data.dictionaries or (data.dictionary and not needs_dictionary):
         raise ParcError(f"The method {method.name} has no use for a dictionary. Use auto or auto-unlabeled.")
     if len(data.checked):
-        raise ParcError(f"The method {method.name} has no use for checked rows. Use auto, or add them to the pool.")
+        check_takes_checked(method)
 
 
 def _check_bitext(method: Method[Any], data: TrainingData, params: Params, spelt: Spelling) -> None:

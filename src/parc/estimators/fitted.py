@@ -2,13 +2,16 @@
 
 import logging
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from datetime import datetime
 from functools import cached_property
 from typing import Any, Self
 
 import polars as pl
 
 from parc.datasets.rows import as_typed, joined, over_all_rows, usable
+from parc.estimators.checked import latest, with_times
+from parc.estimators.label_scheme import LabelScheme
 from parc.methods import core
 from parc.methods.adaptation.storing import ANY_LANGUAGE, adapted_languages
 from parc.methods.base import Method, Needs, Queries, State
@@ -32,10 +35,26 @@ class FittedMethod:
     state: State
     engine: Engine
     descriptions: Mapping[str, str] = field(default_factory=dict)  # that it was fitted with
+    other: str | None = None  # as in `LabelScheme`
+    language: str | None = None  # the code of the one language that it was fitted for
+    answered: Sequence[datetime | None] = ()  # when each of the state's checked rows was
 
     @classmethod
     def fit(cls, method: Method[Any], task: Task, data: TrainingData, params: Params, engine: Engine) -> Self:
         return cls(method, task, params, core.fit(method, task, data, params, engine), engine, data.descriptions)
+
+    def with_checked(self, rows: pl.DataFrame) -> Self:
+        """Fitted again with more checked rows, which say when they were `answered`. Later answers replace earlier."""
+        checked = latest(pl.concat([with_times(self.state.checked, self.answered), rows]))
+        data = TrainingData(descriptions=self.descriptions, other=self.scheme.other_class)
+        state = core.with_checked(
+            self.method, self.task, self.state, checked.drop("answered"), data, self.params, self.engine
+        )
+        return replace(self, state=state, answered=checked["answered"].to_list())
+
+    @property
+    def scheme(self) -> LabelScheme:
+        return LabelScheme.of(self.task, self.other)
 
     @cached_property
     def needs(self) -> Needs:
@@ -68,7 +87,7 @@ class FittedMethod:
         if not self.has_gloss:
             found = found.drop("gloss")
         if self.state.checked.is_empty():
-            found = found.drop("checked")
+            found = found.drop("checked", "guess", "guess_confidence")
         if self.has_nearest:
             nearest = self._examples[table["nearest"]]
             found = found.hstack([*nearest, table["nearest_similarity"]])

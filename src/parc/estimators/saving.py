@@ -1,9 +1,9 @@
 """A fitted classifier as a folder of JSON, Parquet and safetensors."""
 
 import json
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -20,19 +20,22 @@ from parc.models.hub import ALIASES
 from parc.params import Params
 from parc.storage.arrays import read_arrays, write_arrays
 from parc.storage.files import digest, digest_files, read_json, write_text
-from parc.storage.permissions import copy_permissions, is_read_only, make_store
-from parc.tasks.classification import Classification
+from parc.storage.folders import current_file, replacing_files
+from parc.storage.permissions import is_read_only, make_store
+from parc.tasks.kinds import task_of
 
 FORMAT = 2
 MANIFEST = "classifier.json"
 POOL = "pool.parquet"
 ARRAYS = "learnt.safetensors"
 FILES = (MANIFEST, POOL, ARRAYS)
+# For the settings that an earlier version did not save.
+DEFAULTS: dict[str, Any] = {"kind": "classification", "other": None, "language": None, "answered": []}
 
 
 def is_saved_classifier(folder: Path) -> bool:
     try:
-        manifest = read_json(folder / MANIFEST)
+        manifest = read_json(current_file(folder, MANIFEST))
     except (OSError, ValueError):
         return False
     if not (isinstance(manifest, dict) and type(manifest.get("format")) is int):
@@ -55,30 +58,27 @@ def save_classifier(fitted: FittedMethod, folder: Path, values: list[Any]) -> No
     check_free(folder)
     manifest = _manifest(fitted, values)
     mode = make_store(folder)
-    # All is written before anything is replaced, so that a full disk does not cost the classifier that was there.
-    with tempfile.TemporaryDirectory(prefix=".", dir=folder) as name:
-        staged = Path(name)
+    # Neither a full disk nor a kill may cost the classifier that was there, which may hold weeks of answers.
+    with replacing_files(folder) as staged:
         write_table(fitted.state.pool, staged / POOL, mode)
         write_arrays(fitted.state.arrays, staged / ARRAYS, mode)
         manifest["digest"] = _digest(manifest, staged)
         write_text(staged / MANIFEST, json.dumps(manifest, indent=1, ensure_ascii=False), mode)
-        for file in FILES:
-            if (folder / file).exists():
-                copy_permissions(folder / file, staged / file)
-            (staged / file).replace(folder / file)
 
 
 def load_classifier(folder: Path, engine: Engine) -> tuple[FittedMethod, list[Any]]:
     """With the classes as the user had them."""
     manifest = _read_manifest(folder)
-    pool = read_table(folder / POOL)
-    arrays = read_arrays(folder / ARRAYS)
+    pool = read_table(current_file(folder, POOL))
+    arrays = read_arrays(current_file(folder, ARRAYS))
     with _as_damage(folder):
         settings = manifest["settings"]
         if manifest["format"] == 1:
             settings = migrate_settings(settings, arrays)
             pool = migrate_pool(pool)
-        task = Classification(settings["classes"], settings["pair"])
+        settings = DEFAULTS | settings
+        task = task_of(settings["kind"], settings["classes"], settings["pair"])
+        answered = [datetime.fromisoformat(time) if time else None for time in settings["answered"]]
         identities = dict(manifest["models"])
 
     method = _saved_method(settings["method"], manifest.get("source"), folder)
@@ -87,8 +87,20 @@ def load_classifier(folder: Path, engine: Engine) -> tuple[FittedMethod, list[An
         if engine.model(name).identity != identity:
             raise ParcError(f"The model {name} has changed since {folder} was saved. Restore it, or fit again.")
     set_prefix(engine, method.needs(params), settings["prefix"])
-    fitted = FittedMethod(method, task, params, State(pool, arrays), engine, settings["descriptions"])
-    return fitted, manifest["values"]
+    kept = {name: settings[name] for name in ("descriptions", "other", "language")}
+    return FittedMethod(method, task, params, State(pool, arrays), engine, **kept, answered=answered), manifest[
+        "values"
+    ]
+
+
+def quoted_files(fitted: FittedMethod, folder: Path) -> list[Path]:
+    """What holds the texts and labels that the predictions of a classifier from this folder show."""
+    quoted = []
+    if fitted.has_nearest or len(fitted.state.checked):
+        quoted.append(current_file(folder, POOL))
+    if fitted.has_gloss:
+        quoted.append(current_file(folder, ARRAYS))
+    return [folder, *quoted] if quoted else []
 
 
 def _manifest(fitted: FittedMethod, values: list[Any]) -> dict[str, Any]:
@@ -97,9 +109,13 @@ def _manifest(fitted: FittedMethod, values: list[Any]) -> dict[str, Any]:
         "format": FORMAT,
         "settings": {
             "method": fitted.method.name,
+            "kind": fitted.task.kind,
             "classes": list(fitted.task.classes),
             "pair": fitted.task.pair,
             "descriptions": dict(fitted.descriptions),
+            "other": fitted.other,
+            "language": fitted.language,
+            "answered": [time.isoformat() if time else None for time in fitted.answered],
             "prefix": fitted.prefix,
             "params": params.model_dump(mode="json"),
         },
@@ -149,10 +165,10 @@ def _saved_method(name: str, source_digest: str | None, folder: Path) -> Method[
 
 def _read_manifest(folder: Path) -> dict[str, Any]:
     """It is returned only if the folder is as it was saved."""
-    if not (folder / MANIFEST).is_file():
+    if not current_file(folder, MANIFEST).is_file():
         raise ParcError(f"{folder} is not a saved classifier: it has no {MANIFEST}.")
     with _as_damage(folder):
-        manifest = read_json(folder / MANIFEST)
+        manifest = read_json(current_file(folder, MANIFEST))
         is_newer = manifest["format"] > FORMAT
     if is_newer:
         raise ParcError(f"{folder} was saved by a later version of PARC. Upgrade to load it.")
@@ -173,7 +189,7 @@ def _as_damage(folder: Path) -> Iterator[None]:
 
 
 def _digest(manifest: dict[str, Any], folder: Path) -> str:
-    files = digest_files([folder / POOL, folder / ARRAYS])
+    files = digest_files([current_file(folder, POOL), current_file(folder, ARRAYS)])
     if manifest["format"] == 1:
         return files
     return digest([files, {key: value for key, value in manifest.items() if key != "digest"}])

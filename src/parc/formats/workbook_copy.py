@@ -1,7 +1,7 @@
-"""The user's workbook, with columns added to its table.
+"""The user's workbook, with columns added to its tables.
 
 No library edits a workbook in bounded memory, or keeps all that it holds. So every part of the zip archive is copied as
-it is, bar the table's sheet, which passes through a row at a time, and the ranges that must grow with it.
+it is, bar the tables' sheets, which pass through a row at a time, and the ranges that must grow with them.
 """
 
 import posixpath
@@ -23,50 +23,65 @@ WITH_MACROS = "application/vnd.ms-excel.sheet.macroEnabled.main+xml"
 WITHOUT_MACROS = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet.main+xml"
 
 
-def check_copyable(source: Table) -> None:
+def check_copyable(tables: Sequence[Table]) -> None:
     """Reading a table skips most of a workbook's parts, so damage to them would show only after the work."""
-    assert source.sheet
-    with readable(source.file), zipfile.ZipFile(source.file.path) as archive:
+    file = tables[0].file
+    with readable(file), zipfile.ZipFile(file.path) as archive:
         damaged = archive.testzip()
         if damaged is not None:
             raise ParcError(
-                f"{source.file.name} is damaged in its part {damaged}, so it cannot be copied. "
+                f"{file.name} is damaged in its part {damaged}, so it cannot be copied. "
                 "Save it again, or write CSV instead."
             )
-        added = AddedColumns(len(source.header) + 1, ["trial"], source.sheet.header_row)
-        for part in table_parts(archive, source.sheet.part):
-            _grown_table(etree.fromstring(archive.read(part)).getroottree(), added)
+        for table in tables:
+            assert table.sheet
+            added = AddedColumns(len(table.header) + 1, ["trial"], table.sheet.header_row)
+            for part in table_parts(archive, table.sheet.part):
+                _grown_table(etree.fromstring(archive.read(part)).getroottree(), added)
 
 
-def copy_workbook(path: Path, source: Table, names: Sequence[str], rows: Iterable[Record], keep_macros: bool) -> None:
-    """`rows` are the new cells, under the numbers of the sheet's rows, in order."""
-    assert source.sheet and source.version
-    part = source.sheet.part
+def copy_workbook(
+    path: Path, tables: Sequence[Table], names: Sequence[str], rows: Sequence[Iterable[Record]], keep_macros: bool
+) -> None:
+    """The `tables` are sheets of one workbook. For each, `rows` has the new cells under its rows' numbers, in order."""
+    source = tables[0]
+    assert source.version
     with (
         source.version.unchanged(),
         zipfile.ZipFile(source.file.path) as original,
         zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as copy,
     ):
-        with original.open(part) as xml:
-            first = max(first_free_column(xml, source.sheet.header_row), len(source.header) + 1)
-        added = AddedColumns(first, names, source.sheet.header_row)
-        check_fits_workbook(columns=added.last)
+        sheets: dict[str, tuple[AddedColumns, Iterable[Record]]] = {}
+        ranges: dict[str, AddedColumns] = {}  # that are formatted as tables
+        for table, its_rows in zip(tables, rows, strict=True):
+            assert table.sheet
+            added = _beside(table, names, original)
+            sheets[table.sheet.part] = added, its_rows
+            ranges |= dict.fromkeys(table_parts(original, table.sheet.part), added)
         drops_macros = not keep_macros and WITH_MACROS.encode() in original.read(CONTENT_TYPES)
-        tables = table_parts(original, part)
         for entry in original.infolist():
             name = entry.filename
             if drops_macros and _is_macro(name):
                 continue
             is_large = entry.file_size > zipfile.ZIP64_LIMIT // 16
             with original.open(entry) as old, copy.open(name, "w", force_zip64=is_large) as new:
-                if name == part:
-                    add_columns(old, new, added, rows)
-                elif name in tables:
-                    new.write(_serialised(_grown_table(etree.parse(old), added)))
+                if name in sheets:
+                    add_columns(old, new, *sheets[name])
+                elif name in ranges:
+                    new.write(_serialised(_grown_table(etree.parse(old), ranges[name])))
                 elif drops_macros and name.endswith((CONTENT_TYPES, "workbook.xml.rels")):
                     new.write(_serialised(_without_macros(etree.parse(old))))
                 else:
                     shutil.copyfileobj(old, new)
+
+
+def _beside(table: Table, names: Sequence[str], archive: zipfile.ZipFile) -> AddedColumns:
+    assert table.sheet
+    with archive.open(table.sheet.part) as xml:
+        first = max(first_free_column(xml, table.sheet.header_row), len(table.header) + 1)
+    added = AddedColumns(first, names, table.sheet.header_row)
+    check_fits_workbook(columns=added.last)
+    return added
 
 
 def _grown_table(tree: Any, added: AddedColumns) -> Any:

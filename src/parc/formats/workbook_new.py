@@ -59,7 +59,14 @@ def _write_cell(sheet: Any, row: int, column: int, value: Any, formats: dict[typ
         kind = dt.datetime if isinstance(value, dt.datetime) else type(value)
         sheet.write_datetime(row, column, value, formats[kind])
     elif text := as_text(value):
-        check_fits_workbook(rows=row, characters=len(text))
+        _write_text(sheet, row, column, text)
+
+
+def _write_text(sheet: Any, row: int, column: int, text: str) -> None:
+    check_fits_workbook(rows=row, characters=len(text))
+    if text.startswith("<r>") and text.endswith("</r>"):  # `write_string` would copy it into the sheet as XML
+        sheet.write_rich_string(row, column, text[:1], text[1:2], text[2:])
+    else:
         sheet.write_string(row, column, text)
 
 

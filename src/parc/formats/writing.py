@@ -13,6 +13,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from parc.errors import ParcError
 from parc.formats.table import Chunk, Table, as_text
 from parc.text import FORMULA
 
@@ -45,17 +46,17 @@ def arrow_type(types: set[type]) -> pa.DataType:
     return ARROW_TYPES.get(frozenset(types), pa.string())
 
 
-def write_rows(path: Path, kind: str, columns: Sequence[Column], chunks: Iterable[Chunk], source: Table) -> None:
-    """`source` is the table that the rows came from. Its byte order mark and its metadata carry over."""
+def write_rows(path: Path, kind: str, columns: Sequence[Column], chunks: Iterable[Chunk], *sources: Table) -> None:
+    """`sources` are the tables that the rows came from. A byte order mark carries over, and a sole one's metadata."""
     if kind in ("csv", "tsv"):
-        has_bom = source.format in ("csv", "tsv", "txt") and source.file.has_byte_order_mark()
+        has_bom = any(one.format in ("csv", "tsv", "txt") and one.file.has_byte_order_mark() for one in sources)
         _delimited(path, columns, chunks, "," if kind == "csv" else "\t", "utf-8-sig" if has_bom else "utf-8")
     elif kind == "jsonl":
         _json_lines(path, columns, chunks)
     elif kind == "json":
         _json_array(path, columns, chunks)
     elif kind == "parquet":
-        _parquet(path, columns, chunks, source.schema)
+        _parquet(path, columns, chunks, sources[0].schema if len(sources) == 1 else None)
     else:
         from parc.formats.workbook_new import write_workbook
 
@@ -118,7 +119,10 @@ def _parquet(path: Path, columns: Sequence[Column], chunks: Iterable[Chunk], ori
     def array(values: Any, kind: pa.DataType) -> pa.Array:
         if isinstance(values, pa.Array):
             return values
-        return pa.array(list(map(as_text, values)) if kind == pa.string() else values, kind)
+        try:
+            return pa.array(list(map(as_text, values)) if kind == pa.string() else values, kind)
+        except pa.ArrowInvalid as error:  # one file has fractions in a column where another has huge whole numbers
+            raise ParcError(f"A column has values that fit no one type ({error}). Write CSV instead.") from None
 
     schema = pa.schema(zip(_distinct(columns), (column.type for column in columns), strict=True))
     if original is not None and original.pandas_metadata:  # it says which columns are the index

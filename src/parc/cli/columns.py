@@ -1,0 +1,91 @@
+"""The columns that `parc classify` adds to an output."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import polars as pl
+import pyarrow as pa
+
+from parc.cli.options import Options
+from parc.cli.output import Output
+from parc.datasets.label_sets import SEPARATOR
+from parc.estimators.fitted import FittedMethod
+from parc.formats.writing import arrow_type, types_of
+
+LABEL_COLUMNS = ("prediction", "guess", "nearest_label")
+WITH_LISTS = ("json", "jsonl", "parquet")
+EVIDENCE_CHARACTERS = 1000
+
+
+@dataclass(frozen=True)
+class AddedColumns:
+    fitted: FittedMethod
+    options: Options
+    values: Sequence[Any]  # the classes, as a format with types has them
+    output: Output
+
+    @cached_property
+    def types(self) -> dict[str, pa.DataType]:
+        """By our names for them, in order."""
+        fitted = self.fitted
+        has_checked = len(fitted.state.checked) > 0
+        columns = {"source": pa.string()} if self.output.is_combined else {}
+        columns |= {"prediction": self._label_type, "confidence": pa.float64()}
+        if self.options.threshold or has_checked:
+            columns["guess"] = self._label_type
+        if has_checked:
+            columns["guess_confidence"] = pa.float64()
+        if self.options.probabilities:
+            columns |= {f"p_{label}": pa.float64() for label in fitted.task.classes}
+        if has_checked:
+            columns["checked"] = pa.bool_()
+        if fitted.has_gloss:
+            columns["gloss"] = pa.string()
+        if fitted.has_nearest:
+            columns["nearest_text"] = pa.string()
+            if fitted.state.pool["label"].count():
+                columns["nearest_label"] = self._label_type
+            columns["nearest_similarity"] = pa.float64()
+        return columns
+
+    def cells(self, found: pl.DataFrame, source: str) -> list[list[Any]]:
+        """`found` is the classifier's table, with whether each row is `decided`."""
+        found = found.with_columns(pl.when("decided").then("prediction"), source=pl.lit(source))
+        shown = found.select(list(self.types)).with_columns(
+            pl.col(pl.Float32).cast(pl.Float64).round(6),
+            pl.col("^(nearest_text|gloss)$").str.head(EVIDENCE_CHARACTERS),
+        )
+        return [self._labels(column) if column.name in LABEL_COLUMNS else column.to_list() for column in shown]
+
+    def _labels(self, column: pl.Series) -> list[Any]:
+        cells = {label: self._cell(label) for label in column.drop_nulls().unique()}
+        return list(map(cells.get, column.to_list()))
+
+    def _cell(self, label: str) -> Any:
+        if not self.fitted.scheme.multi_label:
+            return self._values[label]
+        joined = label or self.fitted.other
+        if not self._has_lists:
+            return joined
+        return [self._values[one] for one in joined.split(SEPARATOR)] if joined else []
+
+    @cached_property
+    def _has_lists(self) -> bool:
+        return self.fitted.scheme.multi_label and self.output.format in WITH_LISTS
+
+    @cached_property
+    def _values(self) -> dict[str, Any]:
+        """How each label is written."""
+        scheme = self.fitted.scheme
+        names = list(self.fitted.task.classes)
+        if scheme.multi_label and scheme.other is not None:  # a list's items must all be strings, as that name is
+            return {name: name for name in [*names, scheme.other]}
+        has_types = self._has_lists if scheme.multi_label else self.output.format not in ("csv", "tsv")
+        return dict(zip(names, self.values if has_types else names, strict=True))
+
+    @cached_property
+    def _label_type(self) -> pa.DataType:
+        kind = arrow_type(types_of(self._values.values()))
+        return pa.list_(kind) if self._has_lists else kind
