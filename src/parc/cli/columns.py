@@ -52,16 +52,26 @@ class AddedColumns:
 
     def cells(self, found: pl.DataFrame, source: str) -> list[list[Any]]:
         """`found` is the classifier's table, with whether each row is `decided`."""
-        found = found.with_columns(pl.when("decided").then("prediction"), source=pl.lit(source))
-        shown = found.select(list(self.types)).with_columns(
-            pl.col(pl.Float32).cast(pl.Float64).round(6),
-            pl.col("^(nearest_text|gloss)$").str.head(EVIDENCE_CHARACTERS),
-        )
+        shown = found.select(self._shown(name, found, source).alias(name) for name in self.types)
         return [self._labels(column) if column.name in LABEL_COLUMNS else column.to_list() for column in shown]
 
+    def _shown(self, name: str, found: pl.DataFrame, source: str) -> pl.Expr:
+        if name == "source":
+            return pl.lit(source)
+        if name == "prediction":
+            return pl.when("decided").then(name)
+        if name == "guess" and name not in found:  # with no checked rows
+            return pl.col("prediction")
+        if name in ("nearest_text", "gloss"):
+            return pl.col(name).str.head(EVIDENCE_CHARACTERS)
+        if self.types[name] == pa.float64() and name not in LABEL_COLUMNS:
+            return pl.col(name).cast(pl.Float64).round(6)
+        return pl.col(name)
+
     def _labels(self, column: pl.Series) -> list[Any]:
-        cells = {label: self._cell(label) for label in column.drop_nulls().unique()}
-        return list(map(cells.get, column.to_list()))
+        labels = column.to_list()
+        cells = {label: self._cell(label) for label in set(labels) if label is not None}
+        return list(map(cells.get, labels))
 
     def _cell(self, label: str) -> Any:
         if not self.fitted.scheme.multi_label:

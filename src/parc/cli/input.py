@@ -49,12 +49,13 @@ class Input:
                     reader.sets.columns.cells(chunk)
             rows = reader.rows(chunk)
             gold += rows["label"].count()
-            blank += usable(rows)["label"].null_count()
+            if reader.sets:
+                blank += usable(rows)["label"].null_count()
             source._note(number, chunk, source._spelt(rows))
-        if not gold:  # the column is still to be filled in
-            source.reader = replace(reader, label=None, sets=None)
-        elif pending.scheme.multi_label:
+        if gold:
             source.blank_gold = blank
+        else:  # the column is still to be filled in
+            source.reader = replace(reader, label=None, sets=None)
         return source
 
     def read(self) -> Iterator[tuple[Chunk, pl.DataFrame]]:

@@ -31,9 +31,8 @@ class Labelling:
         self.evaluation.blank += source.blank_gold
         with progress("rows", source.rows) as bar:
             for chunk, rows in source.read():
-                found = self.fitted.predict(rows).with_columns(decided=pl.col("confidence") >= self.threshold)
-                if "guess" not in found:
-                    found = found.with_columns(guess="prediction")
+                found = self.fitted.predict(rows)
+                found = found.hstack([(found["confidence"] >= self.threshold).alias("decided")])
                 if rows["label"].count():
                     self.evaluation.add(rows["label"], found, self._learnt_from(rows, found))
                 self._count(rows, found)
