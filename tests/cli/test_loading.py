@@ -1,16 +1,19 @@
 """What `parc classify --load` takes beside the saved classifier: checked rows, and the rows' language."""
 
 import stat
+import sys
 from pathlib import Path
 
 import invented
 import numpy as np
+import openpyxl
 import polars as pl
 import pytest
 from invented import translated
 from project import POOL, read, write_csv
 
 from parc import Classifier
+from parc.cli import main
 from parc.cli.checked import read_checked_files
 from parc.cli.input_files import opened_inputs
 from parc.cli.options import Options
@@ -197,3 +200,23 @@ def test_a_saved_language_may_be_repeated_and_is_remembered_for_a_refit(parc):
 @pytest.mark.parametrize("language, warns", [("", True), ("--language English", True), ("--language ee", False)])
 def test_a_mirror_with_nothing_to_fetch_gets_a_warning(parc, language, warns):
     assert ("--mirror is not used" in parc(f"in.csv --pool pool.csv --mirror mirror {language}")) == warns
+
+
+@pytest.mark.parametrize("learnt_from", ["--load kept", "--pool pool.csv"])
+def test_a_filled_in_review_goes_straight_into_checked(parc, monkeypatch, learnt_from):
+    texts = ["=1+1", "long " * 8000, *QUERIES[:4]]
+    write_csv(Path("in.csv"), [(text,) for text in texts], ["description"])
+    parc("in.csv --text-column description --pool pool.csv --save kept -o labelled.csv")
+    monkeypatch.setattr(sys, "argv", ["parc", "review", "labelled.csv", "-o", "review.xlsx"])
+    with pytest.raises(SystemExit, match="0"):
+        main()
+    book = openpyxl.load_workbook("review.xlsx")
+    header, *rows = book.active.rows
+    label_column = [cell.value for cell in header].index("label")
+    given = {text[:100]: label for text, label in zip(texts[:5], LABELS, strict=False)}
+    for row in rows:
+        row[label_column].value = given.get(row[0].value[:100])
+    book.save("review.xlsx")
+    parc(f"in.csv --text-column description {learnt_from} --checked review.xlsx -o out.csv")
+    found = pl.read_csv("out.csv")
+    assert found["checked"].to_list() == [True] * 5 + [False] and found["prediction"][:5].to_list() == LABELS[:5]

@@ -89,11 +89,14 @@ class AddedColumns:
     def _values(self) -> dict[str, Any]:
         """How each label is written."""
         scheme = self.fitted.scheme
-        names = list(self.fitted.task.classes)
-        if scheme.multi_label and scheme.other is not None:  # a list's items must all be strings, as that name is
-            return {name: name for name in [*names, scheme.other]}
-        has_types = self._has_lists if scheme.multi_label else self.output.format not in ("csv", "tsv")
-        return dict(zip(names, self.values if has_types else names, strict=True))
+        values = dict(zip(self.fitted.task.classes, self.values, strict=True))
+        if not scheme.multi_label:
+            has_types = self.output.format not in ("csv", "tsv")
+        else:
+            if scheme.other is not None:
+                values[scheme.other] = scheme.other
+            has_types = self._has_lists and len(types_of(values.values())) == 1  # a list's items are of one type
+        return values if has_types else {name: name for name in values}
 
     @cached_property
     def _label_type(self) -> pa.DataType:

@@ -1,17 +1,15 @@
 """`parc.Classifier`, in scikit-learn's conventions."""
 
-import inspect
 import logging
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import replace
-from os import PathLike, fspath
+from os import PathLike
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 import polars as pl
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
@@ -23,15 +21,13 @@ from parc.estimators.containers import labels_of, rows_of, warn_of_guessed_pairs
 from parc.estimators.data import check_takes_checked, dictionary_for, warn_of_unused_mirror
 from parc.estimators.fitting import prepared_fit
 from parc.estimators.label_sets import as_cells, label_sets_of
+from parc.estimators.method_estimator import MethodEstimator, list_settings_in_signature
 from parc.estimators.saving import load_classifier, save_classifier
 from parc.estimators.scoring import are_right, are_right_sets
 from parc.estimators.settings import default_method, find_method
-from parc.formats.table import as_text
 from parc.methods.base import Method
 from parc.methods.data import Dictionary, merged
-from parc.methods.registry import declared_settings
 from parc.models.engine import Engine
-from parc.params import refuse_taken_names
 from parc.storage.places import user_cache
 from parc.tasks.multi_label import MultiLabel
 from parc.text import by_label
@@ -41,7 +37,7 @@ FEWEST_CACHED = 16
 log = logging.getLogger(__name__)
 
 
-class Classifier(ClassifierMixin, BaseEstimator):
+class Classifier(ClassifierMixin, MethodEstimator):
     """Learn from texts in one language, and label texts in any other.
 
     `X` is a list, array or series of texts, or two columns of them for pairs. `labels` is a codebook: the labels'
@@ -79,7 +75,6 @@ class Classifier(ClassifierMixin, BaseEstimator):
         cache: bool | str | PathLike[str] = True,
         **settings: Any,
     ) -> None:
-        self.method = method
         self.labels = labels
         self.other = other
         self.multi_label = multi_label
@@ -90,8 +85,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         self.precision = precision
         self.device = device
         self.cache = cache
-        self._setting_names: list[str] = []
-        self._store(dict.fromkeys(declared_settings()) | settings)
+        super().__init__(method, **settings)
 
     def fit(
         self,
@@ -123,7 +117,6 @@ class Classifier(ClassifierMixin, BaseEstimator):
             multi_label=self.multi_label,
         )
         method = find_method(self.method or default_method(given.data.pool))
-        refuse_taken_names(method.name, method.Params.options(), _taken_names(), "Classifier")
         settings = self._chosen_settings(method)
         if given.data.pool.is_empty() and "{text_b}" in str(settings.get("pattern")):  # then only that can tell
             given = replace(given, pair=True)
@@ -218,17 +211,6 @@ class Classifier(ClassifierMixin, BaseEstimator):
         loaded.classes_ = _as_array(values)
         return loaded
 
-    def get_params(self, deep: bool = True) -> dict[str, Any]:
-        """With the settings of a method of your own, which the signature cannot list."""
-        names = [*self._setting_names, *_settings_of(self.method)]
-        return super().get_params(deep) | {name: vars(self).get(name) for name in names}
-
-    def set_params(self, **params: Any) -> Self:
-        """A method of your own may be set together with its settings."""
-        own = _settings_of(params.get("method", self.method))
-        self._store({name: value for name, value in params.items() if name in own})
-        return super().set_params(**params)
-
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.string = True
@@ -236,15 +218,6 @@ class Classifier(ClassifierMixin, BaseEstimator):
         tags.input_tags.two_d_array = False
         tags.classifier_tags.multi_label = True
         return tags
-
-    def _store(self, settings: dict[str, Any]) -> None:
-        for name, value in settings.items():
-            setattr(self, name, value)
-        self._setting_names = list(dict.fromkeys([*self._setting_names, *settings]))
-
-    def _chosen_settings(self, method: Method[Any]) -> dict[str, Any]:
-        values = {name: vars(self).get(name) for name in [*self._setting_names, *method.Params.options()]}
-        return {name: _plain(value) for name, value in values.items() if value is not None}
 
     def _dictionary(self) -> Dictionary:
         mirror = Path(self.mirror).expanduser() if self.mirror else None
@@ -295,34 +268,4 @@ def _as_keyword(name: str) -> str:
     return f"`{name}`"
 
 
-def _plain(value: Any) -> Any:
-    """A setting as `Params` takes it. A mapping's keys are labels, which are strings there."""
-    if isinstance(value, PathLike):
-        return fspath(value)
-    if isinstance(value, np.generic):
-        return value.item()
-    if isinstance(value, Mapping):
-        return {as_text(key) or "": item for key, item in value.items()}
-    return value
-
-
-def _settings_of(method: Any) -> list[str]:
-    with suppress(ParcError):  # scikit-learn's convention leaves errors to `fit`
-        if method is not None:
-            return [name for name in find_method(method).Params.options() if name not in _taken_names()]
-    return []
-
-
-def _taken_names() -> set[str]:
-    return {*ARGUMENTS, *dir(Classifier)}
-
-
-def _signature_with_settings() -> inspect.Signature:
-    """scikit-learn, `help` and notebooks read an estimator's parameters from its signature."""
-    *arguments, other_settings = ARGUMENTS.values()
-    settings = [inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None) for name in declared_settings()]
-    return inspect.Signature([*arguments, *settings, other_settings])
-
-
-ARGUMENTS = inspect.signature(Classifier.__init__).parameters
-Classifier.__init__.__signature__ = _signature_with_settings()  # type: ignore[attr-defined]
+list_settings_in_signature(Classifier)
