@@ -84,6 +84,11 @@ def test_a_stray_quotation_mark_swallows_no_rows_quietly(tmp_path):
         read(tmp_path / "out.csv")
 
 
+def test_a_tsv_with_no_quoting_keeps_its_quotation_marks(tmp_path):
+    (tmp_path / "out.tsv").write_text('text\tprediction\n"No" he said\ta\n')
+    assert read(tmp_path / "out.tsv")[1]["text"].to_list() == ['"No" he said']
+
+
 def test_our_columns_are_told_from_the_users(tmp_path):
     header = "text,guess,checked,prediction,confidence,parc_prediction,parc_confidence"
     (tmp_path / "out.csv").write_text(f"{header}\none,mine,TRUE,old,0.1,new,90%\n")

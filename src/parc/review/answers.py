@@ -23,8 +23,8 @@ from typing import Any
 import polars as pl
 
 from parc.datasets.label_sets import NO_LABEL, SEPARATOR
-from parc.datasets.reader import RowReader
-from parc.datasets.rows import as_typed, usable
+from parc.datasets.reader import RowReader, text_of
+from parc.datasets.rows import usable
 from parc.errors import ParcError
 from parc.formats.file import MissingColumn, TableFile
 from parc.formats.reading import open_table
@@ -37,7 +37,7 @@ RANDOM = "random"
 TEACH = "teach"
 NO_LABEL_SHOWN = "(none of these)"
 DETAILS = pl.Schema(
-    {"sample": pl.String, "answered": pl.Datetime("us", "UTC"), "drawn_from": pl.String, "keys": pl.String}
+    {"sample": pl.String(), "answered": pl.Datetime("us", "UTC"), "drawn_from": pl.String(), "keys": pl.String()}
 )
 CONTINUED = re.compile(r"(text|text_b|label|keys) \d+")
 KEY = re.compile(r"k([0-9a-f]{16})")  # the letter keeps a spreadsheet from reading a number
@@ -104,7 +104,7 @@ def read_answers(files: Iterable[TableFile], pair: bool) -> pl.DataFrame:
     for file in files:
         table = open_answers(file)
         reader = RowReader.of(table, pair, labelled=True)
-        chunks = [reader.rows(chunk) for chunk in table.chunks()]
+        chunks = [reader.rows(chunk).with_columns(_keys_in(chunk, reader)) for chunk in table.chunks()]
         if not any(len(chunk.drop_nulls(["text", "label"])) for chunk in chunks):
             raise ParcError(f"{file.name} has no row with both a text and a label. Fill in the column `label`.")
         rows = usable(pl.concat(chunks).hstack(answer_details(table)))
@@ -112,7 +112,9 @@ def read_answers(files: Iterable[TableFile], pair: bool) -> pl.DataFrame:
         is_random = pl.col("sample").eq_missing(RANDOM)
         was_reached = (is_random & is_answered).cum_sum(reverse=True) > 0
         parts.append(rows.filter(is_answered | (is_random & was_reached)).with_columns(source=pl.lit(file.name)))
-    return _with_keys(pl.concat(parts))
+    # A review states the keys, as a spreadsheet may not keep every character.
+    stated = pl.col("keys").str.extract(KEY.pattern).str.to_integer(base=16, dtype=pl.UInt64)
+    return pl.concat(parts).with_columns(key=pl.coalesce(stated, "key"))
 
 
 def drawn_texts(answers: pl.DataFrame) -> pl.DataFrame:
@@ -130,11 +132,11 @@ def as_keys(keys: Iterable[int]) -> str:
     return " ".join(f"k{key:016x}" for key in keys)
 
 
-def _with_keys(answers: pl.DataFrame) -> pl.DataFrame:
-    """A review states them, as a spreadsheet may not keep every character."""
-    typed = as_typed(answers)
-    stated = answers["keys"].str.extract(KEY.pattern).str.to_integer(base=16, dtype=pl.UInt64)
-    return answers.with_columns(key=stated.fill_null(text_keys(typed["text"], typed["text_b"])))
+def _keys_in(chunk: Chunk, reader: RowReader) -> pl.Series:
+    """From the cells as they are, like those of a labelled file."""
+    second = [None] * len(chunk.numbers) if reader.text_b is None else chunk.values(reader.text_b)
+    texts = [pl.Series(list(map(text_of, cells)), dtype=pl.String) for cells in (chunk.values(reader.text), second)]
+    return text_keys(*texts)
 
 
 def _with_column(file: TableFile, column: str) -> Table | None:

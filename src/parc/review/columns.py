@@ -5,10 +5,12 @@ other input goes through takes over, so the rows and the errors are that reader'
 """
 
 import csv
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
+from operator import attrgetter
 from typing import Any
 
 import msgspec
@@ -18,7 +20,6 @@ import pyarrow.csv
 
 from parc.formats.file import TableFile
 from parc.formats.header import names
-from parc.formats.quoting import Dialect, is_quoted
 from parc.formats.reading import FORMATS, open_table
 from parc.formats.table import Chunk, ErrorValue, FileVersion, Table, as_text
 
@@ -26,6 +27,7 @@ BLOCK_BYTES = 1 << 22
 BATCH_ROWS = 1 << 14
 BATCH_BYTES = 1 << 24
 SURVEYED_LINES = 1000
+LONE_QUOTE = re.compile(rb'"(?<=[^\t\n"]")[^\t"\r\n]')  # the mark comes first, which makes the search quick
 
 Frames = Iterator[pl.DataFrame]
 
@@ -63,12 +65,12 @@ class ColumnReader:
                 return
             except (Irregular, pa.ArrowException, msgspec.DecodeError, UnicodeError, RecursionError):
                 pass
-        for frame in _in_batches(_filled(frame_of(chunk, positions)) for chunk in self.table.chunks()):
+        for frame in _in_batches(_filled(_frame_of(chunk, positions)) for chunk in self.table.chunks()):
             yield frame[done:]
             done = max(0, done - len(frame))
 
 
-def frame_of(chunk: Chunk, positions: Sequence[int]) -> pl.DataFrame:
+def _frame_of(chunk: Chunk, positions: Sequence[int]) -> pl.DataFrame:
     return pl.DataFrame({str(at): _series(chunk.columns[at]) for at in positions})
 
 
@@ -89,7 +91,7 @@ def as_strings(column: pl.Series) -> pl.Series:
     """Null where it is blank."""
     if column.dtype != pl.String:
         column = pl.Series(column.name, list(map(as_text, column)), dtype=pl.String)
-    return column.set(column.str.strip_chars() == "", None)
+    return column.set(~column.str.contains(r"\S"), None)
 
 
 def _filled(frame: pl.DataFrame) -> pl.DataFrame:
@@ -131,11 +133,23 @@ def _delimited(file: TableFile) -> ColumnReader | None:
         is_ours = names(header, file.text_column) and any(name.endswith("prediction") for name in header)
         if not is_ours or any(name != name.strip() for name in header):
             continue
-        if separator == "\t" and not is_quoted(file, Dialect(separator, 1, tabbed=True)):
+        if separator == "\t" and _has_lone_quote(file):
             return None
         table = _unopened(file, "tsv" if separator == "\t" else "csv", header)
         return ColumnReader(table, partial(_delimited_frames, table, separator))
     return None
+
+
+def _has_lone_quote(file: TableFile) -> bool:
+    """A program that quotes a TSV's cells would have doubled it."""
+    return any(map(LONE_QUOTE.search, _blocks(file)))
+
+
+def _blocks(file: TableFile) -> Iterator[bytes]:
+    """Of whole lines, unless one is longer than a block."""
+    with file.path.open("rb") as stream:
+        while block := stream.read(BLOCK_BYTES) + stream.readline(BLOCK_BYTES):
+            yield block
 
 
 def _delimited_frames(table: Table, separator: str, positions: Sequence[int]) -> Frames:
@@ -178,8 +192,6 @@ def _json_frames(table: Table, positions: Sequence[int]) -> Frames:
     keys = {f"column_{at}": table.header[at] for at in positions}
     row = msgspec.defstruct("Row", list(keys), rename=keys, gc=False)
     decoder = msgspec.json.Decoder(row)
-    with table.file.path.open("rb") as stream:
-        while block := stream.read(BLOCK_BYTES) + stream.readline(BLOCK_BYTES):
-            columns = zip(*map(msgspec.structs.astuple, decoder.decode_lines(block)), strict=True)
-            if cells := [_series(column) for column in columns]:
-                yield pl.DataFrame(dict(zip(map(str, positions), cells, strict=True)))
+    for block in _blocks(table.file):
+        rows = decoder.decode_lines(block)
+        yield pl.DataFrame({str(at): _series(list(map(attrgetter(f"column_{at}"), rows))) for at in positions})

@@ -53,6 +53,7 @@ def _first_texts(batches: Iterable[pl.DataFrame], plan: Plan, answered: Collecti
         rows = batch.with_columns(lots(batch, plan.seed), checked=is_checked, copies=pl.lit(1, pl.Int64))
         if last_lot is not None:
             rows = rows.filter((pl.col("lot") < last_lot) | pl.col("key").is_in(held["key"].implode()))
+        rows = rows.with_columns(pl.col(pl.String) + "")  # a copy, or one text would keep its whole batch in memory
         texts = (
             pl.concat([held, rows] if len(held) else [rows])
             .with_columns(pl.col("copies").sum().over("key"), pl.col("checked").any().over("key"))

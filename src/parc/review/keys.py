@@ -5,6 +5,8 @@ from hashlib import blake2b
 import numpy as np
 import polars as pl
 
+LOOSE_ACCENT = "[\u0300-\u036f]"
+
 
 def text_keys(text: pl.Series, text_b: pl.Series) -> pl.Series:
     """64 bits for each text or pair, whichever format it went through."""
@@ -30,4 +32,6 @@ def scrambled(numbers: np.ndarray) -> np.ndarray:
 def _plain(texts: pl.Series) -> pl.Series:
     """A CSV output has an apostrophe before what looks like a formula, and spreadsheets change the line ends."""
     trimmed = texts.str.strip_chars().str.strip_chars_start("'").str.strip_chars_start()
-    return trimmed.str.replace_all("\r", "", literal=True).str.normalize("NFC")
+    plain = trimmed.str.replace_all("\r", "", literal=True)
+    accented = plain.str.contains(LOOSE_ACCENT).arg_true()  # to compose every text would take as long as all else
+    return plain.scatter(accented, plain[accented].str.normalize("NFC")) if len(accented) else plain

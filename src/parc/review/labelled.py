@@ -111,11 +111,11 @@ class Labelled:
 
     def _batch(self, cells: pl.DataFrame) -> pl.DataFrame:
         given = cells.columns
-        missing = {name: pl.lit(None, pl.String) for name in ("text_b", *ADDED) if name not in given}
-        batch = pl.DataFrame([self._typed(column) for column in cells.with_columns(**missing)])
+        missing = {name: pl.lit(None, SCHEMA[name]) for name in ("text_b", *ADDED) if name not in given}
+        batch = pl.DataFrame([self._typed(column) for column in cells]).with_columns(**missing)
         if "confidence" in given:
             batch = batch.filter(pl.any_horizontal(pl.col("prediction", "confidence", "guess").is_not_null()))
-        batch = _with_guesses(batch, given, self.codebook.multi_label)
+        batch = _with_guesses(batch.with_columns(pl.col("checked").fill_null(False)), given, self.codebook.multi_label)
         keys = text_keys(batch["text"], batch["text_b"])
         batch = batch.with_columns(keys).with_row_index("row", self.rows).cast({"row": pl.Int64})
         self.rows += len(batch)
@@ -131,7 +131,7 @@ class Labelled:
         if column.name in ("prediction", "guess"):
             return self.codebook.spell(column, self.file.name)
         if column.name == "checked":
-            return column.str.to_lowercase().is_in(TRUE).fill_null(False)
+            return column.str.to_lowercase().is_in(TRUE)
         return column
 
     def _labels_with_probabilities(self) -> list[str]:
@@ -171,7 +171,7 @@ def _with_guesses(batch: pl.DataFrame, given: Sequence[str], multi_label: bool) 
 def _as_numbers(column: pl.Series) -> pl.Series:
     """Null for what is none. A spreadsheet may have saved them with a decimal comma, or as percentages."""
     numbers = column.cast(pl.Float64, strict=False).fill_nan(None)
-    if column.dtype == pl.Float64 or numbers.null_count() == as_strings(column).null_count():
+    if column.dtype == pl.Float64 or not as_strings(column.filter(numbers.is_null())).count():
         return numbers
     numbers = column.str.strip_chars(" %").str.replace(",", ".").cast(pl.Float64, strict=False)
     return numbers / column.str.contains("%").replace_strict({True: 100, False: 1}, default=1)
@@ -179,8 +179,7 @@ def _as_numbers(column: pl.Series) -> pl.Series:
 
 def _as_probabilities(column: pl.Series, source: str) -> pl.Series:
     numbers = _as_numbers(column)
-    cells = numbers if column.dtype == pl.Float64 else as_strings(column)
-    wrong = cells.filter(cells.is_not_null() & ~numbers.is_between(0, 1).fill_null(False))
+    wrong = as_strings(column.filter(~numbers.is_between(0, 1).fill_null(False))).drop_nulls()
     if len(wrong):
         raise ParcError(
             f"{source}: the column {column.name!r} has {str(wrong[0])[:80]!r}, which is no number from 0 to 1. "

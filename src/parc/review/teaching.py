@@ -37,7 +37,7 @@ def _planned(candidates: pl.DataFrame, known: pl.DataFrame, doubts: np.ndarray, 
     for _ in range(min(count, len(candidates))):
         variances = covariance.diagonal()
         gains = (covariance**2 @ weights - doubts * variances**2) / (variances + PENALTY)
-        worth = gains * doubts / (1 + taken[guesses]) ** BALANCE
+        worth = gains * doubts**2 / (1 + taken[guesses]) ** BALANCE
         worth[chosen] = -np.inf
         best = int(worth.argmax())
         chosen.append(best)

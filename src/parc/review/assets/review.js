@@ -83,7 +83,8 @@ function makeChoice(label, name, description) {
   const button = make("button", { type: "button" }, shortcut, words);
   button.addEventListener("click", (event) => {
     const movesOn = !review.multiLabel || label === null;
-    if (event.detail > 1 && movesOn) return; // a double click would answer the next row too
+    const isDoubleClick = event.detail > 1 && event.pointerType === "mouse";
+    if (isDoubleClick && movesOn) return; // it would answer the next row too
     choose(label);
     if (event.detail) element("texts").focus({ preventScroll: true }); // so that Enter does not press it again
   });
