@@ -13,13 +13,15 @@ import polars as pl
 
 from benchmarks.inputs import rows, scratch
 from parc import Classifier
+from parc.datasets.rows import sample
 from parc.formats.file import TableFile
 from parc.review.drawing import Plan, draw
 from parc.review.labelled import Labelled
 
 CHECKED = 50
 PARTS = 3
-MOST_ROWS = 500
+MOST_ROWS = 500  # of a test set: those that the experiment `adaptation` takes
+ALL = 10_000  # rows, which is more than any of these sets has
 DATA_SETS = {
     "afrisenti": ("en", ["ig", "rw", "ts", "yo"]),
     "masakhanews": ("en", ["ig", "lg", "rn", "ti"]),
@@ -62,9 +64,9 @@ class Simulation:
 def results() -> Iterator[dict[str, object]]:
     with scratch() as folder:
         for name, (source, languages) in DATA_SETS.items():
-            pool = rows(name, "pool", [source], 10_000)
+            pool = rows(name, "pool", [source], ALL)
             for language in languages:
-                test = rows(name, "test", [language], MOST_ROWS).drop_nulls("text")
+                test = sample(rows(name, "test", [language], ALL), MOST_ROWS, language).drop_nulls("text")
                 for found in Simulation(pool, test, folder).accuracies():
                     yield {"data": name, "language": language, **found}
 
