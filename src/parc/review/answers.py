@@ -67,10 +67,10 @@ def has_answers(path: Path) -> bool:
         ours = _with_column(TableFile(path), VERSION_COLUMN)
     except ParcError:
         return False
-    if ours is None:
+    if ours is None or "label" not in ours.header:
         return False
     table = _rejoined(ours)
-    return any(any(chunk.values(table.require("label"))) for chunk in table.chunks())
+    return any(any(chunk.values(table.header.index("label"))) for chunk in table.chunks())
 
 
 def answer_details(table: Table) -> pl.DataFrame:
@@ -171,7 +171,7 @@ def _whole(name: str, cells: Sequence[Any], is_escaped: bool) -> str:
     pieces = [piece for piece in map(as_text, cells) if piece]
     if is_escaped:
         pieces = [BEFORE_A_FORMULA.sub("", piece) for piece in pieces]
-    if name != "label":
+    if name != "label" or len(cells) == 1:
         return "".join(pieces)
     labels = [piece.strip() for piece in pieces if piece.strip()]
     chosen = [label for label in labels if label not in (NO_LABEL, NO_LABEL_SHOWN)]

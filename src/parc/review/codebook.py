@@ -75,7 +75,7 @@ class Codebook:
     def _class_of(self, label: str, source: str) -> str:
         key = label_key(label)
         if key not in self._spellings:
-            if len(self._spellings) == MAX_LABELS:
+            if len(self._spellings) >= MAX_LABELS:
                 raise ParcError(f"{source} has over {MAX_LABELS:,} different labels. Is it an output of parc classify?")
             if not self.multi_label and are_joined([label], self._spellings):
                 raise ParcError(

@@ -5,7 +5,7 @@ from hashlib import blake2b
 import numpy as np
 import polars as pl
 
-LOOSE_ACCENT = "[\u0300-\u036f]"
+LOOSE_ACCENT = "[\u0300-\u036f\u0653-\u0655\u1161-\u11c2\u3099\u309a]"  # and the parts of Hangul syllables
 
 
 def text_keys(text: pl.Series, text_b: pl.Series) -> pl.Series:

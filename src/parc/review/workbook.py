@@ -103,7 +103,9 @@ def _pieces(text: str) -> list[str]:
 
 
 def _label_columns(codebook: Codebook) -> list[str]:
-    count = min(len(codebook.classes), MOST_LABEL_COLUMNS) if codebook.multi_label else 1
+    if not codebook.multi_label:
+        return ["label"]
+    count = min(max(2, len(codebook.classes)), MOST_LABEL_COLUMNS)
     return ["label", *(f"label {number}" for number in range(2, count + 1))]
 
 
