@@ -19,6 +19,7 @@ SCHEMA = pl.Schema(
     dict.fromkeys(["id", "text", "text_b", "label", "origin", "source_id", "language", "typed", "typed_b"], pl.String())
 )
 TYPED = {"text": "typed", "text_b": "typed_b"}
+HASH_BYTES = 7
 
 
 def make_rows(text: Sequence[str | None], **columns: Iterable[str | None] | None) -> pl.DataFrame:
@@ -66,15 +67,23 @@ def as_pool(rows: pl.DataFrame) -> pl.DataFrame:
 
 
 def stable_hash(*parts: object) -> int:
-    return int.from_bytes(hashlib.sha256("\0".join(map(str, parts)).encode()).digest()[:7])
+    return int.from_bytes(hashlib.sha256("\0".join(map(str, parts)).encode()).digest()[:HASH_BYTES])
 
 
-def sample(rows: pl.DataFrame, size: int | None, salt: str, by: str = "id") -> pl.DataFrame:
-    """A stratified sample, in the rows' order. With one salt, a smaller sample is part of a larger one."""
+def sample(rows: pl.DataFrame, size: int | None, salt: str, by: str = "id", label_sets: bool = False) -> pl.DataFrame:
+    """A stratified sample, in the rows' order. With one salt, a smaller sample is part of a larger one.
+
+    A stratum's share is rounded to the nearest row. With `label_sets` it is rounded at random, because most sets of
+    several labels are rare, and would never be drawn.
+    """
     if size is None or size >= len(rows):
         return rows
     drawn = rows.with_columns(draw=pl.Series([stable_hash(salt, name) for name in rows[by]]))
-    turn = ((pl.col("draw").rank("ordinal") - 0.5) / pl.len()).over("label")
+    start = pl.lit(0.5)
+    if label_sets:
+        starts = {label: stable_hash(salt, "set", label) / 256**HASH_BYTES for label in rows["label"].unique()}
+        start = pl.col("label").replace_strict(starts, return_dtype=pl.Float64)
+    turn = ((pl.col("draw").rank("ordinal") - start) / pl.len()).over("label")
     chosen = drawn.with_columns(turn=turn).sort("turn", "draw").head(size)
     return rows.filter(pl.col(by).is_in(chosen[by].implode()))
 

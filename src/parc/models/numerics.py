@@ -16,7 +16,7 @@ TRAINING_NUMERICS = 1
 
 RECORDED = {
     "forward": "d9a1920f36380a3e",
-    "training": "d0a60eab8b570f69",
+    "training": "9ba2480a5dabc93c",
 }
 
 SOURCES = {

@@ -6,14 +6,20 @@ from parc.errors import ParcError
 from parc.tasks.base import Task
 from parc.tasks.classification import Classification
 from parc.tasks.multi_label import MultiLabel
+from parc.tasks.settings import TaskSettings
 
 KINDS: dict[str, Callable[[Sequence[str], bool], Task]] = {
     Classification.kind: Classification,
     MultiLabel.kind: MultiLabel,
 }
+WHOLE_TEXT_KINDS = (Classification.kind, MultiLabel.kind)
 
 
 def task_of(kind: str, classes: Sequence[str], pair: bool = False) -> Task:
     if kind not in KINDS:
         raise ParcError(f"There is no kind of task {kind!r}. Use one of: {', '.join(KINDS)}.")
     return KINDS[kind](classes, pair)
+
+
+def task_from(settings: TaskSettings) -> Task:
+    return task_of(settings.kind, settings.classes, settings.pair)

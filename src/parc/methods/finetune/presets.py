@@ -14,6 +14,8 @@ from parc.models.engine import Engine
 from parc.params import ModelParams, Params
 from parc.storage.arrays import Arrays
 from parc.tasks.base import Scores, Task
+from parc.tasks.kinds import WHOLE_TEXT_KINDS
+from parc.tasks.multi_label import MultiLabel
 from parc.training.config import SampleParams, TrainingConfig
 
 
@@ -23,6 +25,7 @@ class FinetuneParams(ModelParams, TrainingConfig):
 
 class Finetune(Method[Any]):
     Params: ClassVar[type[Params]] = FinetuneParams
+    kinds = WHOLE_TEXT_KINDS
 
     def needs(self, params: FinetuneParams) -> Needs:
         return Needs(finetuned=params.model)
@@ -34,7 +37,8 @@ class Finetune(Method[Any]):
         return data
 
     def fit(self, task: Task, data: TrainingData, params: FinetuneParams, engine: Engine) -> Arrays:
-        data = self.augment(task, split_pool(data, params.examples), params, engine)
+        data = split_pool(data, params.examples, label_sets=isinstance(task, MultiLabel))
+        data = self.augment(task, data, params, engine)
         return finetune(task, data, params.model, self.config(params), engine)
 
     def predict(

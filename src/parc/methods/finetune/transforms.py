@@ -13,15 +13,16 @@ HELD_OUT_SHARE = 0.1
 MOST_HELD_OUT = 500
 
 
-def split_pool(data: TrainingData, examples: int | None) -> TrainingData:
+def split_pool(data: TrainingData, examples: int | None, label_sets: bool = False) -> TrainingData:
     """Hold out a stratified share of the pool, and keep a stratified sample of the rest.
 
     Which rows depends on neither the seed nor the file's order.
     """
     rows = data.pool[text_order(data.pool)].with_row_index("position")
-    held_out = sample(rows, min(MOST_HELD_OUT, int(HELD_OUT_SHARE * len(rows))), "held out", by="position")
+    size = min(MOST_HELD_OUT, int(HELD_OUT_SHARE * len(rows)))
+    held_out = sample(rows, size, "held out", by="position", label_sets=label_sets)
     rest = rows.join(held_out, on="position", how="anti", maintain_order="left")
-    kept = sample(rest, examples, "examples", by="position").drop("position")
+    kept = sample(rest, examples, "examples", by="position", label_sets=label_sets).drop("position")
     # The translations of all other rows go too, so that no checkpoint is chosen on what it has seen.
     silver = translating_none_of(data.silver, data.pool.join(kept, on="id", how="anti"))
     return replace(data, pool=kept, held_out=held_out.drop("position"), silver=silver)

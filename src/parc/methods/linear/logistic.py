@@ -21,5 +21,16 @@ def logistic(features: np.ndarray, labels: np.ndarray, classes: int) -> Arrays:
     return {"weights": weights, "bias": bias}
 
 
+def one_vs_rest(features: np.ndarray, indicators: np.ndarray) -> Arrays:
+    """The same for any number of labels a row: a class-balanced regression for each."""
+    weights = np.zeros((features.shape[1], indicators.shape[1]), np.float32)
+    bias = np.where(indicators.all(0), -NEVER, NEVER).astype(np.float32)
+    for label in np.flatnonzero(indicators.any(0) & ~indicators.all(0)):
+        fitted = logistic(features, indicators[:, label].astype(int), classes=2)
+        weights[:, label] = fitted["weights"][:, 1]
+        bias[label] = fitted["bias"][1]
+    return {"weights": weights, "bias": bias}
+
+
 def pair_features(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     return np.hstack([second, np.abs(first - second), first * second])

@@ -9,7 +9,7 @@ import polars as pl
 
 from parc.methods.base import Method, Needs, Queries, State
 from parc.methods.data import TrainingData
-from parc.methods.linear.logistic import logistic, pair_features
+from parc.methods.linear.logistic import logistic, one_vs_rest, pair_features
 from parc.methods.linear.space import shortened_apart
 from parc.methods.retrieving import EncoderParams
 from parc.models.engine import Engine
@@ -17,6 +17,8 @@ from parc.params import InGrid
 from parc.retrieval.search import top_k
 from parc.storage.arrays import Arrays
 from parc.tasks.base import Scores, Task
+from parc.tasks.kinds import WHOLE_TEXT_KINDS
+from parc.tasks.multi_label import MultiLabel
 
 
 class ProbeParams(EncoderParams):
@@ -25,6 +27,7 @@ class ProbeParams(EncoderParams):
 
 class Probe(Method[ProbeParams]):
     Params = ProbeParams
+    kinds = WHOLE_TEXT_KINDS
     runs_after = "auto"  # whose pass through LaBSE also gives its embeddings
 
     def needs(self, params: ProbeParams) -> Needs:
@@ -33,7 +36,10 @@ class Probe(Method[ProbeParams]):
 
     def fit(self, task: Task, data: TrainingData, params: ProbeParams, engine: Engine) -> Arrays:
         features, vectors = _features(task, data.pool, params, engine)
-        return logistic(features, task.targets(data.pool), len(task.classes)) | {"pool": vectors}
+        targets = task.targets(data.pool)
+        if isinstance(task, MultiLabel):
+            return one_vs_rest(features, targets) | {"pool": vectors}
+        return logistic(features, targets, len(task.classes)) | {"pool": vectors}
 
     def predict(
         self, task: Task, state: State, queries: Queries, sweep: Sequence[ProbeParams], engine: Engine
