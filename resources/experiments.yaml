@@ -188,3 +188,11 @@ adaptation-bitext:
 adaptation-checked:
   - {tasks: [afrisenti], methods: [auto], shots: [0, 30, 100, 300], seeds: [0, 1, 2], sample: 500}
   - {tasks: [masakhanews], methods: [auto], shots: [0, 30, 100], seeds: [0, 1, 2]}
+
+# Any number of emotions a row, from English alone
+multi-label:
+  - &multi_label
+    tasks: [brighter]
+    languages: [ig, jv, mr, rw, sw]
+    methods: [auto, auto-unlabeled, probe]
+  - {<<: *multi_label, methods: [vote], retrievers: [labse], k: [1, 5]}

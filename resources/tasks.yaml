@@ -1,6 +1,6 @@
 # The shipped tasks. A config's `tasks` are laid over these. Paths are relative to this folder.
 # {sep} marks where the authors' program starts its second segment; only `layout: authors` uses it.
-# The descriptions, which auto-unlabeled reads, are model-written.
+# The descriptions, which auto-unlabeled reads, and auto with `codebook`, are model-written.
 
 demo-topic:
   labels: {business: Business, health: Health, sports: Sports}
@@ -124,3 +124,20 @@ masakhanews: &masakhanews
 masakhanews-dev:
   <<: *masakhanews
   dataset: masakhanews-dev
+
+# Emotions, any number a row. BRIGHTER forbids commercial use. Disgust is left out, as English lacks it.
+brighter: &brighter
+  kind: multi-label
+  dataset: brighter
+  bitext: sib200
+  labels: [anger, fear, joy, sadness, surprise]
+  descriptions:
+    anger: "Anger: I am furious, annoyed or outraged, and I insult, blame or curse someone."
+    fear: "Fear: I am afraid, worried or anxious about a danger or a threat."
+    joy: "Joy: I am happy, glad, thankful or excited, and I laugh or celebrate."
+    sadness: "Sadness: I am sad, hurt, lonely or disappointed, and I cry or grieve over a loss."
+    surprise: "Surprise: I am amazed, astonished or shocked by something that I did not expect."
+
+brighter-dev:
+  <<: *brighter
+  dataset: brighter-dev

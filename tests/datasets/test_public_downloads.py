@@ -35,6 +35,8 @@ def test_a_download_is_checked_by_its_git_blob_id():
         "afrisenti-dev",
         "masakhanews",
         "masakhanews-dev",
+        "brighter",
+        "brighter-dev",
         "gatitos",
         "seed",
     ],

@@ -1,8 +1,12 @@
 """From a table of predictions to one row of metrics a cell."""
 
+from collections.abc import Mapping
+
 import polars as pl
 
+from parc.tasks.base import Task
 from parc.tasks.classification import Classification
+from parc.tasks.multi_label import MultiLabel
 
 # The columns that say which cell a row belongs to. An axis that is not listed here follows them, before `id`.
 CELL = pl.Schema(
@@ -47,7 +51,10 @@ ROW = pl.Schema(
     }
 )
 PREDICTIONS = pl.Schema({**CELL, **ROW})
-SCORES = ["n", "accuracy", "macro_f1", "ci_low", "ci_high", "calibration_error"]
+# Only in an experiment that has a multi-label task.
+F1_SCORES = ["micro_f1", "yes_to_all_macro_f1", "yes_to_all_micro_f1"]
+F1_INTERVALS = ["macro_f1_low", "macro_f1_high", "micro_f1_low", "micro_f1_high"]
+SCORES = ["n", "accuracy", "macro_f1", *F1_SCORES, *F1_INTERVALS, "ci_low", "ci_high", "calibration_error"]
 METRICS = [*SCORES, "copied", "empty", "shortened", "in_pool", "unknown_rate"]  # the columns that follow a cell's
 
 
@@ -55,8 +62,15 @@ def axes_of(predictions: pl.DataFrame) -> list[str]:
     return predictions.columns[: predictions.columns.index("id")]
 
 
-def metrics(predictions: pl.DataFrame, keys: list[str] | None = None) -> pl.DataFrame:
-    """Cells whose test set has no labels get no row."""
+def multi_label_tasks(tasks: Mapping[str, Task]) -> dict[str, MultiLabel]:
+    return {name: task for name, task in tasks.items() if isinstance(task, MultiLabel)}
+
+
+def metrics(
+    predictions: pl.DataFrame, keys: list[str] | None = None, tasks: Mapping[str, Task] | None = None
+) -> pl.DataFrame:
+    """Cells whose test set has no labels get no row. A task that is not in `tasks` is a classification."""
+    tasks = tasks or {}
     keys = keys or axes_of(predictions)
     facts = predictions.group_by(keys, maintain_order=True).agg(
         copied=pl.col("copied").mean(),
@@ -65,5 +79,25 @@ def metrics(predictions: pl.DataFrame, keys: list[str] | None = None) -> pl.Data
         in_pool=pl.col("in_pool").sum(),
         unknown_rate=pl.col("unknown_rate").mean(),
     )
-    scores = Classification.metrics(Classification.counts(predictions, keys), keys)
-    return scores.join(facts, on=keys, nulls_equal=True, maintain_order="right").select(*keys, *METRICS)
+    unlisted = predictions.filter(~pl.col("task").is_in(list(tasks)))
+    scores = [Classification.metrics(Classification.counts(unlisted, keys), keys)]
+    scores += [task.metrics(task.counts(predictions.filter(task=name), keys), keys) for name, task in tasks.items()]
+    found = pl.concat(scores, how="diagonal").join(facts, on=keys, nulls_equal=True, maintain_order="right")
+    return _in_order(found, keys)
+
+
+def metrics_with_intervals(predictions: pl.DataFrame, tasks: Mapping[str, Task]) -> pl.DataFrame:
+    """Each cell's metrics, and for a multi-label task the intervals of its F1, which take longer."""
+    keys = axes_of(predictions)
+    found = metrics(predictions, keys, tasks)
+    if not multi_label_tasks(tasks):
+        return found
+    from parc.analysis.f1 import mean_f1  # with scipy, which is slow to import
+
+    each_task = [mean_f1(task, predictions.filter(task=name), keys) for name, task in multi_label_tasks(tasks).items()]
+    intervals = pl.concat(each_task).select(*keys, *F1_INTERVALS)
+    return _in_order(found.join(intervals, on=keys, how="left", nulls_equal=True, maintain_order="left"), keys)
+
+
+def _in_order(found: pl.DataFrame, keys: list[str]) -> pl.DataFrame:
+    return found.select(*keys, *(name for name in METRICS if name in found.columns))

@@ -18,11 +18,13 @@ from parc.tasks.whole_text import RIGHT
 # A paired test counts in whole steps. It may use this many, or this many for each disagreement if that is more.
 MOST_STEPS = 2**18
 STEPS_A_DISAGREEMENT = 32
+# A row that names no observation is taken to translate no other.
+OBSERVATION = pl.coalesce("observation", pl.format("{}\t{}", "language", "id"))
 
 
 @dataclass(frozen=True)
 class PairedTest:
-    first: float  # accuracy
+    first: float  # its score
     second: float
     rows: int
     p: float
@@ -125,9 +127,8 @@ def _whole_differences(both: pl.DataFrame) -> np.ndarray:
 
 
 def _scored(predictions: pl.DataFrame, keys: list[str]) -> pl.DataFrame:
-    """The rows with a label and a prediction. One that names no observation is taken to translate no other."""
-    observation = pl.coalesce("observation", pl.format("{}\t{}", "language", "id"))
-    scored = predictions.select(*keys, "language", "seed", observation, right=RIGHT.cast(pl.Int64))
+    """The rows with a label and a prediction."""
+    scored = predictions.select(*keys, "language", "seed", OBSERVATION, right=RIGHT.cast(pl.Int64))
     return scored.drop_nulls("right")
 
 

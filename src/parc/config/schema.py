@@ -7,6 +7,7 @@ from pydantic import Discriminator, Field, Tag, model_validator
 
 from parc.config.grid import ShippedGrid
 from parc.config.values import Count, Listed, Name, Names, OwnWords, Section, Template, Word, under
+from parc.datasets.label_sets import check_names
 from parc.params import NoBoolean
 from parc.prompts.pattern import takes_pairs
 from parc.text import MAX_LABELS, label_key
@@ -32,10 +33,14 @@ Files = dict[Name, Annotated[DataFile, under("path")]]
 
 
 class Task(Section):
+    kind: Literal["classification", "multi-label"] = "classification"
+    """Whether a row has one label, or any number."""
     labels: Annotated[dict[Word, Word], Field(max_length=MAX_LABELS), OwnWords] = {}
     """Each label and its word in a prompt. By default the pool's labels, as their own words."""
     descriptions: dict[Word, Word] = {}
-    """What each label means, for auto-unlabeled. By default its name."""
+    """What each label means, for auto-unlabeled, and for auto with `codebook`. By default its name."""
+    other: Word | None = None
+    """The label for rows that fit none. In a multi-label task, how its files say that no label applies."""
     patterns: dict[Name, Annotated[Pattern, under("template")]] = {}
     pool: Files = {}
     test: Files = {}
@@ -61,6 +66,8 @@ class Task(Section):
             "afrisenti-dev",
             "masakhanews",
             "masakhanews-dev",
+            "brighter",
+            "brighter-dev",
         ]
         | None
     ) = None
@@ -70,6 +77,8 @@ class Task(Section):
     def _consistent(self) -> Self:
         if self.labels and len({label_key(label) for label in self.labels}) < max(2, len(self.labels)):
             raise ValueError("`labels` needs two or more labels that differ by more than case and spaces")
+        if self.kind == "multi-label":
+            check_names(self.labels)
         if len({takes_pairs(pattern.template) for pattern in self.patterns.values()}) > 1:
             raise ValueError("some patterns use {text_b} and some do not. Make them two tasks")
         if not (self.test or self.dataset):

@@ -10,6 +10,7 @@ from pathlib import Path
 import polars as pl
 
 from parc.datasets.catalog import SOURCES, PublicSet, matches_checksum
+from parc.datasets.label_sets import SEPARATOR
 from parc.datasets.rows import make_rows, stable_hash, usable
 from parc.errors import ParcError
 from parc.formats.file import TableFile
@@ -114,6 +115,16 @@ def _headlines(*paths: Path) -> pl.DataFrame:
     return rows.filter(pl.col("label").is_in(NEWS_TOPICS))
 
 
+def _emotions(path: Path) -> pl.DataFrame:
+    """Those that English has. The other languages also have disgust, which no English row could teach."""
+    table = _columns(path, ["text", *EMOTIONS], separator=",")
+    if not all(table[emotion].is_in(["0", "1"]).fill_null(False).all() for emotion in EMOTIONS):
+        raise ParcError(f"{path} has an emotion that is neither 0 nor 1. Copy the file again.")
+    felt = [pl.when(pl.col(emotion) == "1").then(pl.lit(emotion)) for emotion in EMOTIONS]
+    labels = table.select(pl.concat_str(felt, separator=SEPARATOR, ignore_nulls=True)).to_series()
+    return make_rows(table["text"].to_list()).with_columns(label=labels)
+
+
 def _emotions_as_sentiments(path: Path) -> pl.DataFrame:
     """Rows with mixed feelings, or with only fear or surprise, are left out."""
     table = _columns(path, ["text", *EMOTIONS], separator=",")
@@ -173,6 +184,7 @@ READERS: dict[str, Callable[..., pl.DataFrame]] = {
     "sib200": _sib,
     "afrisenti": _tweets,
     "masakhanews": _headlines,
+    "brighter": _emotions,
     "brighter_sentiment": _emotions_as_sentiments,
     "gatitos": _dictionary,
     "seed": _aligned_lines,

@@ -1,4 +1,4 @@
-"""The tables of accuracy, in the paper's shapes, and of the differences between methods."""
+"""The tables of scores, in the paper's shapes, and of the differences between methods."""
 
 from collections.abc import Iterator
 from itertools import combinations
@@ -6,8 +6,8 @@ from typing import Any
 
 import polars as pl
 
-from parc.analysis.statistics import paired_test
-from parc.report.results import ExperimentResults
+from parc.datasets.label_sets import SEPARATOR
+from parc.report.results import NO_LABEL, YES_TO_ALL, ExperimentResults, capitalised
 from parc.report.table import Entry, Number, ReportTable
 
 WIDEST = 24  # languages side by side
@@ -19,7 +19,8 @@ def answers(results: ExperimentResults) -> list[dict[str, Any]]:
     for task in results.tasks:
         ranked = results.best(task).to_dicts()
         if ranked:
-            found.append(ranked[0] | {"next": ranked[1] if len(ranked) > 1 else None})
+            runner_up = ranked[1] if len(ranked) > 1 else None
+            found.append(ranked[0] | {"next": runner_up, "measure": results.measure(task)})
     return found
 
 
@@ -32,29 +33,36 @@ def overview(results: ExperimentResults) -> Iterator[ReportTable]:
     tasks = results.means["task"].unique(maintain_order=True).to_list()
     if len(tasks) < 2:
         return
+    measures = {task: results.measure(task).name for task in tasks}
+    is_one_measure = len(set(measures.values())) == 1
     rows: list[list[Entry]] = []
     for (name,), group in results.means.group_by("name", maintain_order=True):
-        by_task = {one["task"]: _accuracy(one) for one in group.to_dicts()}
+        by_task = {one["task"]: _score(one) for one in group.to_dicts()}
         mean = None
-        if len(by_task) == len(tasks):
-            mean = Number.percent(_mean_if_complete(group["accuracy"]), _mean_if_complete(group["published"]))
+        if is_one_measure and len(by_task) == len(tasks):
+            mean = Number.percent(_mean_if_complete(group["score"]), _mean_if_complete(group["published"]))
         rows.append([str(name), *map(by_task.get, tasks), mean])
     settings = " ".join(settings_note(results, task) for task in tasks)
-    note = f"Mean accuracy over the target languages, in percent. Unless a row says otherwise: {settings}"
-    yield ReportTable("overview", "All tasks", note, ["method", *tasks, "mean"], rows)
+    note = f"Mean {results.measure_name(tasks)} over the target languages, in percent."
+    if settings.strip():
+        note += f" Unless a row says otherwise: {settings}"
+    titles = tasks if is_one_measure else [f"{task}, {measure}" for task, measure in measures.items()]
+    yield ReportTable("overview", "All tasks", note, ["method", *titles, "mean"], rows)
 
 
 def by_language(results: ExperimentResults) -> Iterator[ReportTable]:
     for cells in results.cells.partition_by("task", maintain_order=True):
         task = cells["task"][0]
         languages = cells["language"].unique(maintain_order=True).to_list()
-        accuracies = {(cell["series"], cell["language"]): _accuracy(cell) for cell in cells.to_dicts()}
+        scores = {(cell["series"], cell["language"]): _score(cell) for cell in cells.to_dicts()}
         rows: list[list[Entry]] = []
         for mean in results.means.filter(task=task).to_dicts():
-            each_language = [accuracies.get((mean["series"], language)) for language in languages]
-            rows.append([mean["name"], *each_language, _accuracy(mean)])
-        note = f"Accuracy in percent. {settings_note(results, task)}"
+            each_language = [scores.get((mean["series"], language)) for language in languages]
+            rows.append([mean["name"], *each_language, _score(mean)])
         targets = results.targets(task)
+        if task in results.multi_label:
+            rows.append(_yes_to_all(cells, targets))
+        note = f"{capitalised(results.measure(task).name)} in percent. {settings_note(results, task)}"
         left_out = [language for language in languages if language not in targets]
         if len(left_out) > max(WIDEST, len(targets)):
             note += f" The mean is over {len(targets)} of the {len(languages)} languages: {', '.join(targets)}."
@@ -65,30 +73,33 @@ def by_language(results: ExperimentResults) -> Iterator[ReportTable]:
 
 
 def details(results: ExperimentResults) -> Iterator[ReportTable]:
+    """Of the tasks with one label a row."""
     header = ["method", "rows", "accuracy", "95% from", "to", "macro F1", "copied", "calibration error"]
     note = (
         "Means over the target languages, in percent. Copied is how often the prediction is simply the label in the "
         "first context."
     )
     for (task,), means in results.means.group_by("task", maintain_order=True):
+        if task in results.multi_label:
+            continue
         rows: list[list[Entry]] = []
         for mean in means.to_dicts():
             shares = [mean[name] for name in ("ci_low", "ci_high", "macro_f1", "copied", "calibration_error")]
-            rows.append([mean["name"], mean["n"], _accuracy(mean), *map(Number.percent, shares)])
+            rows.append([mean["name"], mean["n"], _score(mean), *map(Number.percent, shares)])
         yield ReportTable(f"{task}-means", f"{task}, means and intervals", note, header, rows)
 
 
 def paired_tests(results: ExperimentResults) -> Iterator[ReportTable]:
-    note = (
-        "Each method at its best setting, on the rows that both scored. Languages weigh equally, and seeds are "
-        "averaged. p is from a two-sided sign-flip test of the difference, in which a row and its translations flip "
-        "together (for one language and seed, McNemar's exact test). It is uncorrected for the number of comparisons."
-    )
     for task in results.tasks:
+        measure = results.measure(task)
+        note = (
+            "Each method at its best setting, on the rows that both scored. Languages weigh equally, and seeds are "
+            f"averaged. p is from {measure.test}. It is uncorrected for the number of comparisons."
+        )
         best = [(name, results.rows_of(series)) for name, series in results.best(task)["name", "series"].rows()]
         rows: list[list[Entry]] = []
         for (first, first_rows), (second, second_rows) in combinations(best, 2):
-            if test := paired_test(first_rows, second_rows):
+            if test := measure.paired_test(first_rows, second_rows):
                 rows.append([first, second, test.rows, Number.percent(test.first - test.second), Number.p(test.p)])
         if rows:
             header = ["method", "against", "rows", "difference", "p"]
@@ -99,6 +110,10 @@ def unlabelled(results: ExperimentResults) -> Iterator[ReportTable]:
     rows = results.rows.filter(pl.col("label").count().over("task", "language") == 0).drop_nulls("prediction")
     seed = pl.col("seed")
     rows = rows.filter(seed.eq_missing(seed.min().over("series", "language")))
+    if results.multi_label:  # a row counts for each of its labels
+        has_sets = pl.col("task").is_in(list(results.multi_label))
+        labels = pl.col("prediction").replace("", NO_LABEL).str.split(SEPARATOR)
+        rows = pl.concat([rows.filter(~has_sets), rows.filter(has_sets).with_columns(labels).explode("prediction")])
     counts = rows.group_by("task", "language", "series", "prediction").len().sort("series", "language", "prediction")
     if counts.is_empty():
         return
@@ -112,8 +127,16 @@ def unlabelled(results: ExperimentResults) -> Iterator[ReportTable]:
     yield ReportTable("predicted", "Predicted labels", note, header, entries)
 
 
-def _accuracy(row: dict[str, Any]) -> Number:
-    return Number.percent(row["accuracy"], row["published"])
+def _yes_to_all(cells: pl.DataFrame, targets: list[str]) -> list[Entry]:
+    """Series differ in it only if they were run on different samples."""
+    score = pl.col("yes_to_all_macro_f1")
+    languages = cells.group_by("language", maintain_order=True).agg(score.mean())
+    mean = languages.filter(pl.col("language").is_in(targets)).select(score.mean()).item()
+    return [YES_TO_ALL, *map(Number.percent, languages["yes_to_all_macro_f1"]), Number.percent(mean)]
+
+
+def _score(row: dict[str, Any]) -> Number:
+    return Number.percent(row["score"], row["published"])
 
 
 def _mean_if_complete(values: pl.Series) -> float | None:

@@ -6,7 +6,7 @@ from typing import Any
 
 import polars as pl
 
-from parc.report.results import HELP_AXES, ExperimentResults
+from parc.report.results import HELP_AXES, ExperimentResults, capitalised
 from parc.report.table import Entry, Number, ReportTable
 
 NOTABLE_POINTS = 2
@@ -14,7 +14,7 @@ NOTABLE_POINTS = 2
 
 def adaptation_tables(results: ExperimentResults) -> Iterator[ReportTable]:
     for (task,), compared in _comparisons(results).group_by("task", maintain_order=True):
-        yield _summary(str(task), compared)
+        yield _summary(str(task), compared, results.measure(task).name)
         yield _by_language(results, str(task), compared)
 
 
@@ -23,17 +23,17 @@ def _comparisons(results: ExperimentResults) -> pl.DataFrame:
     is_helped = (pl.col("adapt").fill_null("none") != "none") | (pl.col("shots").fill_null(0) > 0)
     same = ["task", "method", "language", *(axis for axis in results.settings if axis not in HELP_AXES)]
     unhelped = results.cells.filter(~is_helped).unique(same, keep="first", maintain_order=True)
-    baselines = unhelped.select(*same, baseline="name", without="accuracy")
+    baselines = unhelped.select(*same, baseline="name", without="score")
     compared = results.cells.filter(is_helped).join(baselines, on=same, nulls_equal=True, maintain_order="left")
     # Rounded, so that a loss of exactly 2 points is not counted as more.
-    return compared.with_columns(points=(100 * (pl.col("accuracy") - pl.col("without"))).round(6))
+    return compared.with_columns(points=(100 * (pl.col("score") - pl.col("without"))).round(6))
 
 
-def _summary(task: str, compared: pl.DataFrame) -> ReportTable:
+def _summary(task: str, compared: pl.DataFrame, measure: str) -> ReportTable:
     points = pl.col("points")
     summaries = compared.group_by("series", maintain_order=True).agg(
         pl.col("name").first(),
-        pl.col("without", "accuracy", "points").mean(),
+        pl.col("without", "score", "points").mean(),
         languages=pl.len(),
         gainers=(points > NOTABLE_POINTS).sum(),
         losers=(points < -NOTABLE_POINTS).sum(),
@@ -42,7 +42,7 @@ def _summary(task: str, compared: pl.DataFrame) -> ReportTable:
     )
     rows: list[list[Entry]] = []
     for one in summaries.to_dicts():
-        means = [Number.percent(one["without"]), Number.percent(one["accuracy"]), Number(one["points"])]
+        means = [Number.percent(one["without"]), Number.percent(one["score"]), Number(one["points"])]
         counts = [one["gainers"], one["losers"]]
         rows.append([one["name"], one["languages"], *means, *counts, Number(one["lowest"]), one["worst"]])
     header = [
@@ -57,7 +57,7 @@ def _summary(task: str, compared: pl.DataFrame) -> ReportTable:
         "in",
     ]
     note = (
-        "Mean accuracy in percent, over seeds and over the languages that ran both with the help and without. "
+        f"Mean {measure} in percent, over seeds and over the languages that ran both with the help and without. "
         f"Gain and lose count the languages that move by more than {NOTABLE_POINTS} points."
     )
     return ReportTable(f"{task}-adaptation", f"{task}, without and with help", note, header, rows)
@@ -74,7 +74,10 @@ def _by_language(results: ExperimentResults, task: str, compared: pl.DataFrame) 
         entries = [entry for kind in kinds for entry in _with_difference(by_kind.get(kind))]
         rows.append([str(baseline), str(language), Number.percent(cells["without"][0]), *entries])
     header = ["method", "language", "without", *(title for kind in kinds for title in (kind, "difference"))]
-    note = "Accuracy in percent, averaged over seeds. Each kind of help is shown at the largest amount that was run."
+    note = (
+        f"{capitalised(results.measure(task).name)} in percent, averaged over seeds. Each kind of help is shown at the "
+        "largest amount that was run."
+    )
     return ReportTable(f"{task}-adaptation-languages", f"{task}, help by language", note, header, rows)
 
 
@@ -89,4 +92,4 @@ def _most_of_each_kind(compared: pl.DataFrame) -> pl.DataFrame:
 def _with_difference(cell: dict[str, Any] | None) -> list[Entry]:
     if cell is None:
         return [None, None]
-    return [Number.percent(cell["accuracy"]), Number(cell["points"])]
+    return [Number.percent(cell["score"]), Number(cell["points"])]

@@ -10,7 +10,7 @@ import polars as pl
 from parc.datasets.languages import canonical_code
 from parc.datasets.rows import as_typed, read_table, usable
 from parc.report.inputs import Ranking
-from parc.report.results import ExperimentResults
+from parc.report.results import NO_LABEL, ExperimentResults
 
 MOST_CASES = 1200
 MOST_A_LANGUAGE = 60
@@ -51,10 +51,10 @@ def _case(query: dict[str, Any], nearest: NearestRows) -> dict[str, Any]:
         "task": query["task"],
         "language": query["language"],
         "id": query["id"],
-        "label": query["label"],
+        "label": _shown(query["label"]),
         "lang": canonical_code(query["language"]),
         "texts": _texts(query),
-        "predictions": dict(zip(query["series"], query["prediction"], strict=True)),
+        "predictions": dict(zip(query["series"], map(_shown, query["prediction"]), strict=True)),
         "neighbours": nearest.get((query["task"], query["language"], query["id"]), {}),
     }
 
@@ -78,6 +78,10 @@ def _ranking_name(source: str | None, encoder: str, alignment: str | None) -> st
     return f"{source} {encoder} {alignment or 'none'}"
 
 
+def _shown(label: str | None) -> str | None:
+    return NO_LABEL if label == "" else label
+
+
 def _texts(row: dict[str, Any]) -> list[str]:
     return [_shortened(text) for text in (row["text"], row["text_b"]) if text]
 
@@ -98,7 +102,7 @@ def _nearest_rows(results: ExperimentResults, chosen: pl.DataFrame, rankings: Se
         rows = neighbours["id", "similarity"].hstack(pool_rows["text", "text_b", "label"])
         for (query,), group in rows.group_by("id"):
             nearest[ranking.task, ranking.language, str(query)][name] = [
-                {"texts": _texts(row), "label": row["label"], "similarity": round(row["similarity"], 2)}
+                {"texts": _texts(row), "label": _shown(row["label"]), "similarity": round(row["similarity"], 2)}
                 for row in group.to_dicts()
             ]
     return nearest

@@ -35,7 +35,8 @@ def confidence_tables(results: ExperimentResults) -> Iterator[ReportTable]:
         for one in summaries.to_dicts():
             gaps = [one["languages"], Number.percent(one["gap"]), one["weak"], Number.percent(one["weak_gap"])]
             rows.append([one["name"], *gaps, Number.percent(one["sure"]), Number.percent(one["sure_right"])])
-        yield ReportTable(f"{task}-confidence", f"{task}, confidence against accuracy", note, header, rows)
+        its_note = f"{note} A row is right if its whole set of labels is." if task in results.multi_label else note
+        yield ReportTable(f"{task}-confidence", f"{task}, confidence against accuracy", its_note, header, rows)
 
 
 def _summaries(results: ExperimentResults) -> pl.DataFrame:

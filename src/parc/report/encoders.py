@@ -10,7 +10,7 @@ from parc.analysis.statistics import correlations
 from parc.datasets.languages import canonical_code, find
 from parc.report.figures import DASHES, Figure, panels, trend
 from parc.report.languages import COEFFICIENTS, P_NOTE, coefficients
-from parc.report.results import ExperimentResults
+from parc.report.results import ExperimentResults, capitalised
 from parc.report.table import Entry, Number, ReportTable
 
 FACTORS = {
@@ -46,25 +46,26 @@ def _vocabulary(
     results: ExperimentResults, found: pl.DataFrame, name: str, title: str
 ) -> Iterator[ReportTable | Figure]:
     task, model = found["task", "model"].row(0)
+    measure = results.measure(task).name
     uses = (pl.col("model") == model) | pl.col("model").is_null() & (pl.col("retriever") == model)
-    best = results.means.filter(uses, task=task).sort("accuracy", descending=True, maintain_order=True).head(1)
-    cells = results.cells.join(best, on="series", how="semi").select("language", pl.col("accuracy") * 100)
+    best = results.means.filter(uses, task=task).sort("score", descending=True, maintain_order=True).head(1)
+    cells = results.cells.join(best, on="series", how="semi").select("language", pl.col("score") * 100)
     table = found.pivot("measure", index="language", values="value")
     table = table.join(cells, on="language", how="left", maintain_order="left")
     sizes = [listed.wikisize if (listed := find(language)) else None for language in table["language"]]
     table = table.with_columns(wikisize=pl.Series(sizes, dtype=pl.Int64))
     factors = {factor: wording for factor, wording in FACTORS.items() if factor in table.columns}
-    method = f" Accuracy is that of {best['name'][0]}." if len(best) else ""
+    method = f" {capitalised(measure)} is that of {best['name'][0]}." if len(best) else ""
     rows: list[list[Entry]] = [
         [language, *(one if isinstance(one, int) else Number(one) for one in rest)]
-        for language, *rest in table.select("language", *factors, "accuracy").rows()
+        for language, *rest in table.select("language", *factors, "score").rows()
     ]
     note = (
         "Overlap is the share of the test set's subwords that the pool has too, bar the unknown token. A word is "
         f"what stands between spaces. WikiSize is log2 of the Wikipedia's size in MB, where it is known.{method}"
     )
     yield ReportTable(
-        f"{name}-subwords", f"{title}: subwords", note, ["language", *factors.values(), "accuracy, %"], rows
+        f"{name}-subwords", f"{title}: subwords", note, ["language", *factors.values(), f"{measure}, %"], rows
     )
 
     if best.is_empty():
@@ -72,28 +73,28 @@ def _vocabulary(
     # The pool that the method used need not be the one that overlap is measured with.
     sources = {canonical_code(source or "en") for source in (best["source"][0], found["source"][0])}
     is_target = [canonical_code(language) not in sources for language in table["language"]]
-    table = table.filter(pl.Series(is_target)).drop_nulls("accuracy")
-    tests = {wording: test for factor, wording in factors.items() if (test := correlations(table, factor, "accuracy"))}
+    table = table.filter(pl.Series(is_target)).drop_nulls("score")
+    tests = {wording: test for factor, wording in factors.items() if (test := correlations(table, factor, "score"))}
     if not tests:
         return
     rows = [[wording, *coefficients(test)] for wording, test in tests.items()]
-    header = ["accuracy against", "languages", *COEFFICIENTS]
+    header = [f"{measure} against", "languages", *COEFFICIENTS]
     note = f"Over the languages other than the pool's. {P_NOTE}{method}"
-    yield ReportTable(f"{name}-correlations", f"{title}: what accuracy goes with", note, header, rows)
-    caption = f"{title}: each language's accuracy, with least-squares lines.{method}"
-    yield Figure(f"{name}-subwords", caption, _accuracy_against(factors, table))
+    yield ReportTable(f"{name}-correlations", f"{title}: what {measure} goes with", note, header, rows)
+    caption = f"{title}: each language's {measure}, with least-squares lines.{method}"
+    yield Figure(f"{name}-subwords", caption, _score_against(factors, table, measure))
 
 
-def _accuracy_against(factors: dict[str, str], table: pl.DataFrame) -> Canvas:
+def _score_against(factors: dict[str, str], table: pl.DataFrame, measure: str) -> Canvas:
     canvas, all_axes = panels(len(factors), 3.3, 2.7)
     for axes, (factor, wording) in zip(all_axes, factors.items(), strict=True):
         known = table.drop_nulls(factor)
-        axes.scatter(known[factor], known["accuracy"], s=14)
+        axes.scatter(known[factor], known["score"], s=14)
         if len(known) <= MOST_NAMED:
-            for language, x, y in known["language", factor, "accuracy"].rows():
+            for language, x, y in known["language", factor, "score"].rows():
                 axes.annotate(canonical_code(language), (x, y), (2, 2), textcoords="offset points", fontsize=7)
-        trend(axes, known[factor], known["accuracy"])
-        axes.set(xlabel=wording, ylabel="accuracy, %")
+        trend(axes, known[factor], known["score"])
+        axes.set(xlabel=wording, ylabel=f"{measure}, %")
     return canvas
 
 

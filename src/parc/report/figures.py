@@ -17,7 +17,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure as Canvas
 
 from parc.report.languages import FACTORS
-from parc.report.results import ExperimentResults
+from parc.report.results import YES_TO_ALL, ExperimentResults, capitalised
 from parc.storage.files import atomic
 
 STYLE = {
@@ -121,17 +121,21 @@ def against_k(results: ExperimentResults) -> Iterator[Figure]:
         ks = means["k"].drop_nulls().unique().sort().to_list()
         if len(ks) < 2:
             continue
+        measure = results.measure(task).name
         patterns = means["pattern"].drop_nulls().unique(maintain_order=True).to_list()[:MOST_PANELS] or [None]
         canvas, all_axes = panels(len(patterns), 5.6 if len(patterns) == 1 else 3.2, 3)
         for axes, pattern in zip(all_axes, patterns, strict=True):
             shown = means.filter(pl.col("pattern").is_null() | pl.col("pattern").eq_missing(pattern))
             names = pl.Series([results.name(series, without=["k", "pattern"]) for series in shown.to_dicts()])
             _draw_lines(axes, shown.with_columns(line=names))
-            axes.set(xscale="log", xlabel="k", ylabel="accuracy, %", title=f"{task} {pattern or ''}")
+            if task in results.multi_label:
+                baseline = 100 * results.best(str(task))["yes_to_all_macro_f1"][0]
+                axes.axhline(baseline, color="black", linestyle=":", linewidth=1, label=YES_TO_ALL)
+            axes.set(xscale="log", xlabel="k", ylabel=f"{measure}, %", title=f"{task} {pattern or ''}")
             axes.set_xticks(ks, map(str, ks))
             axes.minorticks_off()
         canvas.legend(*all_axes[0].get_legend_handles_labels(), loc="outside right center", frameon=False)
-        caption = f"{task}: mean accuracy against k, with 95% bands."
+        caption = f"{task}: mean {measure} against k, with 95% bands."
         if means["published"].count():
             caption += " Crosses are the paper's."
         yield Figure(f"{task}-k", caption, canvas)
@@ -144,18 +148,18 @@ def _draw_lines(axes: Axes, means: pl.DataFrame) -> None:
         colour = COLOURS.get(method, "grey")
         dash = DASHES[drawn[method] % len(DASHES)]
         drawn[method] += 1
-        accuracy, low, high, published = 100 * line["accuracy", "ci_low", "ci_high", "published"].to_numpy().T
+        score, low, high, published = 100 * line["score", "ci_low", "ci_high", "published"].to_numpy().T
         if line["k"][0] is None:
-            axes.axhline(accuracy[0], color=colour, linestyle=dash, linewidth=1, label=name)
+            axes.axhline(score[0], color=colour, linestyle=dash, linewidth=1, label=name)
             continue
-        axes.plot(line["k"], accuracy, marker="o", markersize=3, color=colour, linestyle=dash, label=name)
+        axes.plot(line["k"], score, marker="o", markersize=3, color=colour, linestyle=dash, label=name)
         axes.fill_between(line["k"], low, high, color=colour, alpha=0.1, linewidth=0)
         axes.scatter(line["k"], published, marker="x", s=18, color=colour, linewidths=1)
 
 
 def heat_maps(results: ExperimentResults) -> Iterator[Figure]:
     for (task,), cells in results.cells.group_by("task", maintain_order=True):
-        caption = f"{task}: accuracy in percent, by method and language."
+        caption = f"{task}: {results.measure(task).name} in percent, by method and language."
         if cells["series"].n_unique() > MOST_LINES:
             cells = cells.join(results.best(str(task)), on="series", how="semi", maintain_order="left")
             caption += " Each method is at its best setting."
@@ -167,7 +171,7 @@ def heat_maps(results: ExperimentResults) -> Iterator[Figure]:
 
 
 def _heat_map(cells: pl.DataFrame, down: str, across: str, row_height: float) -> Canvas:
-    grid = HeatGrid.of(cells.with_columns(pl.col("accuracy") * 100), down, across, "accuracy")
+    grid = HeatGrid.of(cells.with_columns(pl.col("score") * 100), down, across, "score")
     canvas, (axes,) = panels(1, 2.4 + 0.5 * len(grid.columns), 0.8 + row_height * len(grid.rows))
     heat(axes, grid, *grid.padded_range)
     return canvas
@@ -178,7 +182,7 @@ def confusions(results: ExperimentResults) -> Iterator[Figure]:
         best = results.best(task).head(MOST_PANELS)
         rows = results.rows.filter(task=task)
         labels = pl.concat([rows["label"], rows["prediction"]]).drop_nulls().unique().sort().to_list()
-        if len(labels) > MOST_LABELS:
+        if task in results.multi_label or len(labels) > MOST_LABELS:
             continue
         side = 2.3 + 0.2 * len(labels)
         canvas, all_axes = panels(len(best), side, 0.9 * side, across=max(1, int(10.5 // side)))
@@ -194,24 +198,25 @@ def confusions(results: ExperimentResults) -> Iterator[Figure]:
         yield Figure(f"{task}-confusion", caption, canvas)
 
 
-def correlation_plots(points: pl.DataFrame) -> Iterator[Figure]:
-    lines = points.with_columns(pl.col("accuracy") * 100).partition_by("line", maintain_order=True)[:MOST_CORRELATED]
+def correlation_plots(points: pl.DataFrame, measure: str) -> Iterator[Figure]:
+    lines = points.with_columns(pl.col("score") * 100).partition_by("line", maintain_order=True)[:MOST_CORRELATED]
     if not lines:
         return
     canvas, all_axes = panels(len(lines) * len(FACTORS), 3.2, 2.6)
     for axes, (line, factor) in zip(all_axes, product(lines, FACTORS), strict=True):
         known = line.drop_nulls(factor)
         for (source,), group in known.group_by("source", maintain_order=True):
-            axes.scatter(group[factor], group["accuracy"], s=16, alpha=0.8, label=source)
-        trend(axes, known[factor], known["accuracy"])
-        axes.set(xlabel=FACTORS[factor], ylabel="accuracy, %", title=line["line"][0])
+            axes.scatter(group[factor], group["score"], s=16, alpha=0.8, label=source)
+        trend(axes, known[factor], known["score"])
+        axes.set(xlabel=FACTORS[factor], ylabel=f"{measure}, %", title=line["line"][0])
     canvas.legend(*all_axes[0].get_legend_handles_labels(), title="source", loc="outside right center", frameon=False)
-    yield Figure("correlations", "Accuracy for each pair of source and target, with least-squares lines.", canvas)
+    caption = f"{capitalised(measure)} for each pair of source and target, with least-squares lines."
+    yield Figure("correlations", caption, canvas)
 
-    grids = {line["line"][0]: HeatGrid.of(line, "source", "language", "accuracy") for line in lines}
+    grids = {line["line"][0]: HeatGrid.of(line, "source", "language", "score") for line in lines}
     grids["similarity"] = HeatGrid.of(lines[0], "source", "language", "sim")
     canvas, all_axes = panels(len(grids), 3.5, 0.9 + 0.3 * lines[0]["source"].n_unique())
     for axes, (title, grid) in zip(all_axes, grids.items(), strict=True):
         heat(axes, grid, *grid.padded_range)
         axes.set(title=title, xlabel="target", ylabel="source")
-    yield Figure("pairs", "Accuracy in percent, and similarity, by source and target language.", canvas)
+    yield Figure("pairs", f"{capitalised(measure)} in percent, and similarity, by source and target language.", canvas)

@@ -1,7 +1,9 @@
 """What a report is made from. Planning imports this, so it imports nothing heavy."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
+
+from parc.tasks.settings import TaskSettings
 
 
 @dataclass(frozen=True)
@@ -28,3 +30,4 @@ class ReportInputs:
     rankings: list[Ranking]
     notices: list[str]
     config: dict[str, Any]  # to show; `grids`, `tasks` and `translator` must be in it
+    tasks: dict[str, TaskSettings] = field(default_factory=dict)  # one that is not here is a classification

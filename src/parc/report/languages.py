@@ -1,4 +1,4 @@
-"""Accuracy against language similarity and Wikipedia size."""
+"""Scores against language similarity and Wikipedia size."""
 
 from collections.abc import Iterator
 
@@ -44,28 +44,28 @@ def coefficients(
     ]
 
 
-def language_tables(similarity: pl.DataFrame, pairs: pl.DataFrame) -> Iterator[ReportTable]:
+def language_tables(similarity: pl.DataFrame, pairs: pl.DataFrame, measure: str) -> Iterator[ReportTable]:
     paper = published_analyses() if len(_different(similarity)) == PAPER_PAIRS else {}
-    yield from _correlation_table(pairs, paper)
+    yield from _correlation_table(pairs, paper, measure)
     yield _similarity_table(similarity, paper)
 
 
-def _correlation_table(pairs: pl.DataFrame, paper: dict[str, float]) -> Iterator[ReportTable]:
+def _correlation_table(pairs: pl.DataFrame, paper: dict[str, float], measure: str) -> Iterator[ReportTable]:
     rows: list[list[Entry]] = []
     for (line,), group in pairs.group_by("line", maintain_order=True):
         method = group["method"][0] if group["published"].count() else None
         for factor, name in FACTORS.items():
-            if test := correlations(group, factor, "accuracy"):
+            if test := correlations(group, factor, "score"):
                 spearman = paper.get(f"spearman {method} {factor}")
                 pearson = paper.get(f"pearson {method} {factor}")
                 rows.append([str(line), name, *coefficients(test, spearman, pearson)])
     if rows:
-        header = ["method", "accuracy against", "pairs", *COEFFICIENTS]
+        header = ["method", f"{measure} against", "pairs", *COEFFICIENTS]
         note = (
             f"Over pairs of a source and a different target language. {P_NOTE} It takes the pairs as independent, so "
             "with several sources it is too small. WikiSize is log2 of a Wikipedia's size in MB."
         )
-        yield ReportTable("correlations", "What accuracy goes with", note, header, rows)
+        yield ReportTable("correlations", f"What {measure} goes with", note, header, rows)
 
 
 def _similarity_table(similarity: pl.DataFrame, paper: dict[str, float]) -> ReportTable:

@@ -1,4 +1,4 @@
-"""Accuracy against how many checked rows, or sentence pairs, a method was given."""
+"""Scores against how many checked rows, or sentence pairs, a method was given."""
 
 import math
 from collections.abc import Iterator
@@ -19,7 +19,7 @@ def learning_curves(results: ExperimentResults) -> Iterator[Figure]:
     for (task,), cells in results.cells.group_by("task", maintain_order=True):
         for axis, points in {"shots": _by_shots(cells), "pairs": _by_pairs(cells)}.items():
             if curves := _curves(results, points, axis):
-                yield _figure(str(task), axis, curves)
+                yield _figure(str(task), axis, curves, results.measure(task).name)
 
 
 def _by_shots(cells: pl.DataFrame) -> pl.DataFrame:
@@ -48,7 +48,7 @@ def _curves(results: ExperimentResults, points: pl.DataFrame, axis: str) -> dict
     return curves
 
 
-def _figure(task: str, axis: str, curves: dict[str, pl.DataFrame]) -> Figure:
+def _figure(task: str, axis: str, curves: dict[str, pl.DataFrame], measure: str) -> Figure:
     shown = list(curves.items())[:MOST_PANELS]
     canvas, all_axes = panels(len(shown), 5.2 if len(shown) == 1 else 3.5, 3.1)
     for axes, (name, curve) in zip(all_axes, shown, strict=True):
@@ -58,9 +58,9 @@ def _figure(task: str, axis: str, curves: dict[str, pl.DataFrame]) -> Figure:
         count = curve["language"].n_unique()
         languages = "1 language" if count == 1 else f"{count} languages"
         title = name.replace(", ", ",\n", 1) if len(name) > LONGEST_TITLE else name
-        axes.set(title=title, xlabel=UNITS[axis], ylabel=f"accuracy, %, in {languages}")
+        axes.set(title=title, xlabel=UNITS[axis], ylabel=f"{measure}, %, in {languages}")
     caption = (
-        f"{task}: accuracy against the number of {UNITS[axis]}, averaged over seeds. The bold line is the mean, and "
+        f"{task}: {measure} against the number of {UNITS[axis]}, averaged over seeds. The bold line is the mean, and "
         "each faint one is a language. The steps are evenly spaced, not to scale."
     )
     if len(curves) > len(shown):
@@ -69,12 +69,12 @@ def _figure(task: str, axis: str, curves: dict[str, pl.DataFrame]) -> Figure:
 
 
 def _draw(axes: Axes, curve: pl.DataFrame) -> None:
-    table = curve.sort("amount").pivot("language", index="amount", values="accuracy", aggregate_function="mean")
-    accuracies = 100 * table.drop("amount").to_numpy()  # [amounts, languages]
-    means = accuracies.mean(1)
+    table = curve.sort("amount").pivot("language", index="amount", values="score", aggregate_function="mean")
+    scores = 100 * table.drop("amount").to_numpy()  # [amounts, languages]
+    means = scores.mean(1)
     colour = COLOURS.get(curve["method"][0], "black")
-    opacity = min(0.4, 1.5 / math.sqrt(accuracies.shape[1]))  # 200 lines must not hide their mean
-    axes.plot(accuracies, color="grey", linewidth=0.7, alpha=opacity)
+    opacity = min(0.4, 1.5 / math.sqrt(scores.shape[1]))  # 200 lines must not hide their mean
+    axes.plot(scores, color="grey", linewidth=0.7, alpha=opacity)
     axes.plot(means, color=colour, linewidth=2, marker="o", markersize=4)
     for step, mean in enumerate(means):
         axes.annotate(f"{mean:.1f}", (step, mean), (0, 6), textcoords="offset points", ha="center", color=colour)

@@ -14,6 +14,7 @@ from parc.datasets.rows import read_table
 from parc.errors import ParcError
 from parc.report.accuracy import answers
 from parc.report.cases import cases
+from parc.report.files import FIGURES, TABLES, parts_beside
 from parc.report.inputs import ReportInputs
 from parc.report.paths import short_names, without_paths
 from parc.report.provenance import Provenance, Record, files_in, models_in, provenance, with_short_paths
@@ -21,10 +22,8 @@ from parc.report.results import ExperimentResults
 from parc.report.sections import Section, sections
 from parc.report.table import ReportTable
 from parc.storage.files import write_text
+from parc.tasks.kinds import task_from
 
-TABLES = "tables"
-FIGURES = "figures"
-SUFFIXES = (".tsv", ".tex", ".svg")
 # A name may look like a number, and `layer` may be empty throughout.
 TSV_TYPES = {**dict.fromkeys(["task", "language", "source", "target", "model"], pl.String), "layer": pl.Int64}
 
@@ -43,9 +42,9 @@ class Report:
         writers = self._writers()
         for folder in (TABLES, FIGURES):
             path.with_name(folder).mkdir(parents=True, exist_ok=True)
-            for file in path.with_name(folder).iterdir():
-                if file.suffix in SUFFIXES and f"{folder}/{file.name}" not in writers:  # of an earlier grid
-                    file.unlink()
+        for file in parts_beside(path):
+            if f"{file.parent.name}/{file.name}" not in writers:  # of an earlier grid
+                file.unlink()
         for name, write in writers.items():
             write(path.parent / name)
         write_text(path, self._html())
@@ -84,7 +83,7 @@ def build_report(inputs: ReportInputs, records: Sequence[Record]) -> Report:
     models = [*models_in(inputs.config), *(ranking.retriever for ranking in inputs.rankings)]
     if encoders is not None:
         models += encoders["model"].unique(maintain_order=True).to_list()
-    results = ExperimentResults(predictions, models)
+    results = ExperimentResults(predictions, models, {name: task_from(task) for name, task in inputs.tasks.items()})
     names = short_names(files_in(inputs.config)) | results.short_names
     notices = [*inputs.notices, *(notice for record in records for notice in record["notices"])]
     return Report(

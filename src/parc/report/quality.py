@@ -4,8 +4,7 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from parc.analysis.statistics import paired_test
-from parc.report.results import ExperimentResults, published_analyses
+from parc.report.results import ExperimentResults, capitalised, published_analyses
 from parc.report.table import Entry, Number, ReportTable
 from parc.translation.checks import FLAGS
 
@@ -47,16 +46,16 @@ def machine_against_human(results: ExperimentResults) -> Iterator[ReportTable]:
             machine = by_language.get((f"{language}-machine",), by_language.get((language,)))
             if name == language or machine is None:
                 continue
-            if test := paired_test(machine, human, across_languages=True):
-                accuracies = [Number.percent(test.first), Number.percent(test.second)]
-                rows.append([one["task"], language, one["name"], test.rows, *accuracies, Number.p(test.p)])
+            if test := results.measure(one["task"]).paired_test(machine, human, across_languages=True):
+                scores = [Number.percent(test.first), Number.percent(test.second)]
+                rows.append([one["task"], language, one["name"], test.rows, *scores, Number.p(test.p)])
     if rows:
         header = ["task", "language", "method", "rows", "machine", "human", "p"]
-        note = (
-            "Accuracy in percent on the same rows in both translations, averaged over seeds. p is from an exact "
-            "sign-flip test of the difference (for one seed, McNemar's)."
-        )
-        yield ReportTable("machine-against-human", "Accuracy on machine and human translations", note, header, rows)
+        tasks = [str(row[0]) for row in rows]
+        measure = capitalised(results.measure_name(tasks))
+        tests = ", or ".join(dict.fromkeys(results.measure(task).test for task in tasks))
+        note = f"{measure} in percent on the same rows in both translations, averaged over seeds. p is from {tests}."
+        yield ReportTable("machine-against-human", f"{measure} on machine and human translations", note, header, rows)
 
 
 def inputs(results: ExperimentResults) -> Iterator[ReportTable]:

@@ -1,20 +1,22 @@
 """An experiment's results, arranged by series: a cell's settings, over its languages and seeds."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
 import polars as pl
 
-from parc.analysis.metrics import CELL, axes_of, metrics
-from parc.analysis.statistics import mean_accuracy
+from parc.analysis.measures import Measure, measure_of
+from parc.analysis.metrics import CELL, F1_SCORES, axes_of, metrics, multi_label_tasks
 from parc.datasets.languages import canonical_code
 from parc.report.paths import is_absolute, short_names
 from parc.storage.places import RESOURCES
+from parc.tasks.base import Task
 
 # Goes before the column of an axis that is not in CELL. A user names it, so it could be `name`, `n` or `accuracy`.
 EXTRA = "axis:"
+CODEBOOK = f"{EXTRA}codebook"
 MODELS = ("model", "retriever")  # the axes whose values are shown by their short names
 PUBLISHED = ["task", "method", "model", "retriever", "pattern", "k", "source", "weights"]
 PAPER_LANGUAGES = {"af", "jv", "mn", "my", "sw", "ta", "te", "tl", "ur", "uz"}
@@ -36,11 +38,24 @@ WORDING = {
 ADAPT_WORDING = {"dictionary": "with a dictionary", "bitext": "with a bitext", "both": "with a dictionary and a bitext"}
 HELP_AXES = ("adapt", "pairs", "shots")  # what a method was given in the target language
 PLAIN = {"alignment": "none", "weights": "pretrained", "adapt": "none", "shots": 0}  # what goes without saying
+YES_TO_ALL = "yes to all"  # the baseline that gives every row every label
+NO_LABEL = "(none)"  # what is shown for a multi-label row to which none applies
+AVERAGED = ["accuracy", "macro_f1", *F1_SCORES, "copied", "calibration_error"]
+SCORED = {"series": pl.UInt32(), "n": pl.Int64(), **dict.fromkeys(["score", "ci_low", "ci_high"], pl.Float64())}
 
 
 class ExperimentResults:
-    def __init__(self, predictions: pl.DataFrame, models: Iterable[str] = ()) -> None:
-        """`models` are any others that the report names, and that these have to be told from."""
+    """Methods are compared by `score`, which is the measure of each task's kind."""
+
+    def __init__(
+        self, predictions: pl.DataFrame, models: Iterable[str] = (), tasks: Mapping[str, Task] | None = None
+    ) -> None:
+        """`models` are any others that the report names, and that these have to be told from.
+
+        A task that is not in `tasks` is a classification.
+        """
+        self._tasks = tasks or {}
+        self.multi_label = multi_label_tasks(self._tasks)
         extra = {axis: EXTRA + axis for axis in axes_of(predictions) if axis not in CELL}
         predictions = predictions.rename(extra)
         axes = [axis for axis in axes_of(predictions) if axis not in ("language", "seed")]
@@ -54,6 +69,13 @@ class ExperimentResults:
         self.usual = {task: _usual(series.filter(task=task), self.settings) for task in self.tasks}
         names = [self.name(one) for one in series.to_dicts()]
         self.series = series.with_columns(name=pl.Series(names, dtype=pl.String))
+
+    def measure(self, task: object) -> Measure:
+        return measure_of(self._tasks.get(str(task)))
+
+    def measure_name(self, tasks: Iterable[str]) -> str:
+        """For a table of several tasks, which may be of several kinds."""
+        return " or ".join(sorted({self.measure(task).name for task in tasks})) or "accuracy"
 
     def name(self, series: dict[str, Any], without: Sequence[str] = ()) -> str:
         usual = self.usual[series["task"]]
@@ -95,11 +117,18 @@ class ExperimentResults:
         return self.rows.join(targets, on=["task", "language"], how="semi", maintain_order="left")
 
     @cached_property
+    def each_seed(self) -> pl.DataFrame:
+        """The metrics of each series, language and seed."""
+        found = metrics(self.rows, ["task", "series", "language", "seed"], self._tasks)
+        lacking = [pl.lit(None, pl.Float64).alias(name) for name in AVERAGED if name not in found.columns]
+        scores = [pl.when(task=task).then(self.measure(task).column) for task in self.tasks]
+        return found.with_columns(*lacking, score=pl.coalesce(*scores, pl.lit(None, pl.Float64))).drop("task")
+
+    @cached_property
     def cells(self) -> pl.DataFrame:
         """For each series and language, the mean of its seeds' metrics, with the paper's accuracy where it has one."""
-        each_seed = metrics(self.rows, ["series", "language", "seed"])
-        cells = each_seed.group_by("series", "language", maintain_order=True).agg(
-            pl.col("accuracy", "macro_f1", "copied", "calibration_error").mean()
+        cells = self.each_seed.group_by("series", "language", maintain_order=True).agg(
+            pl.col("score", *AVERAGED).mean()
         )
         cells = cells.join(self.series, on="series", maintain_order="left")
         on = [*PUBLISHED, "alignment", "language"]
@@ -111,14 +140,15 @@ class ExperimentResults:
         paper = pl.col("published")
         cells = self.cells.join(self.target_rows.select("series", "language").unique(), on=["series", "language"])
         plain_means = cells.group_by("series").agg(
-            pl.col("macro_f1", "copied", "calibration_error").mean(),
+            pl.col(AVERAGED).mean(),
             languages=pl.len(),
             the_ten=(pl.len() == len(PAPER_LANGUAGES)) & pl.col("language").is_in(PAPER_LANGUAGES).all(),
             of_cells=pl.when(paper.is_not_null().all()).then(paper.mean()),
         )
         stated = published().filter(language="mean").drop("language")
+        scores = [self.measure(task).mean(self.target_rows.filter(task=task), ["series"]) for task in self.tasks]
         return (
-            self.series.join(mean_accuracy(self.target_rows, ["series"]), on="series")
+            self.series.join(pl.concat([pl.DataFrame(schema=SCORED), *scores], how="vertical_relaxed"), on="series")
             .join(plain_means, on="series")
             .join(stated, on=[*PUBLISHED, "alignment"], how="left", nulls_equal=True)
             .with_columns(published=pl.coalesce(pl.when("the_ten").then(paper), "of_cells"))
@@ -126,12 +156,17 @@ class ExperimentResults:
         )
 
     def best(self, task: str) -> pl.DataFrame:
-        """Each method's most accurate series, the best first."""
-        ranked = self.means.filter(task=task).sort(pl.col("accuracy").round(9), descending=True, maintain_order=True)
+        """Each method's series with the highest score, the best first."""
+        ranked = self.means.filter(task=task).sort(pl.col("score").round(9), descending=True, maintain_order=True)
         return ranked.unique("method", keep="first", maintain_order=True)
 
     def rows_of(self, series: int) -> pl.DataFrame:
         return self.target_rows.filter(series=series)
+
+
+def capitalised(words: str) -> str:
+    """Unlike `str.capitalize`, this leaves "F1" as it is."""
+    return words[:1].upper() + words[1:]
 
 
 def published() -> pl.DataFrame:
@@ -152,6 +187,8 @@ def _has_short_name(axis: str, value: Any) -> bool:
 
 
 def _wording(axis: str, value: Any) -> str:
+    if axis == CODEBOOK:
+        return "with the codebook" if value else "without the codebook"
     if axis.startswith(EXTRA):
         return f"{axis.removeprefix(EXTRA)}={value}"
     if axis == "adapt":
@@ -165,7 +202,7 @@ def _usual(series: pl.DataFrame, settings: Sequence[str]) -> dict[str, Any]:
     """The values that most of one task's series have."""
     usual = {}
     for axis in settings:
-        if axis in ("silver", *HELP_AXES):  # said of a whole table, it would mislead
+        if axis in ("silver", CODEBOOK, *HELP_AXES):  # said of a whole table, it would mislead
             continue
         if axis.startswith(EXTRA) and _is_optional(series, axis):  # unsaid, a value would read the same as none
             continue

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from parc.report import accuracy, figures, quality
+from parc.report import accuracy, figures, label_sets, quality
 from parc.report.adaptation import adaptation_tables
 from parc.report.confidence import confidence_tables
 from parc.report.encoders import encoder_parts
@@ -29,19 +29,25 @@ def sections(
     encoders: pl.DataFrame | None,
 ) -> list[Section]:
     parts: dict[str, list[ReportTable | Figure]] = {}
-    parts["Accuracy"] = [
+    parts["Scores" if results.multi_label else "Accuracy"] = [
         *accuracy.overview(results),
         *accuracy.by_language(results),
         *over_seeds(results),
         *accuracy.unlabelled(results),
     ]
+    parts["Labels"] = list(label_sets.by_label(results))
     parts["Adaptation"] = [*adaptation_tables(results), *learning_curves(results)]
     parts["Confidence"] = list(confidence_tables(results))
     parts["Figures"] = [*figures.against_k(results), *figures.heat_maps(results), *figures.confusions(results)]
-    parts["Differences"] = [*accuracy.details(results), *accuracy.paired_tests(results)]
+    parts["Differences"] = [
+        *accuracy.details(results),
+        *label_sets.means_tables(results),
+        *accuracy.paired_tests(results),
+    ]
     if similarity is not None:
         pairs = points(results, similarity)
-        parts["Languages"] = [*figures.correlation_plots(pairs), *language_tables(similarity, pairs)]
+        measure = results.measure_name(pairs["task"].unique())
+        parts["Languages"] = [*figures.correlation_plots(pairs, measure), *language_tables(similarity, pairs, measure)]
     if encoders is not None:
         parts["Encoders"] = list(encoder_parts(results, encoders))
     if validation is not None:

@@ -11,9 +11,11 @@ from parc.config.load import load_config
 from parc.errors import ParcError, reported
 from parc.methods.registry import find_methods_in
 from parc.models.hardware import expects_gpu
+from parc.report.files import PAGE, parts_beside
+from parc.storage.checksums import delete_with_checksum
 from parc.storage.places import SHIPPED
 from parc.translation.settings import URL_VARIABLE
-from parc.workflow import snakemake_internals
+from parc.workflow import paths, snakemake_internals
 from parc.workflow.planning.early_checks import check_methods
 from parc.workflow.planning.planner import Planner
 from parc.workflow.planning.project import Project, method_folders
@@ -48,6 +50,14 @@ def model_threads(cores: int, gpus: int, device: str) -> int:
     return share
 
 
+def _delete_report_parts(outputs: list[str], dry_run: bool) -> None:
+    pages = [Path(output) for output in outputs if Path(output).match(paths.result("*", PAGE))]
+    for part in (part for page in pages for part in parts_beside(page)):
+        print(f"Would delete {part}" if dry_run else f"Deleting {part}", file=sys.stderr)
+        if not dry_run:
+            part.unlink()
+
+
 class Jobs:
     """Each method that takes a rule's name returns a function of that rule's wildcards."""
 
@@ -60,7 +70,8 @@ class Jobs:
         self._stamps: PlannedStamps | ListedStamps = ListedStamps()
         if snakemake_internals.is_main_process(workflow):
             snakemake_internals.clear_dead_locks()
-            self._stamps = PlannedStamps(self._planner)
+            snakemake_internals.after_deleting_all_output(workflow, _delete_report_parts)
+            self._stamps = PlannedStamps(self._planner, self._discard)
         self._known: dict[tuple[str, ...], StampFile] = {}
         self.gpus = int(project.config.request_gpus)
         self.model_threads = model_threads(*snakemake_internals.cores_and_gpus(workflow), project.config.device)
@@ -95,6 +106,13 @@ class Jobs:
         with self._explained():
             check_methods(self._stamps.jobs)
         snakemake_internals.drop_idle_rate_limit(self._workflow)
+
+    def _discard(self, damaged: Path) -> None:
+        """Only a real run deletes it. A dry run lists the same jobs all the same."""
+        if snakemake_internals.is_dry_run(self._workflow):
+            snakemake_internals.treat_as_missing(damaged)
+        elif snakemake_internals.runs_jobs(self._workflow):
+            delete_with_checksum(damaged)
 
     def _runs_model(self, rule: str, wildcards: Wildcards) -> bool:
         return self._stamp_file(rule, wildcards).stamp.runtime is not None

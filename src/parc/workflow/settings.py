@@ -10,6 +10,7 @@ from typing import Any, ClassVar
 from parc.analysis.encoder_study import EncoderStudy
 from parc.datasets.catalog import PublicSet
 from parc.report.inputs import ReportInputs
+from parc.tasks.settings import TaskSettings
 from parc.translation.settings import TranslatorSettings
 
 Inputs = dict[str, list[str]]  # other jobs' outputs, by their names in the rule
@@ -66,9 +67,12 @@ class Shard:
 
 
 @dataclass(frozen=True)
-class TaskSettings:
-    classes: list[str]
-    pair: bool
+class Labelling:
+    """What a set's labels have to be."""
+
+    kind: str = "classification"
+    classes: list[str] | None = None  # by default, any
+    other: str | None = None  # for multi-label: how a file says that none applies
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -78,7 +82,7 @@ class Prepare(Settings):
     public: PublicSet | None = None  # if there is no file
     mirror: str | None = None
     split: str
-    classes: list[str] | None
+    labelling: Labelling
     pair: bool
     as_is: bool = False  # keeps a pool's order and its repeated rows, which validation has to see
     sample: int | None = None
@@ -234,6 +238,7 @@ class Fit(Settings):
 @dataclass(frozen=True, kw_only=True)
 class ExportModel(Settings):
     stage = "export_model"
+    task: TaskSettings
     checkpoint: str
     base: str
 
@@ -315,6 +320,7 @@ class Aggregate(Settings):
     stage = "aggregate"
     tables: list[str]
     cells: list[Axes]  # in the grid's order
+    tasks: dict[str, TaskSettings]
 
     def inputs(self) -> Inputs:
         return {"tables": self.tables}

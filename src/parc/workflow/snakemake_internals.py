@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -19,6 +20,47 @@ def config_files(workflow: Any) -> list[Path]:
 def is_main_process(workflow: Any) -> bool:
     """False in the Snakemake that runs one job on a cluster's node."""
     return workflow.is_main_process
+
+
+def is_dry_run(workflow: Any) -> bool:
+    """This and `runs_jobs` are known once Snakemake builds its graph."""
+    return workflow.dryrun
+
+
+def runs_jobs(workflow: Any) -> bool:
+    """False for a dry run, and for --summary, --dag and their like."""
+    return workflow.executor_plugin is not None and not workflow.dryrun
+
+
+def treat_as_missing(path: Path) -> None:
+    """For the rest of this process."""
+    _missing_paths().add(str(path))
+
+
+@cache
+def _missing_paths() -> set[str]:
+    from snakemake.io import _IOFile
+
+    missing: set[str] = set()
+    exists = _IOFile.exists
+
+    async def exists_unless_missing(file: Any) -> bool:
+        return str(file) not in missing and await exists(file)
+
+    _IOFile.exists = exists_unless_missing
+    return missing
+
+
+def after_deleting_all_output(workflow: Any, then: Callable[[list[str], bool], None]) -> None:
+    """--delete-all-output has no hook. `then` gets the jobs' outputs, and whether this is a dry run."""
+    delete_output = workflow.delete_output
+
+    def delete_more(only_temp: bool = False, dryrun: bool = False) -> None:
+        delete_output(only_temp=only_temp, dryrun=dryrun)
+        if not only_temp:
+            then([str(output) for job in workflow.dag.jobs for output in job.output], dryrun)
+
+    workflow.delete_output = delete_more
 
 
 def cores_and_gpus(workflow: Any) -> tuple[int, int]:

@@ -5,6 +5,7 @@ import inspect
 import os
 import sys
 import uuid
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -27,8 +28,10 @@ class StampFile:
 
 
 class PlannedStamps:
-    def __init__(self, planner: Planner) -> None:
+    def __init__(self, planner: Planner, discard: Callable[[Path], None] = delete_with_checksum) -> None:
+        """`discard` is given each input that is damaged."""
         self.planner = planner
+        self._discard = discard
         self.jobs: list[Settings] = []
         self._checked_inputs: set[str] = set()
         self._manifest = STATE / f"parc-{uuid.uuid4().hex}.manifest"
@@ -42,7 +45,7 @@ class PlannedStamps:
         stamp = self._stamp(rule, settings)
         path = write_stamp(stamp, _folder(rule, wildcards))
         self.jobs.append(settings)
-        self._delete_damaged([path for inputs in stamp.inputs.values() for path in inputs])
+        self._discard_damaged([path for inputs in stamp.inputs.values() for path in inputs])
         STATE.mkdir(exist_ok=True)
         with self._manifest.open("a", encoding="utf-8") as manifest:
             print(path, file=manifest)
@@ -62,11 +65,11 @@ class PlannedStamps:
             code=project.versions.of_stage(settings.stage),
         )
 
-    def _delete_damaged(self, inputs: list[str]) -> None:
+    def _discard_damaged(self, inputs: list[str]) -> None:
         for path in set(inputs) - self._checked_inputs:
             if is_damaged(Path(path), thorough=False):
                 print(f"notice: {path} is damaged, and will be rebuilt when it is needed.", file=sys.stderr)
-                delete_with_checksum(Path(path))
+                self._discard(Path(path))
         self._checked_inputs.update(inputs)
 
 

@@ -6,7 +6,7 @@ from parc.errors import ParcError
 from parc.methods.registry import method_named
 from parc.models.engine import Engine
 from parc.storage.files import canonical
-from parc.tasks.classification import Classification
+from parc.tasks.kinds import task_from
 from parc.workflow import paths
 from parc.workflow.settings import Predict, Settings
 
@@ -25,7 +25,7 @@ def check_methods(jobs: Iterable[Settings]) -> None:
             checked.add(key)
             method = method_named(sweep.method)
             try:
-                method.check(Classification(job.task.classes, job.task.pair), method.Params(**sweep.params[0]), engine)
+                method.check(task_from(job.task), method.Params(**sweep.params[0]), engine)
             except ParcError as error:
                 pattern = f", pattern {axes['pattern']}" if "pattern" in axes else ""
                 raise ParcError(f"tasks.{axes['task']}{pattern}: {error}") from None

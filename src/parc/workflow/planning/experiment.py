@@ -8,7 +8,9 @@ from parc.config.load import grids_of
 from parc.datasets import languages
 from parc.errors import ParcError
 from parc.methods.adaptation.params import AdaptationParams
+from parc.methods.registry import declared_axes
 from parc.params import ModelParams
+from parc.tasks.settings import TaskSettings
 from parc.workflow import paths
 from parc.workflow.planning.origins import ENGLISH
 from parc.workflow.planning.project import Project
@@ -70,6 +72,7 @@ class Experiment:
         for grid in self.grids:
             for task in grid.tasks:
                 self._add(grid, project.sets(task))
+            self._note_unused_help(grid)
         self.cells = list(self._cells.values())
         for cell in self.cells:
             self._check_sets_of(cell)
@@ -78,6 +81,12 @@ class Experiment:
         self.studies = list(self._studies.values())
         if not (self.cells or self.checks or self.language_pairs or self.studies):
             raise ParcError(f"the experiment {name!r} has no cells. Give it `methods` and `languages`.")
+
+    @property
+    def tasks(self) -> dict[str, TaskSettings]:
+        """Those that have cells."""
+        names = dict.fromkeys(cell.series.task for cell in self.cells)
+        return {name: self.project.sets(name).settings for name in names}
 
     def gates(self, task: str, split: str, language: str) -> list[str]:
         """What shows that a set has met the config's thresholds, if it has to."""
@@ -124,6 +133,22 @@ class Experiment:
             notice = f"The task {sets.name} has no {source} pool here, so the cells that need it are skipped."
             if not sets.origins.has_pool(source) and notice not in self.notices:
                 self.notices.append(notice)
+
+    def _note_unused_help(self, grid: Grid) -> None:
+        """Help such as `adapt` and `shots`, which only a grid has axes for. Unsaid, it would seem to do no good."""
+        for axis, params in declared_axes().items():
+            is_default = grid.values_of(params, axis) == [params.grid_default(axis)]
+            if axis in params.options() or is_default or self._has_axis(grid, axis):
+                continue
+            methods = ", ".join(grid.methods) or "none"
+            remedy = "auto with `adapt: bitext`" if axis == "pairs" else "auto"
+            self.notices.append(f"`{axis}` changes nothing for its grid's methods ({methods}). It is for {remedy}.")
+
+    def _has_axis(self, grid: Grid, axis: str) -> bool:
+        all_sets = map(self.project.sets, grid.tasks)
+        return any(
+            axis in one.axes for sets in all_sets for name in grid.methods for one in series_of(grid, sets, name)
+        )
 
     def _note_missing_target_data(self) -> None:
         lacking: dict[tuple[str, str], dict[str, None]] = defaultdict(dict)

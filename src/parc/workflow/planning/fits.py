@@ -75,10 +75,14 @@ class Fits:
 
     def export_model(self, name: str) -> ExportModel:
         key = self.names.find(name)
-        base = self.fits[key].series.needs.finetuned
+        series = self.fits[key].series
+        base = series.needs.finetuned
         if base is None:
             raise ParcError(f"{name} trains no model, so there is none to export.")
-        return ExportModel(checkpoint=paths.fit(self.experiment.name, self.names.of(key)), base=base, models=[base])
+        checkpoint = paths.fit(self.experiment.name, self.names.of(key))
+        return ExportModel(
+            task=self.project.sets(series.task).settings, checkpoint=checkpoint, base=base, models=[base]
+        )
 
     def _earlier(self, series: Series) -> list[str]:
         """The first fit of the method that this one runs after, with the same pool and no setting at odds."""

@@ -17,7 +17,7 @@ from parc.workflow.settings import Aggregate, Encoders, Report, Similarity, Vali
 
 def aggregate(experiment: Experiment, predictions: Predictions) -> Aggregate:
     cells = [cell.series.axes | {"language": cell.language} for cell in experiment.cells]
-    return Aggregate(tables=predictions.all_paths(), cells=cells)
+    return Aggregate(tables=predictions.all_paths(), cells=cells, tasks=experiment.tasks)
 
 
 def validation_table(experiment: Experiment) -> ValidationTable:
@@ -53,6 +53,7 @@ def report(experiment: Experiment, rankings: Rankings) -> Report:
         rankings=_neighbour_tables(experiment, rankings),
         notices=experiment.notices,
         config=_shown_config(experiment),
+        tasks=experiment.tasks,
     )
     return Report(report=shown, metrics=paths.result(experiment.name, "metrics.tsv"))
 

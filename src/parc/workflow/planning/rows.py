@@ -10,7 +10,7 @@ from parc.workflow import paths
 from parc.workflow.planning.origins import ENGLISH
 from parc.workflow.planning.project import Project
 from parc.workflow.planning.sets import RowSet, TaskSets
-from parc.workflow.settings import Embed, Gate, Originals, Prepare, References, Translate, Validate
+from parc.workflow.settings import Embed, Gate, Labelling, Originals, Prepare, References, Translate, Validate
 
 
 def prepare(project: Project, task: str, split: str, language: str, variant: str) -> Prepare:
@@ -24,7 +24,7 @@ def prepare(project: Project, task: str, split: str, language: str, variant: str
     is_labelled = split in ("pool", "test")
     settings = Prepare(
         split=split,
-        classes=sets.classes if is_labelled else None,
+        labelling=sets.labelling if is_labelled else Labelling(),
         pair=sets.pair if is_labelled else True,
         as_is="as" in axes,
         sample=sample,

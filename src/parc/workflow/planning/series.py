@@ -12,9 +12,11 @@ from parc.config.load import suggest
 from parc.datasets.languages import canonical_code
 from parc.errors import ParcError
 from parc.methods.base import Method, Needs
+from parc.methods.core import check_kind, check_takes_other
 from parc.methods.registry import method_named
 from parc.params import Params
 from parc.storage.files import canonical
+from parc.tasks.kinds import task_from
 from parc.workflow.planning.sets import TaskSets
 from parc.workflow.settings import Axes
 
@@ -35,7 +37,8 @@ class Series:
     @cached_property
     def axes(self) -> Axes:
         """Its columns in the results."""
-        used = [name for name in self.params.axes() if name not in self.params.unused()]
+        left_out = self.params.unused() | self._switched_off
+        used = [name for name in self.params.axes() if name not in left_out]
         axes: Axes = {"task": self.task, "method": self.method.name}
         axes |= {name: _as_cell(getattr(self.params, name)) for name in used}
         if "pattern" in used:
@@ -59,6 +62,12 @@ class Series:
         defaults = {name: self.params.grid_default(name) for name in self.params.axes()}
         return {axis: value for axis, value in axes.items() if value != defaults.get(axis)}
 
+    @property
+    def _switched_off(self) -> set[str]:
+        """A switch that only grids have, such as `codebook`, adds no column to the results while it is off."""
+        only_in_grid = set(self.params.axes()) - set(self.params.options())
+        return {name for name in only_in_grid if getattr(self.params, name) is False}
+
     def is_aligned_for(self, language: str) -> bool:
         """Whether that language's embeddings are rotated onto the pool's."""
         is_foreign = self.source is not None and canonical_code(language) != canonical_code(self.source)
@@ -79,6 +88,7 @@ def sources_of(grid: Grid, sets: TaskSets) -> list[str]:
 def series_of(grid: Grid, sets: TaskSets, name: str) -> Iterator[Series]:
     """Those of one method. A setting that makes no difference to it gives the same series again."""
     method = method_named(name)
+    _check_fit_for_task(method, sets)
     axes = sorted(method.Params.axes(), key=_position)
     for values in product(*(_values(grid, sets, method.Params, axis) for axis in axes)):
         chosen = dict(zip(axes, values, strict=True))
@@ -87,6 +97,16 @@ def series_of(grid: Grid, sets: TaskSets, name: str) -> Iterator[Series]:
         silver = _silver(grid, sets, name, needs)
         for source in _sources(grid, sets, name, needs):
             yield Series(sets.name, method, params, chosen.get("pattern"), source, silver)
+
+
+def _check_fit_for_task(method: Method[Any], sets: TaskSets) -> None:
+    settings = sets.settings
+    try:
+        check_kind(method, task_from(settings))
+        if settings.other is not None:
+            check_takes_other(method, settings.pair)
+    except ParcError as error:
+        raise ParcError(f"tasks.{sets.name}: {error}") from None
 
 
 def _position(axis: str) -> int:

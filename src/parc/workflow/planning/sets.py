@@ -6,15 +6,18 @@ from functools import cached_property
 from parc.config.load import suggest
 from parc.config.schema import Config, Pattern
 from parc.datasets.catalog import PublicSet
+from parc.datasets.label_sets import without_other
 from parc.datasets.languages import canonical_code
 from parc.errors import ParcError
 from parc.prompts.pattern import default_pattern, takes_pairs
+from parc.tasks.multi_label import MultiLabel
+from parc.tasks.settings import TaskSettings
 from parc.text import by_label, label_key
 from parc.workflow import paths
 from parc.workflow.planning.origins import ENGLISH, Origins
 from parc.workflow.planning.user_files import Contents, Requirements, contents_of
 from parc.workflow.planning.versions import Versions
-from parc.workflow.settings import Shard, TaskSettings, UserFile
+from parc.workflow.settings import Labelling, Shard, UserFile
 
 
 @dataclass(frozen=True)
@@ -42,13 +45,26 @@ class TaskSets:
 
     @cached_property
     def classes(self) -> list[str]:
-        if self.task.labels:
-            return sorted(self.task.labels)
-        pool = self.origins.find("pool", self.origins.default_source or ENGLISH)
-        labels = self.contents(pool, Requirements()).labels if isinstance(pool, UserFile) else []
+        labels = list(self.task.labels) or self._labels_in_pool()
+        other = self.task.other
+        if self.task.kind == MultiLabel.kind:
+            labels = without_other(labels, other)
+        elif other is not None and label_key(other) not in map(label_key, labels):
+            labels = [*labels, other]
         if len(labels) < 2:
             raise ParcError(f"tasks.{self.name}: list its `labels`, or give it a pool with two or more.")
-        return labels
+        return sorted(labels)
+
+    @property
+    def other(self) -> str | None:
+        """The class of the rows that fit none of the rest. A multi-label task has none, whatever it calls them."""
+        if self.task.other is None:
+            return None
+        return next((label for label in self.classes if label_key(label) == label_key(self.task.other)), None)
+
+    @property
+    def labelling(self) -> Labelling:
+        return Labelling(self.task.kind, self.classes, self.task.other)
 
     @cached_property
     def pair(self) -> bool:
@@ -57,11 +73,11 @@ class TaskSets:
         test = self.origins.first_test_set
         if isinstance(test, PublicSet):
             return test.reader == "xnli"
-        return self.contents(test, Requirements()).pair
+        return self.contents(test, Requirements(self.labelling)).pair
 
     @property
     def settings(self) -> TaskSettings:
-        return TaskSettings(self.classes, self.pair)
+        return TaskSettings(self.task.kind, self.classes, self.pair, self.other)
 
     @cached_property
     def patterns(self) -> dict[str, Pattern]:
@@ -72,7 +88,12 @@ class TaskSets:
 
     @property
     def descriptions(self) -> dict[str, str]:
-        return self._by_label(self.task.descriptions, "descriptions")
+        """The name of `other` is no description of it."""
+        given = self.task.descriptions
+        descriptions = self._by_label(given, "descriptions")
+        if self.other is not None and label_key(self.other) not in map(label_key, given):
+            del descriptions[self.other]
+        return descriptions
 
     def get(self, split: str, language: str, sample: int | None = None) -> RowSet:
         if (split, language, sample) not in self._sets:
@@ -103,7 +124,7 @@ class TaskSets:
             return
         origin = self.origins.find("pool", source) or self.origins.find("pool", ENGLISH)
         if isinstance(origin, UserFile):
-            self.contents(origin, Requirements(self.classes, self.pair, labelled=True))
+            self.contents(origin, Requirements(self.labelling, self.pair, labelled=True))
         self._labelled_pools.add(source)
 
     def dictionary(self, language: str) -> UserFile:
@@ -118,6 +139,12 @@ class TaskSets:
 
     def contents(self, file: UserFile, required: Requirements) -> Contents:
         return contents_of(file, required, self.versions)
+
+    def _labels_in_pool(self) -> list[str]:
+        pool = self.origins.find("pool", self.origins.default_source or ENGLISH)
+        if not isinstance(pool, UserFile):
+            return []
+        return self.contents(pool, Requirements(Labelling(self.task.kind, other=self.task.other))).labels
 
     def _prepared(self, split: str, language: str, sample: int | None) -> RowSet:
         if sample:
@@ -135,9 +162,9 @@ class TaskSets:
         if split == "bitext":
             contents = self.contents(origin, Requirements(pair=True))
         else:
-            contents = self.contents(origin, Requirements(self.classes, self.pair, own_ids=split == "test"))
+            contents = self.contents(origin, Requirements(self.labelling, self.pair, own_ids=split == "test"))
         translated = self.task.parallel and canonical_code(language) != ENGLISH
-        return RowSet(name, path, contents.rows, bool(contents.labels), translated)
+        return RowSet(name, path, contents.rows, contents.labelled, translated)
 
     def _translated(self, split: str, language: str, sample: int | None) -> RowSet:
         if not (self.config.translator and self.origins.key(split, ENGLISH)):
@@ -158,7 +185,7 @@ class TaskSets:
         return replace(rows, name=name, path=paths.rows(self.name, name))
 
     def _by_label(self, given: dict[str, str], key: str) -> dict[str, str]:
-        for label in given:
+        for label in without_other(given, self.task.other):
             if label_key(label) not in map(label_key, self.classes):
                 raise ParcError(f"tasks.{self.name}.{key}: there is no label {label!r}.{suggest(label, self.classes)}")
         return by_label(given, self.classes)

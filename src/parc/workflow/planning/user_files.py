@@ -1,6 +1,6 @@
 """Read a user's file through while planning, so that a bad one stops the run before any job starts."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
 import msgspec
@@ -9,12 +9,12 @@ from parc.config.schema import DataFile
 from parc.storage.files import digest, write_text
 from parc.workflow import paths
 from parc.workflow.planning.versions import Versions
-from parc.workflow.settings import UserFile
+from parc.workflow.settings import Labelling, UserFile
 
 
 @dataclass(frozen=True)
 class Requirements:
-    classes: list[str] | None = None
+    labelling: Labelling = Labelling()
     pair: bool | None = None
     labelled: bool = False
     own_ids: bool = False
@@ -24,6 +24,7 @@ class Requirements:
 class Contents:
     rows: int
     pair: bool
+    labelled: bool
     labels: list[str]
 
 
@@ -34,7 +35,7 @@ def user_file(given: DataFile) -> UserFile:
 def contents_of(file: UserFile, required: Requirements, versions: Versions) -> Contents:
     """The answer is kept under a digest of the question, so a large file is read only when it has changed."""
     content = versions.of_file(file.path) if Path(file.path).is_file() else None
-    question = digest([vars(file), vars(required), content, versions.of_stage("prepare")])
+    question = digest([vars(file), asdict(required), content, versions.of_stage("prepare")])
     answer = Path(paths.STAMPS, "files", f"{question}.json")
     try:
         return msgspec.json.decode(answer.read_bytes(), type=Contents)
@@ -45,8 +46,13 @@ def contents_of(file: UserFile, required: Requirements, versions: Versions) -> C
 
 
 def _read(file: UserFile, required: Requirements) -> Contents:
-    from parc.workflow.stages.prepare import open_rows
+    from parc.workflow.stages.prepare import labels_of, open_rows
 
-    reader = open_rows(file, required.pair, required.labelled)
-    rows = reader.read_all(required.classes, required.labelled, required.own_ids)
-    return Contents(len(rows), rows["text_b"].count() > 0, sorted(rows["label"].drop_nulls().unique()))
+    reader = open_rows(file, required.pair, required.labelling)
+    rows = reader.read_all(required.labelling.classes, required.labelled, required.own_ids)
+    return Contents(
+        rows=len(rows),
+        pair=rows["text_b"].count() > 0,
+        labelled=rows["label"].count() > 0,
+        labels=sorted(labels_of(rows, required.labelling).unique()),
+    )

@@ -2,8 +2,9 @@
 
 import polars as pl
 
-from parc.analysis.metrics import CELL, PREDICTIONS, ROW, metrics
+from parc.analysis.metrics import CELL, PREDICTIONS, ROW, metrics_with_intervals
 from parc.datasets.rows import read_table, write_table, write_tsv
+from parc.tasks.kinds import task_from
 from parc.workflow.settings import Aggregate
 from parc.workflow.stages.job import Job
 
@@ -16,4 +17,5 @@ def run(settings: Aggregate, job: Job) -> None:
     table = table.select(*axes, *ROW, pl.exclude(*axes, *ROW))
     metrics_path, predictions_path = job.outputs
     write_table(table, predictions_path)
-    write_tsv(metrics(table), metrics_path)
+    tasks = {name: task_from(task) for name, task in settings.tasks.items()}
+    write_tsv(metrics_with_intervals(table, tasks), metrics_path)

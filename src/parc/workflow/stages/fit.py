@@ -9,7 +9,7 @@ from parc.methods import core
 from parc.methods.data import TrainingData, merged, no_rows
 from parc.methods.registry import STEPS, find_methods_in, method_named
 from parc.storage.arrays import write_arrays
-from parc.tasks.classification import Classification
+from parc.tasks.kinds import task_from
 from parc.workflow.settings import Fit, SilverSet
 from parc.workflow.stages.job import Job
 from parc.workflow.stages.tables import bitext_pairs, dictionary_from
@@ -19,10 +19,11 @@ def run(settings: Fit, job: Job) -> None:
     for folder in settings.method_folders:
         find_methods_in(Path(folder))
     method = STEPS.get(settings.method) or method_named(settings.method)
-    task = Classification(settings.task.classes, settings.task.pair)
+    task = task_from(settings.task)
     data = TrainingData(
         pool=usable(read_table(settings.pool)) if settings.pool else no_rows(),
         descriptions=settings.descriptions,
+        other=settings.task.other,
         silver=pl.concat([no_rows(), *map(_silver_rows, settings.silver)]),
         bitext=bitext_pairs(settings.bitext) if settings.bitext else None,
         dictionary=merged(map(dictionary_from, settings.dictionaries)),

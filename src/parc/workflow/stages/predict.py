@@ -21,7 +21,7 @@ from parc.params import Params
 from parc.retrieval.leaks import leaked_rows
 from parc.retrieval.search import Neighbours
 from parc.storage.arrays import read_arrays
-from parc.tasks.classification import Classification
+from parc.tasks.kinds import task_from
 from parc.workflow.settings import Axes, Predict, QuerySet, Shard, Sweep, TargetData
 from parc.workflow.stages.job import Job
 from parc.workflow.stages.tables import bitext_pairs, dictionary_from, shard_rows
@@ -43,7 +43,8 @@ class Predictor:
     """What several sweeps read or measure is kept between them."""
 
     def __init__(self, settings: Predict, job: Job) -> None:
-        self.task = Classification(settings.task.classes, settings.task.pair)
+        self.task = task_from(settings.task)
+        self.other = settings.task.other
         self.engine = job.engine
         self.models = settings.models
         self.descriptions = settings.descriptions
@@ -87,7 +88,8 @@ class Predictor:
         if target.public_dictionary:
             dictionaries.append(dictionary_in(read_table(target.public_dictionary)))
         data = TrainingData(
-            descriptions=self.descriptions,
+            descriptions=self.descriptions if method.needs(params).descriptions else {},
+            other=self.other,
             dictionary=merged(dictionaries),
             bitext=bitext_pairs(target.bitext) if target.bitext else None,
             checked=apart_from(self.pool(target.labelled).pool, test_sets, "labelled target"),

@@ -30,7 +30,8 @@ def run(settings: Translate, job: Job) -> None:
     _report_failures(settings, outcomes, ids)
     translated = {text: outcome.translation for text, outcome in outcomes.items()}
     columns = {field: [translated.get(text) for text in rows[field]] for field in fields}
-    write_table(make_rows(**columns, id=rows["id"], label=rows["label"], origin=joined(english)), job.output)
+    translated_rows = make_rows(**columns, id=rows["id"], origin=joined(english))
+    write_table(translated_rows.with_columns(rows["label"]), job.output)  # as it is: "" says that no label applies
     record_used(job.output, settings.revision, outcomes)
 
 
