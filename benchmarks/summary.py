@@ -1,0 +1,148 @@
+"""How often `parc summary`'s intervals and thresholds hold, on invented and real predictions; and its speed."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from benchmarks.inputs import MIRROR, PARC, scratch
+from benchmarks.summary_simulation import ROWS, TOPICS, File, draws, invented, invented_files, outcomes, scores
+from benchmarks.timing import timed_command
+from parc.datasets.catalog import catalog
+from parc.datasets.public import read_public
+from parc.datasets.rows import usable
+from parc.methods import core
+from parc.methods.base import Queries
+from parc.methods.data import TrainingData
+from parc.methods.registry import method_named
+from parc.models.engine import Engine
+from parc.storage.places import user_cache
+from parc.tasks.classification import Classification
+
+SIZES = (30, 50, 100, 300)
+TRIALS = 1000  # for a line of a table
+REFITS = 40  # for a language and a size
+MOST_ROWS = 500  # of a test set
+MILLION = 1_000_000
+HEADINGS = {
+    "accuracy": "accuracy",
+    "holds": "holds",
+    "rare_holds": "if rare",
+    "wilson_holds": "Wilson's",
+    "width": "width",
+    "accuracy_holds": "acc. holds",
+    "has_threshold": "threshold",
+    "falls_short": "too low",
+}
+
+
+class Corpus:
+    """A data set's test rows, as `auto` labels them from its English pool."""
+
+    def __init__(self, name: str, english: str) -> None:
+        self.name = name
+        self.pool = self._read("pool", english)
+        self.tests = {code: self._read("test", code) for split, code in catalog(name) if split == "test"}
+        self.task = Classification(sorted(self.pool["label"].unique()))
+        self.method = method_named("auto")
+        self.engine = Engine(user_cache())
+        self.state = core.fit(self.method, self.task, TrainingData(self.pool), self.method.Params(), self.engine)
+
+    def file(self, language: str, checked: np.ndarray | None = None) -> File:
+        """The rows `checked` are learnt from, and have their held-out guesses."""
+        rows = self.tests[language]
+        params = self.method.Params()
+        state = self.state
+        if checked is not None:
+            state = core.fit(
+                self.method, self.task, TrainingData(self.pool, checked=rows[checked]), params, self.engine
+            )
+        (table,) = core.predict(self.method, self.task, state, Queries(rows), [params], self.engine)
+        classes = np.array(self.task.classes)
+        truth, guess = (column.to_numpy()[:, None] == classes for column in (rows["label"], table["guess"]))
+        return File.of(truth, guess, table["guess_confidence"].cast(pl.Float64).to_numpy())
+
+    def _read(self, split: str, language: str) -> pl.DataFrame:
+        rows = usable(read_public(catalog(self.name)[split, language], Path(MIRROR) if MIRROR else None))
+        return rows if split == "pool" else rows.unique("text", maintain_order=True).head(MOST_ROWS)
+
+
+def show(title: str, lines: Iterator[tuple[str, int, pl.DataFrame]]) -> None:
+    print(f"\n{title}\n  {'':44}{'checked':>8}{''.join(f'{heading:>11}' for heading in HEADINGS.values())}")
+    for name, checked, table in lines:
+        cells = ("" if value is None else f"{value:.1f}" for value in scores(table).values())
+        print(f"  {name:44}{checked:8}{''.join(f'{cell:>11}' for cell in cells)}", flush=True)
+
+
+def sampled(kinds: Mapping[str, Sequence[File]]) -> Iterator[tuple[str, int, pl.DataFrame]]:
+    for name, files in kinds.items():
+        for size in SIZES:
+            if all(size < len(file.text) for file in files):
+                trials = (draws(file, size, TRIALS // len(files), seed) for seed, file in enumerate(files))
+                yield name, size, outcomes(chain.from_iterable(trials))
+
+
+def enlarged(file: File, rows: int = ROWS, rare: int | None = None) -> File:
+    """Rows drawn from the file's, in which the label `rare` is a tenth as common."""
+    weights = np.ones(len(file.text)) if rare is None else 1 - 0.9 * file.truth[:, rare]
+    return file.at(np.random.default_rng(0).choice(len(weights), rows, p=weights / weights.sum()))
+
+
+def real_files(sib: Corpus, natives: Sequence[Corpus]) -> dict[str, list[File]]:
+    files = sorted(map(sib.file, sib.tests), key=lambda file: file.is_right.mean())
+    bands = {"under 40%": (0, 0.4), "40 to 70%": (0.4, 0.7), "over 70%": (0.7, 1.1)}
+    kinds = {}
+    for name, (low, high) in bands.items():
+        band = [file for file in files if low <= file.is_right.mean() < high]
+        kinds[f"SIB-200, {len(band)} languages {name} right"] = list(map(enlarged, band))
+    kinds["SIB-200, a topic made rare"] = [enlarged(file, rare=at % 7) for at, file in enumerate(files)]
+    kinds["SIB-200, files of 204 rows"] = files
+    quarter = len(files) // 4
+    mixes = ([enlarged(file, ROWS // 4) for file in files[at::quarter][:4]] for at in range(quarter))
+    kinds["SIB-200, by 4 languages"] = list(map(File.joined, mixes))
+    return kinds | {corpus.name: [enlarged(corpus.file(code)) for code in corpus.tests] for corpus in natives}
+
+
+def learnt_from(corpora: Sequence[Corpus]) -> Iterator[tuple[str, int, pl.DataFrame]]:
+    def trials(corpus: Corpus, size: int) -> Iterator[tuple[File, np.ndarray]]:
+        random = np.random.default_rng(size)
+        for language, rows in corpus.tests.items():
+            for _ in range(REFITS):
+                drawn = random.choice(len(rows), size, replace=False)
+                yield corpus.file(language, drawn), drawn
+
+    for corpus in corpora:
+        for size in (30, 100):
+            yield corpus.name, size, outcomes(trials(corpus, size))
+
+
+def million_rows() -> None:
+    file = invented(TOPICS, 2.5, rows=MILLION)
+    rows = pl.DataFrame({"label": file.truth.argmax(1), "prediction": file.guess.argmax(1)}).with_row_index("id")
+    rows = rows.with_columns(
+        pl.format("topic {}", "label").alias("label"),
+        pl.format("topic {}", "prediction").alias("prediction"),
+        text=pl.format("Maji hayajafika kijijini kwetu tangu wiki iliyopita, na ujumbe huu ni wa {}", "id"),
+        region=pl.format("region {}", pl.col("id") % 40),
+        confidence=file.confidence.round(4),
+    )
+    labelled = rows.select("id", "text", "region", "prediction", "confidence")
+    writers = {"csv": labelled.write_csv, "jsonl": labelled.write_ndjson, "parquet": labelled.write_parquet}
+    print(f"\nA million rows, 300 checked, by 40 regions\n  {'':10}{'seconds':>9}{'peak MB':>9}")
+    with scratch() as folder:
+        rows.select("text", "label").sample(300, seed=0).write_csv(folder / "answers.csv")
+        for suffix, write in writers.items():
+            write(folder / f"labelled.{suffix}")  # type: ignore[operator]
+            options = ["--checked", "answers.csv", "--random", "--by", "region", "-o", "summary.html"]
+            timing = timed_command([*PARC, "summary", f"labelled.{suffix}", *options], folder)
+            print(f"  {suffix:10}{timing.seconds:9.1f}{timing.megabytes:9.0f}", flush=True)
+
+
+def run() -> None:
+    million_rows()
+    show("Invented classifiers", sampled({name: [file] for name, file in invented_files().items()}))
+    natives = [Corpus("afrisenti", "en"), Corpus("masakhanews", "en")]
+    show("auto, from English", sampled(real_files(Corpus("sib200", "eng_Latn"), natives)))
+    show("auto, having learnt from the sample", learnt_from(natives))

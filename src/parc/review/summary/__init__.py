@@ -1,0 +1,1 @@
+"""`parc summary`: each label's share, accuracy and a confidence threshold, from a labelled file and a random sample."""
