@@ -1,14 +1,17 @@
 """How often `parc summary`'s intervals and thresholds hold, on invented and real predictions; and its speed."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ProcessPoolExecutor
 from itertools import chain
+from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
 from benchmarks.inputs import MIRROR, PARC, scratch
-from benchmarks.summary_simulation import ROWS, TOPICS, File, draws, invented, invented_files, outcomes, scores
+from benchmarks.review import write_labelled_files
+from benchmarks.summary_simulation import ROWS, File, draws, invented_files, outcomes, scores
 from benchmarks.timing import timed_command
 from parc.datasets.catalog import catalog
 from parc.datasets.public import read_public
@@ -25,7 +28,6 @@ SIZES = (30, 50, 100, 300)
 TRIALS = 1000  # for a line of a table
 REFITS = 40  # for a language and a size
 MOST_ROWS = 500  # of a test set
-MILLION = 1_000_000
 HEADINGS = {
     "accuracy": "accuracy",
     "holds": "holds",
@@ -118,30 +120,21 @@ def learnt_from(corpora: Sequence[Corpus]) -> Iterator[tuple[str, int, pl.DataFr
             yield corpus.name, size, outcomes(trials(corpus, size))
 
 
-def million_rows() -> None:
-    file = invented(TOPICS, 2.5, rows=MILLION)
-    rows = pl.DataFrame({"label": file.truth.argmax(1), "prediction": file.guess.argmax(1)}).with_row_index("id")
-    rows = rows.with_columns(
-        pl.format("topic {}", "label").alias("label"),
-        pl.format("topic {}", "prediction").alias("prediction"),
-        text=pl.format("Maji hayajafika kijijini kwetu tangu wiki iliyopita, na ujumbe huu ni wa {}", "id"),
-        region=pl.format("region {}", pl.col("id") % 40),
-        confidence=file.confidence.round(4),
-    )
-    labelled = rows.select("id", "text", "region", "prediction", "confidence")
-    writers = {"csv": labelled.write_csv, "jsonl": labelled.write_ndjson, "parquet": labelled.write_parquet}
-    print(f"\nA million rows, 300 checked, by 40 regions\n  {'':10}{'seconds':>9}{'peak MB':>9}")
+def speed() -> None:
+    print(f"\nparc summary, with 300 checked rows and --by\n  {'rows':>10}{'format':>9}{'seconds':>9}{'peak MB':>9}")
     with scratch() as folder:
-        rows.select("text", "label").sample(300, seed=0).write_csv(folder / "answers.csv")
-        for suffix, write in writers.items():
-            write(folder / f"labelled.{suffix}")  # type: ignore[operator]
-            options = ["--checked", "answers.csv", "--random", "--by", "region", "-o", "summary.html"]
-            timing = timed_command([*PARC, "summary", f"labelled.{suffix}", *options], folder)
-            print(f"  {suffix:10}{timing.seconds:9.1f}{timing.megabytes:9.0f}", flush=True)
+        with ProcessPoolExecutor(1, get_context("spawn")) as process:  # a command's peak starts at this one's size
+            process.submit(write_labelled_files, folder).result()
+        for path in sorted(folder.iterdir(), key=lambda path: (path.suffix, int(path.stem))):
+            first = pl.scan_parquet(path.with_suffix(".parquet")).head(300).select("text", label="prediction")
+            first.collect().write_csv(folder / "answers.csv")
+            options = ["--checked", "answers.csv", "--random", "--by", "nearest_label", "-o", "summary.html"]
+            timing = timed_command([*PARC, "summary", path, *options], folder)
+            print(f"  {path.stem:>10}{path.suffix:>9}{timing.seconds:9.1f}{timing.megabytes:9.0f}", flush=True)
 
 
 def run() -> None:
-    million_rows()
+    speed()
     show("Invented classifiers", sampled({name: [file] for name, file in invented_files().items()}))
     natives = [Corpus("afrisenti", "en"), Corpus("masakhanews", "en")]
     show("auto, from English", sampled(real_files(Corpus("sib200", "eng_Latn"), natives)))

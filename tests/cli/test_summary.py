@@ -1,5 +1,3 @@
-import logging
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -7,8 +5,9 @@ import openpyxl
 import polars as pl
 import pytest
 from lxml import html
+from reviewing import command, fill_workbook
+from simulated import simulation
 
-from parc.cli import main
 from parc.formats.file import TableFile
 from parc.review.answers import as_keys
 from parc.review.labelled import Labelled
@@ -58,17 +57,8 @@ def rows(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def run(rows, monkeypatch, capfd):
-    def run(line, fails=False):
-        monkeypatch.setattr(sys, "argv", ["parc", "summary", *line.split()])
-        with pytest.raises(SystemExit) as stop:
-            main()
-        printed = "".join(capfd.readouterr())
-        assert bool(stop.value.code) == fails, printed
-        return printed
-
-    yield run
-    logging.getLogger("parc").handlers.clear()
+def run(rows, capfd):
+    return lambda line, fails=False: command(capfd, "summary", *line.split(), fails=fails)
 
 
 @pytest.fixture
@@ -308,7 +298,7 @@ def test_users_text_stays_text(rows, run):
         run(f"labelled.csv --checked answers.csv --random --by <i> -o {output}")
     page = html.parse("page.html").getroot()
     assert not page.xpath("//script | //img | //i | //link | //*[@src or @href]")
-    assert {markup, "<b>x</b>", "<i>"} <= {name.text for name in page.iter("bdi")}
+    assert {markup, "<b>x</b>", "<i>"} <= {name.text_content() for name in page.iter("bdi")}
     assert "ujumbe" not in page.text_content()
     assert {"'=1+1", "'@SUM(A1)"} <= {cell for row in pl.read_csv("out.csv").rows() for cell in row}
     cells = [cell for row in openpyxl.load_workbook("out.xlsx").active for cell in row]
@@ -345,3 +335,32 @@ def test_bad_input_is_refused_and_nothing_is_written(run, tmp_path, line, messag
     before = {path: path.read_bytes() for path in tmp_path.iterdir()}
     assert message in run(f"labelled.csv {line}", fails=True)
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+def test_the_figures_are_those_that_the_benchmark_simulates(rows, table):
+    text = np.random.default_rng(0).integers(700, size=2000)
+    rows = rows[text].with_columns(rows["region"])
+    rows.write_csv("labelled.csv")
+    answers_to(rows[:150]).write_csv("answers.csv")
+    found = table("--checked answers.csv --random --by region")
+
+    truth, guess = (1.0 * (rows[name].to_numpy()[:, None] == LABELS) for name in ("truth", "prediction"))
+    group = (rows["region"] == "south").cast(int).to_numpy()
+    file = simulation.File(truth, guess, rows["confidence"].to_numpy(), group, text)
+    shares, accuracy, step = simulation.summarised(file, np.arange(150))
+    for column, values in zip(["share", "share_low", "share_high"], vars(shares).values(), strict=True):
+        assert found[column][3:].to_numpy() == pytest.approx(values.ravel(), abs=1e-6)
+    assert found["accuracy_low"][3::3].to_numpy() == pytest.approx(accuracy.low.ravel())
+    assert found["threshold"][0] == step / 1000
+
+
+def test_a_reviews_workbook_is_a_sample_also_after_a_second_round(rows, table, capfd):
+    truth = dict(rows["text", "truth"].rows())
+    given = []
+    for name in ("first.xlsx", "second.xlsx"):
+        command(capfd, "review", "labelled.csv", "--rows", 60, "--teach", 20, *given, "-o", name)
+        given += ["--checked", fill_workbook(name, truth.get)]
+    found = table(" ".join(given))
+    assert 80 <= found["checked_rows"][0] < 90  # the second draw may come upon rows that the first chose to teach
+    assert f"the {120 - found['checked_rows'][0]} rows chosen to teach" in table.printed
+    assert "warning" not in table.printed

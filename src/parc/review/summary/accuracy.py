@@ -20,13 +20,16 @@ def estimate_accuracy(undrawn: Totals, sample: Sample) -> Estimates:
 
     reach = Extrapolation.of(sample.group, guessed, sample.weights * guessed / sample.totals.rows, undrawn.guessed)
     sizes = reach.groups.sizes[:, None]
+    rows = undrawn.guessed[reach.reached, None]
     low = np.zeros((groups, 1))
     high = np.ones((groups, 1))
-    low[reach.reached] = _lower_limit(reach.groups.means(drawn.low[reach.items]), sizes)
-    high[reach.reached] = 1 - _lower_limit(reach.groups.means(1 - drawn.high[reach.items]), sizes)
+    low[reach.reached] = _lower_limit(reach.groups.means(drawn.low[reach.items]), sizes, rows)
+    high[reach.reached] = 1 - _lower_limit(reach.groups.means(1 - drawn.high[reach.items]), sizes, rows)
     limits = for_all_rows(drawn, guessed, sample.group, Estimates(value, low, high), undrawn.guessed)
     return Estimates(value, np.minimum(limits.low, value), np.maximum(limits.high, value))
 
 
-def _lower_limit(share: np.ndarray, size: np.ndarray) -> np.ndarray:
-    return np.where(share > 0, betaincinv(share * size, (1 - share) * size + 1, TAIL), 0)
+def _lower_limit(share: np.ndarray, size: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """For so many other `rows`, of which only a whole number can be right."""
+    limit = np.where(share > 0, betaincinv(share * size, (1 - share) * size + 1, TAIL), 0)
+    return np.floor(limit * rows) / rows

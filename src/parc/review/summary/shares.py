@@ -30,16 +30,18 @@ class Side:
     def opposite(self) -> "Side":
         return Side(1 - self.truth, 1 - self.predicted, 1 - self.expected, 1 - self.most)
 
-    def limits(self, groups: Groups) -> np.ndarray:
-        """A sample with few rows of a label cannot vouch for its predictions, and then does better without them."""
+    def limits(self, groups: Groups, undrawn: np.ndarray) -> np.ndarray:
+        """For each group's `undrawn` rows, [groups, 1]."""
+        # A sample with few rows of a label cannot vouch for its predictions, and then does better without them.
         sizes = groups.sizes[:, None]
         positives = sizes * self.expected.clip(0, 1)
         used = positives / (positives + HALFWAY)
         errors = self.truth - used[groups.of_row] * self.predicted
         limits = used * self.expected + lower_limits(errors, -used * self.most, groups)
-        # Or else one sighting would rule out the shares that give one in every eighth sample.
-        ease = SIGHTING * (1 - used) * (sizes >= ENOUGH_TO_EASE) / sizes
-        return (limits - ease).clip(0, 1)
+        # Or else one sighting would rule out a share that gives one in every eighth sample.
+        limits -= SIGHTING * (1 - used) * (sizes >= ENOUGH_TO_EASE) / sizes
+        # Rows are whole: a common label's are rounded to the nearest, and a rare one's down.
+        return np.floor(limits.clip(0, 1) * undrawn + used / 2) / undrawn
 
 
 def estimate_shares(undrawn: Totals, sample: Sample, predictor: Predictor, sum_to_one: bool) -> Estimates:
@@ -75,7 +77,8 @@ def estimate_shares(undrawn: Totals, sample: Sample, predictor: Predictor, sum_t
 
     low = np.zeros(value.shape)
     high = np.ones(value.shape)
-    low[at] = Side(drawn.low[items], predicted[items], expected[at], most[at]).limits(groups)
-    high[at] = 1 - Side(drawn.high[items], predicted[items], expected[at], least[at]).opposite().limits(groups)
+    rows = undrawn.rows[at, None]
+    low[at] = Side(drawn.low[items], predicted[items], expected[at], most[at]).limits(groups, rows)
+    high[at] = 1 - Side(drawn.high[items], predicted[items], expected[at], least[at]).opposite().limits(groups, rows)
     rest = Estimates(value, np.minimum(low, value), np.maximum(high, value))
     return for_all_rows(drawn, sample.totals.rows, sample.group, rest, undrawn.rows)

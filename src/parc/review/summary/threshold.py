@@ -12,7 +12,7 @@ import numpy as np
 
 STEPS = 1000  # thresholds are multiples of a thousandth
 RISK = 0.05
-TUNED_FOR = 0.6  # the test is at its keenest when this share of the sample is above the threshold
+TUNED_FOR = 0.4  # the test is at its keenest when this share of the sample is above the threshold
 ALTERNATIVES = 1000
 FEWEST_TO_SHOW = 10  # checked rows above a threshold, for their accuracy to be worth a mention
 

@@ -101,7 +101,7 @@ def notes(summary: Summary) -> Iterator[str]:
     if summary.multi_label:
         yield "A row may have several labels or none, so the shares need not add up to 100%."
     if summary.left_out.teach:
-        yield f"No figure uses the {rows(summary.left_out.teach)} chosen to teach the classifier, which is not random."
+        yield f"No estimate uses the {rows(summary.left_out.teach)} chosen to teach, as that choice is not random."
     if guessed := summary.undecided - summary.uncounted:
         yield f"The classifier left {rows(guessed)} undecided. Its best guess is counted there."
 
@@ -109,4 +109,4 @@ def notes(summary: Summary) -> Iterator[str]:
 def _leaves(cut: Cut) -> str:
     if cut.to_check == cut.under:
         return f"That leaves {rows(cut.to_check)} to check."
-    return f"That leaves {rows(cut.to_check)} to check: {cut.under:,} are under it, less those that have an answer."
+    return f"That leaves {rows(cut.to_check)} to check, as {cut.under - cut.to_check:,} of the others have an answer."
