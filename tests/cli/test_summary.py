@@ -168,10 +168,11 @@ def learnt(rows):
     )
 
 
-def test_checked_rows_count_by_their_held_out_guess(rows, table):
+def test_checked_rows_count_by_their_held_out_guess(rows, table, run):
     expected = table()[FIGURES]
     learnt(rows).write_csv("labelled.csv")
     assert table()[FIGURES].equals(expected)
+    assert "Use --by guess" in run("labelled.csv --checked answers.csv --random --by prediction -o out.csv", fails=True)
 
 
 @pytest.mark.parametrize("lost", [["guess", "guess_confidence"], ["guess", "guess_confidence", "checked"], "pool"])
@@ -212,6 +213,11 @@ def test_an_answer_settles_all_copies_of_its_text(rows, table):
     assert holds(found, shares_of(rows["truth"]))
     assert found["accuracy"][0] == pytest.approx((rows["truth"] == rows["prediction"])[:150].mean() / 2)
     assert (found["share_high"] - found["share_low"]).max() < 0.08
+
+
+def test_a_file_with_no_label_at_all_is_refused(rows, run):
+    rows.with_columns(prediction=None).write_csv("labelled.csv")
+    assert "with --labels" in run("labelled.csv --multi-label -o page.html", fails=True)
 
 
 def test_a_label_that_was_never_predicted(rows, table):

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from parc.cli.destination import check_destination, destination
+from parc.cli.destination import STDOUT, check_destination, destination
 from parc.cli.labelled_file import LabelledFile, answers_in
 from parc.errors import ParcError
 from parc.formats.reading import FORMATS
@@ -68,16 +68,20 @@ def summarise_file(request: Request) -> None:
             write_page(path, summary, Path(labelled.file.name).name)
         else:
             write_table(path, kind, summary, labelled.parts[0].table)
-    _report(summary)
+    _report(summary, request.output)
 
 
-def _report(summary: Summary) -> None:
+def _report(summary: Summary, output: str) -> None:
     for caution in wording.cautions(summary):
         log.warning("%s", caution)
     log.info("%s", wording.basis(summary))
+    for line in wording.largest_shares(summary):
+        log.info("%s", line)
     if summary.is_checked:
         log.info("%s", wording.accuracy(summary))
     if summary.triage:
         log.info("%s", wording.threshold(summary.triage))
     for note in wording.notes(summary):
         log.info("%s", note)
+    if output != STDOUT:
+        log.info("Wrote %s.", output)

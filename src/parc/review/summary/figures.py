@@ -65,6 +65,12 @@ class Summary:
     def is_checked(self) -> bool:
         return self.whole.shares is not None
 
+    @property
+    def labels_by_share(self) -> np.ndarray:
+        """Their positions, from the commonest."""
+        shares = self.whole.shares.value if self.whole.shares else self.whole.plain_shares
+        return np.argsort(-shares[0], kind="stable")
+
 
 def summarise(labelled: Labelled, answers: Answers | None, columns: Sequence[str], accuracy: float) -> Summary:
     no_keys = pl.Series(dtype=pl.UInt64)
@@ -73,12 +79,30 @@ def summarise(labelled: Labelled, answers: Answers | None, columns: Sequence[str
     for batch in labelled.batches(columns):
         tally.add(batch)
     if answers is None:
-        return _with_undecided(_plain_counts(tally))
-    texts, left_out = answers.sample(labelled, tally.whole.drawn.table()["key"])
-    return replace(estimate(tally, texts, accuracy), left_out=left_out)
+        summary = _with_undecided(_plain_counts(tally))
+    else:
+        if tally.total("is_checked"):
+            _refuse_columns_with_answers(labelled, columns)
+        texts, left_out = answers.sample(labelled, tally.whole.drawn.table()["key"])
+        summary = replace(_estimated(tally, texts, accuracy), left_out=left_out)
+    if not summary.labels:
+        raise ParcError(f"No row of {labelled.file.name} has a label. Name the labels with --labels.")
+    return summary
 
 
-def estimate(tally: Tally, texts: pl.DataFrame, accuracy: float) -> Summary:
+def _refuse_columns_with_answers(labelled: Labelled, columns: Sequence[str]) -> None:
+    """The sample would fall into other groups than rows like it do."""
+    part = labelled.parts[0]
+    ours = [at for name, at in part.positions.items() if name in ("prediction", "confidence") or name.startswith("p_")]
+    for column in columns:
+        if part.table.find(column) in ours:
+            raise ParcError(
+                f"In a checked row the column {column!r} follows the person's answer, so its groups cannot be "
+                "corrected. Use --by guess, or a column of your own."
+            )
+
+
+def _estimated(tally: Tally, texts: pl.DataFrame, accuracy: float) -> Summary:
     """`texts` has the `key` and `label` of each text of the random sample."""
     codebook = tally.whole.codebook
     rows = tally.total("rows")

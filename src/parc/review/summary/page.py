@@ -62,8 +62,7 @@ class Curve:
 
 def write_page(path: Path, summary: Summary, name: str) -> None:
     """`name` is the labelled file's."""
-    overall = summary.whole.shares.value if summary.whole.shares else summary.whole.plain_shares
-    labels = np.argsort(-overall[0], kind="stable")
+    labels = summary.labels_by_share
     loader = FileSystemLoader(Path(__file__).with_name("assets"))
     jinja = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
     page = jinja.get_template("page.html").render(

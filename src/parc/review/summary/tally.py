@@ -111,6 +111,7 @@ class Tally:
             rows.select(
                 "step",
                 "rows",
+                "is_checked",
                 "looks_learnt",
                 unanswered=~is_checked & pl.col("is_answered").is_null(),
                 undecided=pl.col("prediction").is_null(),

@@ -5,6 +5,9 @@ from collections.abc import Iterator
 from parc.review.summary.figures import Summary
 from parc.review.summary.threshold import Cut, Triage, fewest_rows
 
+MOST_LINES = 15
+LONGEST_NAME = 40
+
 
 def percent(share: float) -> str:
     """With a decimal near 0 and 100, neither of which is shown unless it is so."""
@@ -36,7 +39,22 @@ def basis(summary: Summary) -> str:
             f"Unchecked: these are plain counts of what the classifier said of {rows(whole.rows[0])}. "
             "They may be far from the truth, as no random sample of the rows has been checked."
         )
-    return f"{rows(whole.rows[0])}, of which a person checked {whole.checked[0]:,.0f} that were drawn at random."
+    return f"{rows(whole.rows[0])}. A person checked a random sample of {whole.checked[0]:,.0f}."
+
+
+def largest_shares(summary: Summary) -> Iterator[str]:
+    """Lines for a terminal."""
+    whole = summary.whole
+    shown = summary.labels_by_share[:MOST_LINES]
+    names = [" ".join(summary.labels[label].split())[:LONGEST_NAME] for label in shown]
+    for label, name in zip(shown, names, strict=True):
+        figures = f"{percent(whole.plain_shares[0, label]):>6}"
+        if shares := whole.shares:
+            interval = span(shares.low[0, label], shares.high[0, label])
+            figures = f"{percent(shares.value[0, label]):>6}  {interval:12}counted {figures.strip()}"
+        yield f"  {name:{max(map(len, names))}} {figures}"
+    if len(summary.labels) > len(shown):
+        yield f"  and {len(summary.labels) - len(shown):,} more"
 
 
 def accuracy(summary: Summary) -> str:
@@ -52,6 +70,8 @@ def threshold(triage: Triage) -> str:
     if cut := triage.safe:
         if not cut.under:
             return f"The rows as a whole are at least {goal} right, so none is left to check."
+        if not cut.threshold:
+            return f"The rows that have a guess are at least {goal} right as a whole. {_leaves(cut)}"
         return f"Rows with a confidence of {cut.threshold:g} or more are at least {goal} right. {_leaves(cut)}"
     verdict = f"No confidence threshold can be shown to give {goal} accuracy."
     if (cut := triage.apparent) is None:
@@ -59,7 +79,7 @@ def threshold(triage: Triage) -> str:
             return f"{verdict} That takes at least {rows(fewest_rows(triage.target), 'checked')}."
         return f"{verdict} Even the surest of the checked rows fall short of it."
     where = "as a whole"
-    if cut.under:
+    if cut.threshold:
         where = f"from a confidence of {cut.threshold:g}, which would leave {rows(cut.to_check)} to check"
     return f"{verdict} The checked rows reach it {where}, but that may be luck. Checking more rows would tell."
 
@@ -76,7 +96,8 @@ def cautions(summary: Summary) -> Iterator[str]:
     if doubts.skipped:
         yield (
             f"The sample has {rows(doubts.skipped)} with no answer. The intervals allow for any label there, so they "
-            "are wider. To narrow them, have a speaker answer what was skipped, and give all the files of answers."
+            "are wider, and the threshold takes the guess for wrong. Have a speaker answer what was skipped, and give "
+            "all the files of answers."
         )
     if doubts.looks_learnt:
         yield (
@@ -104,6 +125,8 @@ def notes(summary: Summary) -> Iterator[str]:
         yield f"No estimate uses the {rows(summary.left_out.teach)} chosen to teach, as that choice is not random."
     if guessed := summary.undecided - summary.uncounted:
         yield f"The classifier left {rows(guessed)} undecided. Its best guess is counted there."
+    if summary.uncounted and summary.is_checked:
+        yield f"The file has no guess for {rows(summary.uncounted, 'undecided')}. Accuracy is that of the others."
 
 
 def _leaves(cut: Cut) -> str:
