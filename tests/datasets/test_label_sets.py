@@ -114,7 +114,17 @@ def flagged(yes, no):
 
 
 @pytest.mark.parametrize(
-    "yes, no", [("1", "0"), ("1.0", "0.0"), ("1,0", "0,0"), ("TRUE", "FALSE"), ("Yes ", "no"), ("X", None), ("✓", "-")]
+    "yes, no",
+    [
+        ("1", "0"),
+        ("1.0", "0.0"),
+        ("1,0", "0,0"),
+        ("1.00E+00", "0e0"),
+        ("TRUE", "FALSE"),
+        ("Yes ", "no"),
+        ("X", None),
+        ("✓", "-"),
+    ],
 )
 def test_a_column_for_each_label(tmp_path, yes, no):
     path = write_csv(tmp_path / "pool.csv", flagged(yes, no), ["text", "Café ", "HEALTH", "sports"])

@@ -1,6 +1,7 @@
 """A table that has a column for each label, which says whether that label applies."""
 
 import json
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -13,6 +14,7 @@ from parc.text import label_key
 # With TRUE and FALSE as Excel saves them in French, Spanish, Portuguese and German.
 YES = {"1", "true", "t", "yes", "y", "x", "×", "✓", "✔", "✔️", "☑", "✅", "vrai", "verdadero", "verdadeiro", "wahr"}
 NO = {"0", "false", "f", "no", "n", "-", "–", "☐", "faux", "falso", "falsch"}
+NUMBER = re.compile(r"([01])(?:[.,]0+)?(?:e[-+]?0+)?")  # numpy saves 1 as 1.000000000000000000e+00
 
 
 @dataclass(frozen=True)
@@ -78,4 +80,8 @@ def _key(cell: Any) -> str:
     return _key_of_text(as_text(cell) or "")
 
 
-_key_of_text = lru_cache(maxsize=256)(label_key)  # a column has few values, in very many cells
+@lru_cache(maxsize=256)  # a column has few values, in very many cells
+def _key_of_text(text: str) -> str:
+    key = label_key(text)
+    number = NUMBER.fullmatch(key)
+    return number[1] if number else key

@@ -69,7 +69,7 @@ class Predictor:
                 adapted = self._adapted(method, state, params[0], test.target_data, test.rows.path)
             found = core.predict(method, self.task, adapted, queries, params, self.engine)
             for axes, answers in zip(sweep.axes, found, strict=True):
-                answers = answers.drop(FOR_ONE_FILE, strict=False).with_columns(in_pool=in_pool)
+                answers = answers.drop(FOR_ONE_FILE).with_columns(in_pool=in_pool)
                 yield _with_rows(axes, test, self.rows(test.rows), answers).with_columns(unknown_rate=unknown_rate)
 
     def _state(self, sweep: Sweep) -> State:
