@@ -51,7 +51,7 @@ class Evaluation:
             macro_f1 = f"macro F1 {found['macro_f1']:.1%}"
             console.print(f"Accuracy {accuracy} and {macro_f1} on {found['n']:,} rows. {calibration}")
         if self.blank:
-            console.print(f"{self.blank:,} rows have no gold label, which is taken to mean that none applies.")
+            console.print(f"Rows with no gold label ({self.blank:,}) are scored as rows that no label applies to.")
         for sure in self.task.metrics(self.counts, KEYS).filter("decided", pl.col("n") < found["n"]).to_dicts():
             console.print(f"Accuracy {sure['accuracy']:.1%} on the {sure['n']:,} rows that reach the threshold.")
         console.print(self._details(counts))
