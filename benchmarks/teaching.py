@@ -1,11 +1,12 @@
 """Do the rows that `parc review` chooses teach more than random ones? The public labels stand in for the speaker.
 
-Each test set is cut in three. In turn, two parts are the labelled file, and the third is new text.
+Each test set is cut in three, in two ways. In turn, two parts are the labelled file, and the third is new text.
 """
 
 import logging
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +21,7 @@ from parc.review.labelled import Labelled
 
 CHECKED = 50
 PARTS = 3
+SEEDS = (0, 1)
 MOST_ROWS = 500  # of a test set: those that the experiment `adaptation` takes
 ALL = 10_000  # rows, which is more than any of these sets has
 DATA_SETS = {
@@ -41,14 +43,13 @@ class Simulation:
 
     def accuracies(self) -> Iterator[dict[str, float]]:
         predicted = self.classifier().explain(self.test["text"]).select("text", "prediction", "confidence")
-        parts = np.random.default_rng(0).permutation(len(self.test)) % PARTS
-        for part in range(PARTS):
-            is_new = parts == part
+        for seed, part in product(SEEDS, range(PARTS)):
+            is_new = np.random.default_rng(seed).permutation(len(self.test)) % PARTS == part
             predicted.filter(~is_new).write_csv(self.folder / "labelled.csv")
             right = {
                 "none": (predicted["prediction"] == self.test["label"]).to_numpy(),
-                "random": self._right_after(Plan(CHECKED, teach=0)),
-                "teach": self._right_after(Plan(CHECKED, teach=CHECKED)),
+                "random": self._right_after(Plan(CHECKED, teach=0, seed=seed)),
+                "teach": self._right_after(Plan(CHECKED, teach=CHECKED, seed=seed)),
             }
             new = {f"new {name}": 100 * found[is_new].mean() for name, found in right.items()}
             yield new | {f"file {name}": 100 * found[~is_new].mean() for name, found in right.items()}

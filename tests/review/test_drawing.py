@@ -17,7 +17,6 @@ def labelled(texts, checked=()):
     return rows.with_columns(
         text_keys(rows["text"], rows["text_b"]),
         row=place,
-        guess=(place % 3).cast(pl.String),
         guess_confidence=0.4 + place % 7 / 12,
         checked=pl.col("text").is_in(list(checked)),
     )

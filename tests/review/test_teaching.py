@@ -2,50 +2,37 @@ import numpy as np
 import polars as pl
 from project import spelt
 from sklearn.feature_extraction.text import TfidfVectorizer
-from sklearn.preprocessing import KernelCenterer
 
-from parc.review import teaching
 from parc.review.teaching import most_instructive
 
 
-def candidates(texts, confidences, guesses=None, copies=1):
-    columns = {"text": texts, "guess_confidence": confidences, "guess": guesses or ["a"] * len(texts)}
-    return pl.DataFrame(columns).with_columns(copies=copies)
+def rows_of(texts, confidences, copies=1):
+    return pl.DataFrame({"text": texts, "guess_confidence": confidences}).with_columns(copies=copies)
 
 
-def test_each_choice_is_the_one_that_refitting_finds_best():
+def test_each_choice_brings_the_checked_rows_nearest_to_the_doubtful_ones():
     texts = [text.lower() for text in spelt(0, 5, 6)[0]]
-    doubts = np.random.default_rng(0).uniform(0.1, 0.6, 30)
-    guesses = list("abc" * 10)
-    rows = candidates(texts, 1 - doubts, guesses)
-    vectors = TfidfVectorizer(analyzer="char", ngram_range=(2, 5), sublinear_tf=True).fit_transform(
-        f" {text} " for text in texts
-    )
-    kernel = KernelCenterer().fit_transform((vectors @ vectors.T).toarray())
-
-    def variances(learnt):
-        penalised = kernel[np.ix_(learnt, learnt)] + teaching.PENALTY * np.eye(len(learnt))
-        return np.diag(kernel - kernel[:, learnt] @ np.linalg.solve(penalised, kernel[learnt]))
-
-    known = [27, 28, 29]
-    chosen = []
-
-    def worth(row):
-        gains = doubts * (variances(known + chosen) - variances([*known, *chosen, row]))
-        alike = sum(guesses[other] == guesses[row] for other in chosen)
-        return (gains[:27].sum() - gains[row]) * doubts[row] ** 2 / (1 + alike) ** teaching.BALANCE
-
-    for _ in range(8):
-        chosen.append(max(set(range(27)) - set(chosen), key=worth))
-    assert most_instructive(rows[:27], rows[27:], 8) == chosen
+    generator = np.random.default_rng(0)
+    doubts = generator.uniform(0.1, 0.6, 30)
+    copies = generator.integers(1, 4, 30)
+    vectorizer = TfidfVectorizer(analyzer="char", ngram_range=(2, 5), sublinear_tf=True)
+    vectors = vectorizer.fit_transform(f" {text} " for text in texts).toarray()
+    aim = np.average(vectors, 0, doubts * copies)
+    checked = [27, 28, 29]
+    for _ in range(10):
+        others = set(range(27)) - set(checked)
+        checked.append(min(others, key=lambda row: np.linalg.norm(vectors[[*checked, row]].mean(0) - aim)))
+    rows = rows_of(texts, 1 - doubts, pl.Series(copies))
+    assert most_instructive(rows[:27], rows[27:], 10) == checked[3:]
 
 
-def test_a_text_with_many_copies_comes_first():
-    rows = candidates(spelt(0, 5, 4)[0], [0.5] * 20, copies=pl.Series([1] * 19 + [200]))
-    assert most_instructive(rows, rows[:0], 1) == [19]
+def test_most_rows_are_of_the_kind_that_the_classifier_is_unsure_of():
+    texts, kinds = spelt(0, 4, 25)
+    rows = rows_of(texts, [0.4 if kind == 2 else 0.95 for kind in kinds])
+    chosen = [kinds[row] for row in most_instructive(rows, rows[:0], 20)]
+    assert 12 <= chosen.count(2) < 20
 
 
-def test_past_the_planned_rows_come_the_least_confident(monkeypatch):
-    monkeypatch.setattr(teaching, "MOST_COMPARED", 1)
-    rows = candidates(["?", "!", "...", "??"], [0.9, 0.8, None, 0.1], [None] * 4).cast({"guess": pl.String})
-    assert most_instructive(rows, rows[:0], 3) == [0, 3, 2]
+def test_texts_with_no_letters_and_rows_with_no_doubt_are_chosen_once_each():
+    rows = rows_of(["?", "!", "...", "ok"], [1.0] * 4)
+    assert sorted(most_instructive(rows, rows[:0], 4)) == [0, 1, 2, 3]

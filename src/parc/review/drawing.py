@@ -14,7 +14,7 @@ from parc.review.answers import RANDOM, TEACH, as_keys
 from parc.review.keys import lots
 from parc.review.teaching import most_instructive
 
-CANDIDATES = 3000  # texts, beyond those asked about, among which to look for rows that teach
+CANDIDATES = 2000  # texts, beyond those asked about, among which to look for rows that teach
 HELD_BYTES = 1 << 26  # of long texts there are fewer candidates
 
 

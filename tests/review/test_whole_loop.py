@@ -1,0 +1,77 @@
+"""From a workbook of texts to figures: classify, review in a browser, classify with the answers, and summary."""
+
+import openpyxl
+import polars as pl
+import pytest
+from project import spelt, write_csv
+from reviewing import DESKTOP, LABELS, PHONE, Speaker, chromium, command, fill_workbook, workbook_rows
+
+TEXTS, NUMBERS = spelt(1, 3, 40)
+# The pool knows nothing of these letters, and half of the rows are about billing.
+TRUTH = {
+    text: LABELS[number] for at, (text, number) in enumerate(zip(TEXTS, NUMBERS, strict=True)) if number == 0 or at < 60
+}
+POOL = [("charged twice", "billing"), ("wrong invoice", "billing"), ("no signal", "outage"), ("line is down", "outage")]
+POOL += [("thank you", "praise"), ("good work", "praise")]
+
+
+def write_feedback(path):
+    book = openpyxl.Workbook()
+    book.active.append(["region", "comment"])
+    for at, text in enumerate([*TRUTH, None]):
+        book.active.append([["north", "south"][at % 2], text])
+    book.save(path)
+
+
+def accuracy(rows):
+    return sum(row["prediction"] == TRUTH[row["comment"]] for row in rows) / len(rows)
+
+
+@pytest.mark.parametrize("device", [PHONE, DESKTOP], ids=["phone", "desktop"])
+def test_from_a_workbook_to_figures(tmp_path, monkeypatch, capfd, retriever, device):
+    def parc(line):
+        return command(capfd, *line.split())
+
+    monkeypatch.chdir(tmp_path)
+    write_feedback("feedback.xlsx")
+    write_csv(tmp_path / "pool.csv", POOL)
+    (tmp_path / "codebook.txt").write_text("billing: Money.\noutage: Faults.\npraise: Thanks.\n")
+    classify = "classify feedback.xlsx --text-column comment --precision fp32"
+    fit = f"{classify} --pool pool.csv --labels codebook.txt --retriever {retriever}"
+    parc(f"{fit} --save model -o first.xlsx")
+
+    parc("review first.xlsx --rows 24 -o review.html")
+    answered = []
+    with chromium() as start, start(tmp_path / "profile", device) as browser:
+        speaker = Speaker(browser, tmp_path / "review.html")
+        assert speaker.page.locator("#labels small").all_text_contents() == ["Money.", "Faults.", "Thanks."]
+        for _ in range(24):
+            answered.append(speaker.text)
+            label = TRUTH[answered[-1]]
+            speaker.choose(label) if device == PHONE else speaker.type(str(1 + LABELS.index(label)))
+        assert speaker.save().name == "review-answers.csv"
+
+    parc(f"{fit} --checked review-answers.csv -o second.xlsx")
+    parc(f"{classify} --load model --checked review-answers.csv -o loaded.xlsx")
+    first, second, loaded = (workbook_rows(f"{name}.xlsx")[:-1] for name in ("first", "second", "loaded"))
+    assert [row["prediction"] for row in loaded] == [row["prediction"] for row in second]
+    assert {row["comment"] for row in second if row["checked"]} == set(answered)
+    assert accuracy([row for row in second if row["checked"]]) == 1
+    assert accuracy([row for row in second if not row["checked"]]) > accuracy(first) + 0.2
+
+    parc("review second.xlsx --rows 16 -o again.xlsx")
+    assert not {row["text"] for row in workbook_rows("again.xlsx")} & set(answered)
+    fill_workbook(tmp_path / "again.xlsx", TRUTH.get)
+    checked = "--checked review-answers.csv --checked again.xlsx"
+    parc(f"{classify} --load model {checked} -o third.xlsx")
+    assert sum(bool(row["checked"]) for row in workbook_rows("third.xlsx")) == 40
+
+    for labelled in ("first.xlsx", "third.xlsx"):
+        parc(f"summary {labelled} {checked} -o shares.csv")
+        shares = pl.read_csv("shares.csv").sort("label")
+        assert shares["label"].to_list() == LABELS
+        assert (shares["share_low"] <= pl.Series([0.5, 0.25, 0.25])).all()
+        assert (shares["share_high"] >= pl.Series([0.5, 0.25, 0.25])).all()
+        assert (shares["share_high"] - shares["share_low"]).max() < 0.5
+    parc(f"summary third.xlsx {checked} --by region -o summary.html")
+    assert all(name in (tmp_path / "summary.html").read_text() for name in [*LABELS, "north", "south"])
