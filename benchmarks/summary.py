@@ -15,7 +15,7 @@ from benchmarks.summary_simulation import ROWS, File, draws, invented_files, out
 from benchmarks.timing import timed_command
 from parc.datasets.catalog import catalog
 from parc.datasets.public import read_public
-from parc.datasets.rows import usable
+from parc.datasets.rows import sample, usable
 from parc.methods import core
 from parc.methods.base import Queries
 from parc.methods.data import TrainingData
@@ -26,7 +26,7 @@ from parc.tasks.classification import Classification
 
 SIZES = (30, 50, 100, 300)
 TRIALS = 1000  # for a line of a table
-REFITS = 40  # for a language and a size
+REFITS = 30  # for a language and a size
 MOST_ROWS = 500  # of a test set
 HEADINGS = {
     "accuracy": "accuracy",
@@ -68,7 +68,7 @@ class Corpus:
 
     def _read(self, split: str, language: str) -> pl.DataFrame:
         rows = usable(read_public(catalog(self.name)[split, language], Path(MIRROR) if MIRROR else None))
-        return rows if split == "pool" else rows.unique("text", maintain_order=True).head(MOST_ROWS)
+        return rows if split == "pool" else sample(rows, MOST_ROWS, language).unique("text", maintain_order=True)
 
 
 def show(title: str, lines: Iterator[tuple[str, int, pl.DataFrame]]) -> None:
@@ -116,7 +116,7 @@ def learnt_from(corpora: Sequence[Corpus]) -> Iterator[tuple[str, int, pl.DataFr
                 yield corpus.file(language, drawn), drawn
 
     for corpus in corpora:
-        for size in (30, 100):
+        for size in (50, 100):
             yield corpus.name, size, outcomes(trials(corpus, size))
 
 

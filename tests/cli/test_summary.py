@@ -333,11 +333,11 @@ def test_the_page_draws_the_tables_figures(table, run):
         ("-o out.pdf", "Cannot write .pdf"),
         ("-o labelled.csv", "would overwrite"),
         ("--checked answers.csv --random -o answers.csv", "would overwrite"),
-        ("--checked other.csv --random -o out.csv", "No text of other.csv"),
+        ("--checked other.csv --random -o out.csv", "Only 5 of the 55 texts of other.csv"),
     ],
 )
 def test_bad_input_is_refused_and_nothing_is_written(run, tmp_path, line, message):
-    answers_to(feedback(50, seed=1)).write_csv("other.csv")
+    answers_to(pl.concat([feedback(50, seed=1), feedback(5)])).write_csv("other.csv")
     before = {path: path.read_bytes() for path in tmp_path.iterdir()}
     assert message in run(f"labelled.csv {line}", fails=True)
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before

@@ -8,6 +8,8 @@ from parc.errors import ParcError
 from parc.review.answers import RANDOM, TEACH, drawn_texts, in_answer_order
 from parc.review.labelled import Labelled
 
+FEWEST_FOUND = 0.5  # of a table's rows, in the file that it is said to be a sample of
+
 
 @dataclass(frozen=True)
 class LeftOut:
@@ -50,11 +52,12 @@ class Answers:
         """Each drawn text's `key` and latest `label`, which is null if it has none. The file has the keys `found`."""
         in_file = found.to_frame("key").unique()
         of_tables = self._of_tables.join(in_file, on="key", how="semi")
-        for source in self._of_tables["source"].unique(maintain_order=True):
-            if source not in of_tables["source"]:
+        for source, given in self._of_tables.group_by("source", maintain_order=True).len().rows():
+            matched = len(of_tables.filter(source=source))
+            if matched < FEWEST_FOUND * given:  # those found would be the texts that every file has
                 raise ParcError(
-                    f"No text of {source} is in {labelled.file.name}, so it is no sample of that file. "
-                    "Check the two names, and that the texts are whole and unchanged."
+                    f"Only {matched:,} of the {given:,} texts of {source} are in {labelled.file.name}, so it is no "
+                    "sample of that file. Give only the rows that were drawn from it, with their texts unchanged."
                 )
         of_review = self._of_reviews.filter(drawn_from=labelled.identity).join(in_file, on="key", how="semi")
         keys = pl.concat([of_review.select("key"), of_tables.select("key")]).unique().sort("key")
