@@ -189,7 +189,8 @@ def check_pool(method: Method[Any], params: Params, pool: pl.DataFrame) -> None:
         raise ParcError(f"The method {method.name} needs a pool of examples. Give one, or use auto-unlabeled.")
     if wanted == "labelled" and pool["label"].null_count():
         raise ParcError(f"The method {method.name} needs a label for every pool row. Add them, or use auto-unlabeled.")
-    if wanted == "labelled" and method.learns and pool["label"].n_unique() < 2:
+    is_enough = pool["label"].n_unique() > 1 or (method.needs(params).descriptions and not pool["text_b"].count())
+    if wanted == "labelled" and method.learns and not is_enough:
         raise ParcError(f"{method.name} needs rows of at least two labels in the pool. Add some.")
     if "k" in type(params).model_fields:
         warn_of_small_pool(getattr(params, "k"), pool)  # noqa: B009

@@ -3,16 +3,19 @@
 The two weights are those under which the checked rows are most likely, each row being left out in turn.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+import polars as pl
 
+from parc.datasets.rows import joined
 from parc.methods.adaptation.spelling_model import Examples, SpellingModel
 from parc.methods.adaptation.words import folded_text
 from parc.methods.calibration import best_mix, log_likelihoods
 from parc.storage.arrays import Arrays
+from parc.tasks.base import Task
 
 NGRAMS = (2, 3, 4, 5)
 PENALTY = 0.3
@@ -22,6 +25,7 @@ USUAL_LOGIT_WEIGHT = 0.95
 USUAL_SPELLING_WEIGHT = 2.0
 PULL = 10  # how firmly the weights are held near those
 HALFWAY = 5  # rows a class at which half of the logits' offsets is believed
+THRESHOLD_PLACE = 0.6  # from the rows that lack a label to those that have it; past the middle, as most lack it
 
 
 @dataclass(frozen=True)
@@ -31,22 +35,20 @@ class Correction:
     bias: np.ndarray  # [classes]
 
     @classmethod
-    def fit(cls, texts: Sequence[str], targets: np.ndarray, rows: np.ndarray, logits: np.ndarray) -> Self:
-        """`logits` are those of some of the texts, `rows`, each from a fit that did not see it."""
-        examples = Examples.balanced(texts, targets, SMOOTHING)
+    def fit(cls, task: Task, checked: pl.DataFrame, rows: np.ndarray, logits: np.ndarray) -> tuple[Self, np.ndarray]:
+        """`logits` are those of some of the checked `rows`, each from a fit that did not see it.
+
+        Also returns them as corrected, again by a spelling model that did not see the row.
+        """
+        targets = task.indicators(checked)
+        examples = Examples.balanced(joined(checked).to_list(), targets, SMOOTHING)
         spelling = SpellingModel.fit(examples, NGRAMS, PENALTY)
         evidence = np.stack([logits, _held_out_scores(spelling, examples, rows)], 2)
-        weights = examples.weights[rows]
-        offsets = _offsets(evidence, targets[rows], weights)
-        labels = targets[rows].argmax(1)
-        usual = np.array([USUAL_LOGIT_WEIGHT, USUAL_SPELLING_WEIGHT * np.log(targets.shape[1])])
-
-        def loss(mix: np.ndarray) -> float:
-            likelihood = weights @ log_likelihoods(evidence - offsets, mix, labels)
-            return float(PULL * (np.log(mix / usual) ** 2).sum() - likelihood) / len(rows)
-
-        mix = best_mix(loss, usual, bounds=[(0.01, 10), (0.01, 50)])
-        return cls(spelling, mix, -offsets @ mix)
+        if task.kind == "multi-label":
+            mix, bias = _weigh_for_label_sets(evidence, targets[rows])
+        else:
+            mix, bias = _weigh_for_classes(evidence, targets[rows], examples.weights[rows])
+        return cls(spelling, mix, bias), evidence @ mix + bias
 
     def __call__(self, texts: Sequence[str], logits: np.ndarray) -> np.ndarray:
         return np.stack([logits, self.spelling.scores(texts)], 2) @ self.mix + self.bias
@@ -65,6 +67,39 @@ def _held_out_scores(spelling: SpellingModel, examples: Examples, rows: np.ndarr
     inverse = np.linalg.inv((vectors @ vectors.T).toarray() + np.diag(PENALTY / examples.weights[rows]))
     targets = examples.targets[rows]
     return targets - inverse @ targets / np.diag(inverse)[:, None]
+
+
+def _weigh_for_classes(evidence: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The mix, and each class's bias."""
+    offsets = _offsets(evidence, targets, weights)
+    labels = targets.argmax(1)
+    usual = np.array([USUAL_LOGIT_WEIGHT, USUAL_SPELLING_WEIGHT * np.log(targets.shape[1])])
+    mix = _likeliest_mix(lambda mix: weights @ log_likelihoods(evidence - offsets, mix, labels), usual, len(labels))
+    return mix, -offsets @ mix
+
+
+def _weigh_for_label_sets(evidence: np.ndarray, targets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A label's threshold moves to between the rows that have it and those that lack it."""
+    sides = np.stack([targets, 1 - targets])  # [2, rows, classes]
+    counts = sides.sum(1)
+    weights = sides / counts.clip(1)[:, None]
+    fewer = counts.min(0)
+    with_label, without = np.einsum("src,rck->sck", weights, evidence)
+    offsets = (fewer / (fewer + HALFWAY))[:, None] * (without + THRESHOLD_PLACE * (with_label - without))
+    signs = 2 * targets - 1
+
+    def likelihood(mix: np.ndarray) -> float:
+        return -(fewer * weights.sum(0) * np.logaddexp(0, -signs * ((evidence - offsets) @ mix))).sum()
+
+    mix = _likeliest_mix(likelihood, np.array([USUAL_LOGIT_WEIGHT, USUAL_SPELLING_WEIGHT]), len(targets))
+    return mix, -offsets @ mix
+
+
+def _likeliest_mix(likelihood: Callable[[np.ndarray], float], usual: np.ndarray, rows: int) -> np.ndarray:
+    def loss(mix: np.ndarray) -> float:
+        return float(PULL * (np.log(mix / usual) ** 2).sum() - likelihood(mix)) / rows
+
+    return best_mix(loss, usual, bounds=[(0.01, 10), (0.01, 50)])
 
 
 def _offsets(evidence: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> np.ndarray:

@@ -8,6 +8,7 @@ import numpy as np
 
 from parc.methods.adaptation.ngrams import Vocabulary, ridge
 from parc.methods.adaptation.words import folded_text
+from parc.methods.row_weights import balancing_shares
 from parc.storage.arrays import Arrays
 
 MOST_COEFFICIENTS = 2**25  # with many classes, only the commonest n-grams are kept
@@ -25,7 +26,7 @@ class Examples:
 
         `targets` are 0 and 1, or probabilities. `smoothing` is added to each class's count.
         """
-        weights = targets @ (1 / (targets.sum(0) + smoothing))
+        weights = balancing_shares(targets, smoothing)
         weights /= weights.mean()
         return cls(texts, targets - np.average(targets, 0, weights), weights)
 

@@ -5,7 +5,6 @@ The modules of `adaptation` that compute are imported only when they are used, a
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -14,10 +13,12 @@ import polars as pl
 from parc.datasets.rows import joined
 from parc.methods.adaptation.params import AdaptationParams
 from parc.methods.adaptation.storing import ANY_LANGUAGE, CORRECTION, adapter_name
-from parc.methods.base import Method, Queries, State
+from parc.methods.base import HELD_OUT_ROWS, Method, Queries, State
+from parc.methods.checked_labels import positions_in
 from parc.methods.data import TrainingData, merged
-from parc.methods.linear import confidence
+from parc.methods.linear import auto_multi_label, confidence
 from parc.methods.linear.evidence import Reader, Reading, Weights, centred, weigh
+from parc.methods.linear.other import with_other
 from parc.methods.linear.space import SpaceParams
 from parc.models.engine import Engine
 from parc.storage.arrays import Arrays, prefixed, with_prefix
@@ -27,7 +28,6 @@ if TYPE_CHECKING:
     from parc.methods.adaptation.checked import Correction
 
 ENOUGH_CHECKED = 30  # rows, from which their language no longer counts as unreadable
-HELD_OUT_CHECKED = 1000  # rows that are each left out once, to weigh the evidence
 
 
 class AutoParams(SpaceParams, AdaptationParams):
@@ -35,14 +35,17 @@ class AutoParams(SpaceParams, AdaptationParams):
 
 
 class Adaptive(Method[AutoParams]):
-    """Its `fit` keeps "held-out rows", which are positions among the checked ones, and their "held-out logits"."""
+    """Its `fit` keeps `HELD_OUT_ROWS`, which are positions among the checked ones, and their "held-out logits"."""
 
     Params = AutoParams
+    kinds = ("classification", "multi-label")
+    takes_other = True
 
     def weights(self, arrays: Arrays) -> Weights:
         return Weights()
 
-    def read(self, task: Task, arrays: Arrays, params: AutoParams, engine: Engine, texts: list[str]) -> Reading:
+    def read(self, arrays: Arrays, texts: list[str], encoder: str | None, engine: Engine) -> Reading:
+        """For a task of one label a row."""
         raise NotImplementedError
 
     def english_rows(self, task: Task, state: State, data: TrainingData) -> tuple[list[str], np.ndarray]:
@@ -50,7 +53,7 @@ class Adaptive(Method[AutoParams]):
         raise NotImplementedError
 
     def adapt(self, task: Task, state: State, data: TrainingData, params: AutoParams, engine: Engine) -> Arrays:
-        read = partial(self.read, task, state.arrays, params, engine)
+        read = self._reader(task, state.arrays, params, engine)
         arrays = self._fit_adapters(task, state, data, read)
         if len(data.checked):
             arrays |= self._fit_correction(task, State(state.pool, state.arrays | arrays), data.checked, read)
@@ -60,19 +63,25 @@ class Adaptive(Method[AutoParams]):
         self, task: Task, state: State, queries: Queries, sweep: Sequence[AutoParams], engine: Engine
     ) -> list[Scores]:
         (params,) = sweep
-        read = partial(self.read, task, state.arrays, params, engine)
+        read = self._reader(task, state.arrays, params, engine)
         reading = read(joined(queries.rows).to_list())
-        evidence = weigh(state, queries.rows, reading, read, self.weights(state.arrays))
+        evidence = weigh(task, state, queries.rows, reading, read, self.weights(state.arrays))
         logits = evidence.logits
         unreadable = evidence.unreadable
         if prefixed(state.arrays, CORRECTION):
             corrected = _are_in_checked_languages(queries.rows, state.checked)
             logits = np.where(corrected[:, None], _correction(state)(reading.texts, logits), logits)
+            logits = _with_held_out_logits(logits, queries.rows, state)
             if unreadable is not None and len(state.checked) >= ENOUGH_CHECKED:
                 unreadable = unreadable & ~corrected
         probabilities = confidence.capped(task.probabilities(logits), evidence.ceiling)
         scores = Scores(probabilities, unreadable=unreadable, gloss=evidence.glosses)
         return [scores.near(reading.neighbours) if reading.neighbours else scores]
+
+    def _reader(self, task: Task, arrays: Arrays, params: AutoParams, engine: Engine) -> Reader:
+        if task.kind == "multi-label":
+            return lambda texts: auto_multi_label.read(arrays, texts, params.encoder, engine)
+        return lambda texts: with_other(self.read(arrays, texts, params.encoder, engine), arrays)
 
     def _fit_adapters(self, task: Task, state: State, data: TrainingData, read: Reader) -> Arrays:
         from parc.methods.adaptation.lexicon import combined, lexicon_from_bitext, lexicon_from_dictionary
@@ -88,7 +97,7 @@ class Adaptive(Method[AutoParams]):
         from_bitext = None
         if data.bitext is not None:
             learnt = lexicon_from_bitext(data.bitext)
-            from_bitext = spelling_from_bitext(data.bitext, lambda texts: centred(read(texts).logits))
+            from_bitext = spelling_from_bitext(data.bitext, lambda texts: centred(task, read(texts).logits))
         arrays: Arrays = {}
         for language, dictionary in dictionaries.items():
             lexicon = lexicon_from_dictionary(dictionary)
@@ -100,17 +109,27 @@ class Adaptive(Method[AutoParams]):
     def _fit_correction(self, task: Task, state: State, checked: pl.DataFrame, read: Reader) -> Arrays:
         from parc.methods.adaptation.checked import Correction
 
-        rows = state.arrays["held-out rows"]
-        reading = replace(read(joined(checked[rows]).to_list()), logits=state.arrays["held-out logits"])
-        logits = weigh(state, checked[rows], reading, read, self.weights(state.arrays)).logits
-        correction = Correction.fit(joined(checked).to_list(), task.indicators(checked), rows, logits)
-        return with_prefix(correction.arrays(), CORRECTION)
+        rows = state.arrays[HELD_OUT_ROWS]
+        held_out = {"logits": state.arrays["held-out logits"], "head_scores": state.arrays.get("held-out scores")}
+        reading = with_other(replace(read(joined(checked[rows]).to_list()), **held_out), state.arrays)
+        logits = weigh(task, state, checked[rows], reading, read, self.weights(state.arrays)).logits
+        correction, corrected = Correction.fit(task, checked, rows, logits)
+        return with_prefix(correction.arrays() | {"held-out logits": corrected}, CORRECTION)
 
 
 def _correction(state: State) -> "Correction":
     from parc.methods.adaptation.checked import Correction
 
     return Correction.from_arrays(prefixed(state.arrays, CORRECTION))
+
+
+def _with_held_out_logits(logits: np.ndarray, rows: pl.DataFrame, state: State) -> np.ndarray:
+    """A checked row gets those from the fit without it, so that its guess can be held against the person's label."""
+    held_out = state.arrays[HELD_OUT_ROWS]
+    places = np.full(len(state.checked) + 1, -1)  # the last is for the rows that were not checked
+    places[held_out] = np.arange(len(held_out))
+    found = places[positions_in(state.checked, rows)]
+    return np.where(found[:, None] >= 0, state.arrays[f"{CORRECTION}held-out logits"][found], logits)
 
 
 def _are_in_checked_languages(rows: pl.DataFrame, checked: pl.DataFrame) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""`auto` for single texts: the two heads, and a vote of the nearest pool rows.
+"""`auto` for single texts: the two heads, a vote of the nearest pool rows, and any descriptions of the labels.
 
 The heads' penalty, the vote's weight and the confidence come from leave-one-out scores on the pool, so nothing depends
 on the other rows of the input.
@@ -6,65 +6,125 @@ on the other rows of the input.
 
 import numpy as np
 
+from parc.methods.base import HELD_OUT_ROWS
 from parc.methods.calibration import best_mix, log_likelihoods
 from parc.methods.data import TrainingData, evenly_spaced
-from parc.methods.linear.adaptive import HELD_OUT_CHECKED
+from parc.methods.linear import codebook, other
+from parc.methods.linear.codebook import Codebook
 from parc.methods.linear.confidence import SAMPLED, margins, usual_in
 from parc.methods.linear.evidence import Reading
-from parc.methods.linear.heads import fit_heads, head_scores, nearest, pool_vectors
+from parc.methods.linear.heads import (
+    HELD_OUT,
+    HELD_OUT_CHECKED,
+    RIDGES,
+    fit_heads,
+    head_scores,
+    language_offsets,
+    nearest,
+    pool_vectors,
+)
 from parc.methods.linear.logistic import NEVER
-from parc.methods.linear.space import points, statistics_for
+from parc.methods.linear.space import Points, points, statistics_for
+from parc.methods.row_weights import balancing_shares
 from parc.models.engine import Engine
 from parc.retrieval.search import Neighbours
 from parc.storage.arrays import Arrays
 from parc.tasks.base import Task
 
-RIDGES = (1.5e-3, 6e-3, 2.4e-2)
 VOTERS = 48
 VOTE_TEMPERATURE = 0.06
-HELD_OUT = 3000  # rows that are each left out once
 USUAL_MIX = np.array([5.0, 2.0])  # the weights of the heads and of the vote, where a pool is too small to tell
 USUAL_PULL = np.array([3.0, 1.0])  # how firmly each is held near that
 
 
 def fit(task: Task, data: TrainingData, encoder: str | None, engine: Engine) -> Arrays:
     statistics = statistics_for(encoder)
-    train = data.all_rows
-    texts = train["text"].to_list()
-    pool = points(engine, texts, encoder, statistics)
-    labels = task.targets(train)
-    in_pool = slice(len(data.pool))
-    counts = np.bincount(labels[in_pool], minlength=len(task.classes))
-    spread = evenly_spaced(data.pool, HELD_OUT)
-    rows = spread[counts[labels[spread]] > 1]  # a class's only row says nothing once it is left out
+    texts = data.all_rows["text"].to_list()
+    train = points(engine, texts, encoder, statistics)
+    targets = task.indicators(data.all_rows)
+    described = Codebook.of(task, data, encoder, statistics, engine)
+
+    pool = train.rows(slice(len(data.pool)))
+    pool_targets = targets[: len(data.pool)]
+    labels = task.targets(data.pool)
+    counts = np.bincount(labels, minlength=len(task.classes))
+    rows = evenly_spaced(data.pool, HELD_OUT)
+    if described is None:
+        rows = rows[counts[labels[rows]] > 1]  # a class's only row says nothing once it is left out
     checked = evenly_spaced(data.checked, HELD_OUT_CHECKED)
     held_out = np.concatenate([rows, data.checked_positions[checked]])
 
-    targets = task.indicators(train)
-    heads, held_out_scores = fit_heads(pool, targets, statistics, held_out, RIDGES, len(data.checked))
-    heads["bias"][:, ~targets.any(0)] = NEVER
+    heads, scores = _fit_heads(train, targets, len(data.checked), described, statistics, held_out)
     # Checked rows do not vote: in an unknown language they would be nearest to every query, whatever it says.
-    arrays = statistics | heads | pool_vectors(pool.rows(in_pool)) | {"labels": labels[in_pool]}
+    arrays = statistics | heads | pool_vectors(pool) | {"labels": labels, "has examples": targets.any(0)}
+    if described:
+        arrays |= described.arrays(pool.meaning, pool_targets)
 
-    found = nearest(pool.rows(held_out), arrays, VOTERS + 1)
-    others = Neighbours(np.where(found.rows == held_out[:, None], -1, found.rows), found.similarities)
-    evidence = np.stack([held_out_scores, _vote(others, arrays["labels"], len(task.classes))], 2)
-    of_pool, of_checked = np.split(evidence, [len(rows)])
-    arrays["mix"] = _calibrate(of_pool, labels[rows], 1 / counts[labels[rows]])
+    found = nearest(train.rows(held_out), arrays, VOTERS + 1)
+    voters = Neighbours(np.where(found.rows == held_out[:, None], -1, found.rows), found.similarities)
+    of_pool, of_checked = np.split(_evidence(train.rows(held_out), scores, voters, arrays), [len(rows)])
+    weights = 1 / counts[labels[rows]]
+    weights *= len(rows) / max(weights.sum(), 1e-12)
+    if described:
+        arrays["mix"] = codebook.calibrate(of_pool, labels[rows], weights, counts[counts > 0].mean())
+    else:
+        arrays["mix"] = _calibrate(of_pool, labels[rows], weights)
+
     if len(checked):
-        arrays |= {"held-out rows": checked, "held-out logits": of_checked @ arrays["mix"]}
+        logits = _logits(train.rows(held_out[len(rows) :]), of_checked, arrays)
+        arrays |= {HELD_OUT_ROWS: checked, "held-out logits": logits, "held-out scores": scores[len(rows) :]}
+    arrays["beyond the pool"] = (counts == 0) | [label == data.other for label in task.classes]
+    if data.other is not None:
+        arrays |= other.fit_to_descriptions(task, data, encoder, engine)
+        arrays |= other.fit_to_examples(arrays, pool.meaning, pool_targets, rows, scores[: len(rows)])
     if encoder is None:
-        arrays |= usual_in(pool, texts, evenly_spaced(data.pool, SAMPLED), arrays)
-        arrays["held-out margins"] = np.sort(margins(held_out_scores))
+        arrays |= usual_in(train, texts, evenly_spaced(data.pool, SAMPLED), arrays)
+        arrays["held-out margins"] = np.sort(margins(scores))
     return arrays
 
 
-def read(task: Task, arrays: Arrays, texts: list[str], encoder: str | None, engine: Engine) -> Reading:
+def read(arrays: Arrays, texts: list[str], encoder: str | None, engine: Engine) -> Reading:
     queries = points(engine, texts, encoder, arrays)
     voters = nearest(queries, arrays, VOTERS)
     scores = head_scores(queries, arrays)
-    evidence = np.stack([scores, _vote(voters, arrays["labels"], len(task.classes))], 2)
-    return Reading(texts, evidence @ arrays["mix"], queries, voters, margins(scores))
+    logits = _logits(queries, _evidence(queries, scores, voters, arrays), arrays)
+    return Reading(texts, logits, queries, voters, scores)
+
+
+def _fit_heads(
+    train: Points,
+    targets: np.ndarray,
+    checked: int,
+    described: Codebook | None,
+    statistics: Arrays,
+    held_out: np.ndarray,
+) -> tuple[Arrays, np.ndarray]:
+    """They never give a class that has no example."""
+    has_examples = targets.any(0)
+    offsets = language_offsets(train.features, targets, checked)
+    if described:
+        joining = described.is_described & has_examples
+        train = train.followed_by(described.points.rows(joining))
+        targets = np.concatenate([targets, np.eye(len(joining), dtype=np.float32)[joining]])
+    heads, scores = fit_heads(train, targets, balancing_shares(targets), statistics, held_out, RIDGES, offsets)
+    heads["bias"][:, ~has_examples] = NEVER
+    scores[:, ~has_examples] = NEVER
+    return heads, scores
+
+
+def _evidence(found: Points, scores: np.ndarray, voters: Neighbours, arrays: Arrays) -> np.ndarray:
+    """[rows, classes, kinds]"""
+    kinds = [scores, _vote(voters, arrays["labels"], scores.shape[1])]
+    if "described" in arrays:
+        kinds.append(codebook.described_scores(found.meaning, arrays))
+    return np.stack(kinds, 2)
+
+
+def _logits(found: Points, evidence: np.ndarray, arrays: Arrays) -> np.ndarray:
+    logits = evidence @ arrays["mix"]
+    if "described" in arrays:
+        return codebook.with_classes_only_described(logits, found.meaning, arrays)
+    return logits
 
 
 def _vote(found: Neighbours, labels: np.ndarray, classes: int) -> np.ndarray:
@@ -77,8 +137,6 @@ def _vote(found: Neighbours, labels: np.ndarray, classes: int) -> np.ndarray:
 
 
 def _calibrate(evidence: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    weights = weights * len(labels) / max(weights.sum(), 1e-12)
-
     def loss(mix: np.ndarray) -> float:
         likelihood = weights @ log_likelihoods(evidence, mix, labels)
         return float(USUAL_PULL @ np.log(mix / USUAL_MIX) ** 2 - likelihood) / max(1, len(labels))

@@ -2,27 +2,28 @@
 
 import numpy as np
 
-from parc.datasets.normalisation import normalise
 from parc.datasets.rows import joined
-from parc.methods.base import Needs, State
+from parc.methods.base import HELD_OUT_ROWS, Needs, State
 from parc.methods.data import TrainingData, evenly_spaced
-from parc.methods.linear.adaptive import HELD_OUT_CHECKED, Adaptive, AutoParams
+from parc.methods.linear import auto_multi_label, other
+from parc.methods.linear.adaptive import Adaptive, AutoParams
 from parc.methods.linear.confidence import NEAREST, SAMPLED, usual_in
+from parc.methods.linear.descriptions import SCALE, description_texts, embed_descriptions
 from parc.methods.linear.evidence import Reading, Weights
-from parc.methods.linear.heads import fit_heads, head_scores, nearest, pool_vectors
+from parc.methods.linear.heads import HELD_OUT_CHECKED, fit_heads, head_scores, language_offsets, nearest, pool_vectors
 from parc.methods.linear.space import Points, encoders_of, points, statistics_for
+from parc.methods.row_weights import balancing_shares
 from parc.models.engine import Engine
 from parc.retrieval.search import unit
 from parc.storage.arrays import Arrays
 from parc.tasks.base import Task
-from parc.text import by_label
 
 SHARPNESS = 1 / 0.3  # of the pool's guessed labels, in standard deviations of their scores
 ANCHOR = 0.6  # how much the descriptions still count once the classes have moved to their rows' centres
 RIDGE = 1.5e-3
 HALFWAY = 3  # rows a class at which the pool counts as much as the descriptions
-DESCRIPTION_SCALE = 16  # turns a cosine into a logit
-HEAD_SCALE = 7  # and a head's score
+UNDESCRIBED_LAG = 4  # of the logit of a class with no description, behind the least of the others
+HEAD_SCALE = 7  # turns a head's score into a logit
 
 
 class AutoUnlabeled(Adaptive):
@@ -30,8 +31,14 @@ class AutoUnlabeled(Adaptive):
         return Needs(pool="optional", descriptions=True, encoders=encoders_of(params.encoder))
 
     def fit(self, task: Task, data: TrainingData, params: AutoParams, engine: Engine) -> Arrays:
+        if task.kind == "multi-label":
+            return auto_multi_label.fit(task, data, params.encoder, engine, labelled_pool=False)
         arrays = statistics_for(params.encoder)
-        arrays["described"] = engine.embed(params.encoder or "paraphrase", _descriptions(task, data))
+        arrays["described"] = embed_descriptions(engine, params.encoder, description_texts(task, data))
+        if data.other is not None:
+            is_other = np.array([label == data.other for label in task.classes])
+            arrays |= other.fit_to_descriptions(task, data, params.encoder, engine) | {"beyond the pool": is_other}
+            arrays["is described"] = ~is_other | (data.other in data.descriptions)
         texts = joined(data.all_rows).to_list()
         pool = None
         if texts:
@@ -41,8 +48,8 @@ class AutoUnlabeled(Adaptive):
             arrays |= usual_in(pool, texts, evenly_spaced(data.pool, SAMPLED), arrays)
         return arrays
 
-    def read(self, task: Task, arrays: Arrays, params: AutoParams, engine: Engine, texts: list[str]) -> Reading:
-        found = points(engine, texts, params.encoder, arrays)
+    def read(self, arrays: Arrays, texts: list[str], encoder: str | None, engine: Engine) -> Reading:
+        found = points(engine, texts, encoder, arrays)
         if "pool" not in arrays:
             return Reading(texts, _described(found, arrays), found, None)
         return Reading(
@@ -54,38 +61,48 @@ class AutoUnlabeled(Adaptive):
         return Weights(doubt=0.5 if "pool" in arrays else 1, lexicon=1.6)
 
     def english_rows(self, task: Task, state: State, data: TrainingData) -> tuple[list[str], np.ndarray]:
-        texts = [*joined(data.pool), *_descriptions(task, data)]
         guesses = state.arrays.get("guesses", np.empty((0, len(task.classes))))[: len(data.pool)]
+        texts = [*joined(data.pool)[: len(guesses)], *description_texts(task, data)]
         return texts, np.concatenate([guesses, np.eye(len(task.classes))])
-
-
-def _descriptions(task: Task, data: TrainingData) -> list[str]:
-    return [normalise(text.replace("_", " ")) or text for text in by_label(data.descriptions, task.classes).values()]
 
 
 def _learn_from(task: Task, data: TrainingData, pool: Points, arrays: Arrays, params: AutoParams) -> Arrays:
     """The heads, from the pool's guessed labels and the checked rows' own."""
+    is_described = _is_described(arrays)
     targets = task.indicators(data.checked)
     if len(data.pool):
-        guesses = _guess_labels(task, pool.meaning[: len(data.pool)], arrays["described"])
+        guesses = np.zeros((len(data.pool), len(task.classes)), np.float32)
+        guesses[:, is_described] = _guess_labels(
+            task, pool.meaning[: len(data.pool)], arrays["described"][is_described]
+        )
         targets = np.concatenate([guesses, targets])
     checked = evenly_spaced(data.checked, HELD_OUT_CHECKED)
     held_out = data.checked_positions[checked]
     statistics = {} if params.encoder else arrays
-    learnt, held_out_scores = fit_heads(pool, targets, statistics, held_out, [RIDGE], len(data.checked))
+    offsets = language_offsets(pool.features, targets, len(data.checked))
+    learnt, held_out_scores = fit_heads(
+        pool, targets, balancing_shares(targets), statistics, held_out, [RIDGE], offsets
+    )
     # The rarest class decides how far the pool is believed: it cannot teach a class that it does not have.
-    rarest = targets.sum(0).min()
+    rarest = targets.sum(0)[is_described].min()
     learnt |= pool_vectors(pool) | {"share": np.array([rarest / (rarest + HALFWAY)])}
     arrays = arrays | learnt
     learnt["guesses"] = task.probabilities(_logits(pool, head_scores(pool, arrays), arrays)).astype(np.float32)
     if len(checked):
         logits = _logits(pool.rows(held_out), held_out_scores, arrays)
-        learnt |= {"held-out rows": checked, "held-out logits": logits}
+        learnt |= {HELD_OUT_ROWS: checked, "held-out logits": logits}
     return learnt
 
 
 def _described(found: Points, arrays: Arrays) -> np.ndarray:
-    return DESCRIPTION_SCALE * found.meaning @ arrays["described"].T
+    logits = SCALE * found.meaning @ arrays["described"].T
+    is_described = _is_described(arrays)
+    return np.where(is_described, logits, logits[:, is_described].min(1, keepdims=True) - UNDESCRIBED_LAG)
+
+
+def _is_described(arrays: Arrays) -> np.ndarray:
+    """All classes are, bar the one for the rest if it has only a name."""
+    return arrays.get("is described", np.ones(len(arrays["described"]), bool))
 
 
 def _logits(found: Points, scores: np.ndarray, arrays: Arrays) -> np.ndarray:

@@ -11,9 +11,11 @@ from parc.datasets.rows import joined
 from parc.methods.adaptation.storing import ANY_LANGUAGE, adapted_languages, adapter_name
 from parc.methods.base import State
 from parc.methods.linear import confidence
+from parc.methods.linear.logistic import NEVER
 from parc.methods.linear.space import Points
 from parc.retrieval.search import Neighbours
 from parc.storage.arrays import Arrays, prefixed
+from parc.tasks.base import Task
 
 if TYPE_CHECKING:
     from parc.methods.adaptation.translated import Adapter
@@ -36,7 +38,7 @@ class Reading:
     logits: np.ndarray
     points: Points
     neighbours: Neighbours | None  # in the pool
-    margins: np.ndarray | None = None  # of the heads
+    head_scores: np.ndarray | None = None
 
 
 Reader = Callable[[list[str]], Reading]
@@ -64,8 +66,12 @@ class Support:
         ceiling = np.ones(rows)
         if reading.neighbours and "usual similarity" in arrays:
             familiarity = confidence.familiarity(reading.texts, reading.neighbours, arrays)
-        if reading.neighbours and reading.margins is not None and "held-out margins" in arrays:
-            ceiling = confidence.ceiling(reading.neighbours, reading.margins, arrays, classes)
+        if reading.neighbours and reading.head_scores is not None and "held-out margins" in arrays:
+            ceiling = confidence.ceiling(reading.neighbours, confidence.margins(reading.head_scores), arrays, classes)
+        if "beyond the pool" in arrays:  # a row of such a class is expected to be like nothing there
+            exempt = arrays["beyond the pool"][reading.logits.argmax(1)]
+            familiarity[exempt] = 1
+            ceiling[exempt] = 1
         return cls(familiarity, ceiling)
 
     def raise_to(self, other: "Support", rows: np.ndarray) -> None:
@@ -88,8 +94,8 @@ class LookedUp:
     logits: np.ndarray  # by the spelling
 
 
-def weigh(state: State, rows: pl.DataFrame, reading: Reading, read: Reader, weights: Weights) -> Evidence:
-    logits = centred(reading.logits)
+def weigh(task: Task, state: State, rows: pl.DataFrame, reading: Reading, read: Reader, weights: Weights) -> Evidence:
+    logits = centred(task, reading.logits)
     support = Support.of(reading, state.arrays)
     readability = confidence.readability(reading.points, state.arrays)
     need = np.full(len(rows), UNJUDGED_NEED)
@@ -102,7 +108,7 @@ def weigh(state: State, rows: pl.DataFrame, reading: Reading, read: Reader, weig
     helped = np.flatnonzero(share > 0)
     if helped.size:
         of_glosses = read(looked_up.glosses[helped].tolist())
-        translated = GLOSS_WEIGHT * centred(of_glosses.logits) + looked_up.logits[helped]
+        translated = GLOSS_WEIGHT * centred(task, of_glosses.logits) + looked_up.logits[helped]
         logits[helped] *= 1 - OWN_DISCOUNT * share[helped, None]
         logits[helped] += weights.lexicon * share[helped, None] * translated
         support.raise_to(Support.of(of_glosses, state.arrays), helped)
@@ -113,9 +119,12 @@ def weigh(state: State, rows: pl.DataFrame, reading: Reading, read: Reader, weig
     return Evidence(logits * support.familiarity[:, None], support.ceiling, unreadable, glosses)
 
 
-def centred(logits: np.ndarray) -> np.ndarray:
-    """By the median, which a class that the pool lacks does not drag down."""
-    return logits - np.median(logits, 1, keepdims=True)
+def centred(task: Task, logits: np.ndarray) -> np.ndarray:
+    """So that scaling them toward 0 gives less confidence. Classes that are never predicted do not count."""
+    if task.kind == "multi-label":
+        return logits.copy()
+    possible = np.ma.masked_less(logits, NEVER / 100)
+    return logits - np.ma.getdata(np.ma.median(possible, 1, keepdims=True))
 
 
 def _look_up(state: State, rows: pl.DataFrame, classes: int) -> LookedUp:

@@ -15,16 +15,25 @@ from parc.storage.arrays import Arrays
 
 NOISE = 1.5  # the weight of that penalty
 OFFSET_PENALTY = 10
+RIDGES = (1.5e-3, 6e-3, 2.4e-2)
+HELD_OUT = 3000  # pool rows that are each left out once, to choose and to calibrate on
+HELD_OUT_CHECKED = 1000  # and checked rows
 
 
 def fit_heads(
-    pool: Points, targets: np.ndarray, statistics: Arrays, rows: np.ndarray, ridges: Sequence[float], checked: int
+    pool: Points,
+    targets: np.ndarray,
+    shares: np.ndarray,
+    statistics: Arrays,
+    rows: np.ndarray,
+    ridges: Sequence[float],
+    offsets: Sequence[np.ndarray],
 ) -> tuple[Arrays, np.ndarray]:
     """The two heads at the ridge with the least leave-one-out error on `rows`, and those rows' held-out scores.
 
-    The last `checked` rows are in the queries' language.
+    `offsets` are directions among the features that the heads should not lean on.
     """
-    ridge = Ridge(pool.features, targets)
+    ridge = Ridge(pool.features, targets, shares)
     width = pool.features.shape[1]
     identity = np.eye(width, dtype=np.float32)
     if statistics:
@@ -34,8 +43,7 @@ def fit_heads(
         noise = np.zeros_like(identity)
         labse_width = width
         identity *= max(float(np.trace(ridge.covariance)), 1e-6)
-    if 0 < checked < len(targets):
-        offset = _language_offset(pool.features, targets, checked)
+    for offset in offsets:
         noise += OFFSET_PENALTY * np.outer(offset, offset)
     fits = {size: ridge.solve(noise + size * identity, rows) for size in ridges}
     size = min(ridges, key=lambda size: ridge.shares[rows] @ ((fits[size].held_out - targets[rows]) ** 2).sum(1))
@@ -59,17 +67,19 @@ def nearest(queries: Points, arrays: Arrays, k: int) -> Neighbours:
     return top_k(unit(queries.meaning - arrays["centre"]), [arrays["pool"]], k)
 
 
-def _language_offset(features: np.ndarray, targets: np.ndarray, checked: int) -> np.ndarray:
-    """How the checked rows lie from the pool, bar what any mix of classes would explain.
+def language_offsets(features: np.ndarray, targets: np.ndarray, checked: int) -> list[np.ndarray]:
+    """How the last rows, the `checked` ones, lie from the pool, bar what any mix of classes would explain.
 
     A head that leaned on this would take the language itself for a sign of the checked rows' commonest class.
     """
+    if not 0 < checked < len(targets):
+        return []
     mass = targets[:-checked].sum(0)
     class_means = (targets[:-checked].T @ features[:-checked])[mass > 0] / mass[mass > 0, None]
     centre = class_means.mean(0)
     offset = features[-checked:].mean(0) - centre
     directions = (class_means - centre).T
-    return offset - directions @ np.linalg.lstsq(directions, offset, rcond=1e-4)[0]
+    return [offset - directions @ np.linalg.lstsq(directions, offset, rcond=1e-4)[0]]
 
 
 def _by_trust(trust: np.ndarray, alone: np.ndarray, joined: np.ndarray) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""A class-balanced least-squares classifier, with exact leave-one-out scores."""
+"""A weighted least-squares classifier, with exact leave-one-out scores."""
 
 from typing import NamedTuple
 
@@ -12,10 +12,8 @@ class Fit(NamedTuple):
 
 
 class Ridge:
-    def __init__(self, features: np.ndarray, targets: np.ndarray) -> None:
-        """`targets` [n, labels] are one-hot, or probabilities."""
-        mass = targets.sum(0)
-        shares = targets @ np.divide(1, mass, where=mass > 0, out=np.zeros_like(mass))
+    def __init__(self, features: np.ndarray, targets: np.ndarray, shares: np.ndarray) -> None:
+        """`targets` [n, labels] are 0 and 1, or probabilities. `shares` weigh the rows."""
         self.features = features
         self.shares = shares / shares.sum()
         self.mean = self.shares @ features

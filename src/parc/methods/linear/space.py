@@ -37,6 +37,9 @@ class Points(NamedTuple):
     def rows(self, chosen: np.ndarray | slice) -> "Points":
         return Points(self.features[chosen], self.trust[chosen], self.meaning[chosen])
 
+    def followed_by(self, more: "Points") -> "Points":
+        return Points(*map(np.concatenate, zip(self, more, strict=True)))
+
 
 def encoders_of(encoder: str | None) -> tuple[str, ...]:
     return (encoder,) if encoder else JOINED

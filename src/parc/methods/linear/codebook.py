@@ -1,0 +1,85 @@
+"""What the labels' descriptions add to `auto`'s examples.
+
+Each is one more row for the heads, and a row's cosine with each is a third kind of evidence. A class that has no
+example is predicted where the descriptions alone would predict it.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from parc.methods.calibration import best_mix, log_likelihoods
+from parc.methods.data import TrainingData
+from parc.methods.linear.descriptions import SCALE, description_texts, embed_descriptions, says_something
+from parc.methods.linear.space import Points, points
+from parc.models.engine import Engine
+from parc.retrieval.search import unit
+from parc.storage.arrays import Arrays
+from parc.tasks.base import Task
+
+# The usual weights of the heads, the vote and the descriptions, between no examples and very many.
+MIX_WITH_NONE = np.array([0.0, 0.0, SCALE])
+MIX_WITH_MANY = np.array([7.0, 3.5, SCALE / 2])
+HALFWAY = 12  # examples a class
+# How firmly the weights are held near those. Held-out rows flatter the heads, being in the pool's own language.
+RATIO_PULL = 15
+SIZE_PULL = 3
+
+
+@dataclass(frozen=True)
+class Codebook:
+    points: Points  # a row for each class
+    vectors: np.ndarray  # to compare with a row's meaning
+    is_described: np.ndarray
+
+    @classmethod
+    def of(cls, task: Task, data: TrainingData, encoder: str | None, statistics: Arrays, engine: Engine) -> Self | None:
+        """None where there are no descriptions, or they only number the labels."""
+        texts = description_texts(task, data)
+        is_described = says_something(texts)
+        if data.other is not None and data.other not in data.descriptions:
+            is_described[task.classes.index(data.other)] = False
+        if not (data.descriptions and is_described.any()):
+            return None
+        found = points(engine, texts, encoder, statistics)
+        return cls(found, unit(found.meaning + embed_descriptions(engine, encoder, texts)), is_described)
+
+    def arrays(self, meanings: np.ndarray, targets: np.ndarray) -> Arrays:
+        """`meanings` and `targets` are the pool's. A description that is near to all of it has that taken off."""
+        counts = targets.sum(0)
+        examples = counts[counts > 0].mean()
+        centre = (targets.T @ meanings)[counts > 0] / counts[counts > 0, None]
+        return {
+            "described": self.vectors,
+            "is described": self.is_described,
+            "usual cosines": examples / (examples + 1) * self.vectors @ centre.mean(0),
+        }
+
+
+def described_scores(meanings: np.ndarray, arrays: Arrays) -> np.ndarray:
+    """A class with no description gets the mean of the others."""
+    scores = meanings @ arrays["described"].T - arrays["usual cosines"]
+    is_described = arrays["is described"]
+    return np.where(is_described, scores, scores[:, is_described].mean(1, keepdims=True))
+
+
+def with_classes_only_described(logits: np.ndarray, meanings: np.ndarray, arrays: Arrays) -> np.ndarray:
+    only_described = arrays["is described"] & ~arrays["has examples"]
+    if not only_described.any():
+        return logits
+    by_description = SCALE * meanings @ arrays["described"].T
+    lead = by_description - by_description[:, arrays["has examples"]].max(1, keepdims=True)
+    return np.where(only_described, logits.max(1, keepdims=True) + lead, logits)
+
+
+def calibrate(evidence: np.ndarray, labels: np.ndarray, weights: np.ndarray, examples: float) -> np.ndarray:
+    """The three weights, given the number of `examples` a class."""
+    usual = MIX_WITH_NONE + examples / (examples + HALFWAY) * (MIX_WITH_MANY - MIX_WITH_NONE)
+
+    def loss(mix: np.ndarray) -> float:
+        change = np.log(mix / usual)
+        pull = RATIO_PULL * ((change - change.mean()) ** 2).sum() + SIZE_PULL * change.mean() ** 2
+        return float(pull - weights @ log_likelihoods(evidence, mix, labels)) / max(1, len(labels))
+
+    return best_mix(loss, usual, bounds=[(0.05, 200)] * 3)
