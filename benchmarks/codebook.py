@@ -5,10 +5,11 @@ from collections.abc import Mapping
 import numpy as np
 import polars as pl
 
-from benchmarks.inputs import descriptions_of, public_rows
+from benchmarks.inputs import descriptions_of, english_pool, public_rows
 from parc import Classifier
 
-KNOWN = "amh_Ethi fra_Latn hau_Latn hin_Deva rus_Cyrl swh_Latn tam_Taml zho_Hans".split()  # to the encoders
+# Languages that the encoders know.
+KNOWN = ["amh_Ethi", "fra_Latn", "hau_Latn", "hin_Deva", "rus_Cyrl", "swh_Latn", "tam_Taml", "zho_Hans"]
 SETS = {"sib200": KNOWN, "masakhanews": ["ig", "lg", "rn", "ti"], "afrisenti": ["ig", "rw", "ts", "yo"]}
 TEST_ROWS = 500  # a language, at most
 SIZES = [1, 5, 20, None]  # examples a label; None is the whole pool
@@ -16,7 +17,8 @@ DRAWS = 3
 
 
 def drawn(pool: pl.DataFrame, size: int | None, seed: int) -> pl.DataFrame:
-    return pool.sample(fraction=1, shuffle=True, seed=seed).group_by("label", maintain_order=True).head(size or len(pool))
+    shuffled = pool.sample(fraction=1, shuffle=True, seed=seed)
+    return shuffled.group_by("label", maintain_order=True).head(size or len(pool))
 
 
 def accuracy(pool: pl.DataFrame, labels: Mapping[str, str] | None, test: pl.DataFrame) -> float:
@@ -27,7 +29,7 @@ def accuracy(pool: pl.DataFrame, labels: Mapping[str, str] | None, test: pl.Data
 def run(suffix: str = "") -> None:
     """With the suffix "-dev", on the dev splits."""
     for dataset, languages in SETS.items():
-        pool = public_rows(dataset + suffix, "pool", ["en"])
+        pool = english_pool(dataset + suffix)
         test = public_rows(dataset + suffix, "test", languages, TEST_ROWS)
         codebook = descriptions_of(dataset)
         alone = 100 * Classifier(labels=codebook).fit().score(test["text"], test["label"])

@@ -10,12 +10,13 @@ from pathlib import Path
 from typing import Any
 
 import polars as pl
+import yaml
 
 from parc.datasets.catalog import catalog
 from parc.datasets.public import read_public
-from parc.datasets.rows import sample
+from parc.datasets.rows import sample, usable
 from parc.storage.files import read_json
-from parc.storage.places import SHIPPED
+from parc.storage.places import RESOURCES, SHIPPED
 
 MIRROR = os.environ.get("PARC_BENCHMARK_MIRROR")
 TEN = ["af", "jv", "mn", "my", "sw", "ta", "te", "tl", "ur", "uz"]
@@ -26,6 +27,21 @@ def rows(dataset: str, split: str, languages: Sequence[str], count: int) -> pl.D
     """`count` rows in all, drawn evenly from the languages."""
     sets = {one: read_public(catalog(dataset)[split, one], Path(MIRROR) if MIRROR else None) for one in languages}
     return pl.concat(sample(found, count // len(sets), f"timing {language}") for language, found in sets.items())
+
+
+def public_rows(dataset: str, split: str, languages: Sequence[str], most: int | None = None) -> pl.DataFrame:
+    """Up to `most` rows of each language."""
+    mirror = Path(MIRROR) if MIRROR else None
+    sets = {language: read_public(catalog(dataset)[split, language], mirror) for language in languages}
+    return pl.concat(usable(sample(found, most, language)) for language, found in sets.items())
+
+
+def english_pool(dataset: str) -> pl.DataFrame:
+    return public_rows(dataset, "pool", ["eng_Latn" if dataset.startswith("sib200") else "en"])
+
+
+def descriptions_of(task: str) -> dict[str, str]:
+    return yaml.safe_load((RESOURCES / "tasks.yaml").read_text("utf-8"))[task]["descriptions"]
 
 
 @contextmanager

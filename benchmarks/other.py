@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from benchmarks.codebook import KNOWN, drawn
-from benchmarks.inputs import descriptions_of, public_rows
+from benchmarks.inputs import descriptions_of, english_pool, public_rows
 from parc import Classifier
 
 SETS = {"sib200": KNOWN, "masakhanews": ["ig", "rn"]}
@@ -29,7 +29,7 @@ def figures(pool: pl.DataFrame | None, codebook: dict[str, str] | None, test: pl
 def run(suffix: str = "") -> None:
     """With the suffix "-dev", on the dev splits."""
     for dataset, languages in SETS.items():
-        whole_pool = public_rows(dataset + suffix, "pool", ["en"])
+        whole_pool = english_pool(dataset + suffix)
         whole_test = public_rows(dataset + suffix, "test", languages)
         found: dict[str, list[tuple[float, float]]] = {}
         for topic in descriptions_of(dataset):

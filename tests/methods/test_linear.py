@@ -13,6 +13,7 @@ from parc.datasets.normalisation import normalise
 from parc.methods.linear.derive import derive
 from parc.methods.linear.ridge import Ridge
 from parc.methods.linear.space import joined_points, translation_noise
+from parc.methods.row_weights import balancing_shares
 from parc.retrieval.search import unit
 
 TEXTS, LABELS = (list(column) for column in zip(*POOL, strict=True))
@@ -47,7 +48,7 @@ def test_the_probe_is_scikit_learns(make, retriever, classes, pair):
 def test_held_out_scores_equal_refitting_without_the_row(seed):
     generator = np.random.default_rng(seed)
     features, targets = generator.normal(size=(30, 8)), np.eye(3)[np.arange(30) % 4 % 3]
-    ridge = Ridge(features, targets)
+    ridge = Ridge(features, targets, balancing_shares(targets))
     fit = ridge.solve(0.1 * np.eye(8), np.arange(30))
     assert targets.T @ ridge.shares == pytest.approx([1 / 3] * 3)
     for row in (0, 1, 17):
@@ -97,7 +98,8 @@ def test_one_row_a_label_and_a_label_with_no_row(make):
     for method in ("auto", "probe"):
         fitted = make(method, labels=["outage", "absent", "billing"]).fit(TEXTS[:2], LABELS[:2])
         assert fitted.classes_.tolist() == ["absent", "billing", "outage"]
-        assert fitted.predict(TEXTS[:2]).tolist() == LABELS[:2] and not fitted.predict_proba(QUERIES)[:, 0].any()
+        assert fitted.predict(TEXTS[:2]).tolist() == LABELS[:2]
+        assert fitted.predict_proba(QUERIES)[:, 0].any() == (method == "auto")  # which goes by the label's name
 
 
 @pytest.mark.real

@@ -25,6 +25,7 @@ USUAL_LOGIT_WEIGHT = 0.95
 USUAL_SPELLING_WEIGHT = 2.0
 PULL = 10  # how firmly the weights are held near those
 HALFWAY = 5  # rows a class at which half of the logits' offsets is believed
+LEAST_LOGIT = -30  # a class that is never predicted has a far lower one, which is no offset
 THRESHOLD_PLACE = 0.6  # from the rows that lack a label to those that have it; past the middle, as most lack it
 
 
@@ -105,7 +106,7 @@ def _likeliest_mix(likelihood: Callable[[np.ndarray], float], usual: np.ndarray,
 def _offsets(evidence: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """How much each class scores on the rows of other classes, [classes, kinds]. A common class would win by that."""
     others = weights[:, None] * (1 - targets)
-    offsets = np.einsum("rc,rck->ck", others, evidence) / others.sum(0).clip(1e-9)[:, None]
+    offsets = np.einsum("rc,rck->ck", others, evidence.clip(LEAST_LOGIT)) / others.sum(0).clip(1e-9)[:, None]
     is_known = others.any(0)  # not for a class that all the rows have
     offsets -= offsets[is_known].mean(0)
     offsets[~is_known] = 0

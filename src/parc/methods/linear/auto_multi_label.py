@@ -42,7 +42,7 @@ USUAL_VARIANCE = 0.03
 LEAST_GAP = 0.02
 DESCRIPTION_BAR = 1  # the standing among the subjects from which a description applies
 DESCRIPTION_SCALE = 2.5
-HALFWAY = 12  # examples of a label at which they count as much as its description
+HALFWAY = 25  # examples of a label at which they count as much as its description
 MOST_SHARE = 0.85  # of the examples, beside a description
 NEVER = -20  # the logit of a label with neither
 # Labels compete: a doubtful one has to come near the row's best. That cancels what a language adds to all of them.
@@ -58,7 +58,9 @@ def fit(task: Task, data: TrainingData, encoder: str | None, engine: Engine, lab
     examples = np.minimum(targets.sum(0), (1 - targets).sum(0))  # a label that all rows have teaches nothing either
 
     descriptions = description_texts(task, data)
-    is_described = says_something(descriptions) & (bool(data.descriptions) or not labelled_pool)
+    is_described = np.ones(len(descriptions), bool)
+    if labelled_pool:
+        is_described = says_something(descriptions) & bool(data.descriptions)
     arrays["share"] = np.where(is_described, MOST_SHARE * examples / (examples + HALFWAY), 1)
     arrays["is known"] = is_described | (examples > 0)
     if is_described.any():

@@ -62,7 +62,8 @@ def fit(task: Task, data: TrainingData, encoder: str | None, engine: Engine) -> 
 
     found = nearest(train.rows(held_out), arrays, VOTERS + 1)
     voters = Neighbours(np.where(found.rows == held_out[:, None], -1, found.rows), found.similarities)
-    of_pool, of_checked = np.split(_evidence(train.rows(held_out), scores, voters, arrays), [len(rows)])
+    evidence = _evidence(train.rows(held_out), scores, voters, arrays)
+    of_pool = evidence[: len(rows)]
     weights = 1 / counts[labels[rows]]
     weights *= len(rows) / max(weights.sum(), 1e-12)
     if described:
@@ -71,7 +72,7 @@ def fit(task: Task, data: TrainingData, encoder: str | None, engine: Engine) -> 
         arrays["mix"] = _calibrate(of_pool, labels[rows], weights)
 
     if len(checked):
-        logits = _logits(train.rows(held_out[len(rows) :]), of_checked, arrays)
+        logits = _logits(train.rows(held_out), evidence, voters, arrays)[len(rows) :]
         arrays |= {HELD_OUT_ROWS: checked, "held-out logits": logits, "held-out scores": scores[len(rows) :]}
     arrays["beyond the pool"] = (counts == 0) | [label == data.other for label in task.classes]
     if data.other is not None:
@@ -87,7 +88,7 @@ def read(arrays: Arrays, texts: list[str], encoder: str | None, engine: Engine) 
     queries = points(engine, texts, encoder, arrays)
     voters = nearest(queries, arrays, VOTERS)
     scores = head_scores(queries, arrays)
-    logits = _logits(queries, _evidence(queries, scores, voters, arrays), arrays)
+    logits = _logits(queries, _evidence(queries, scores, voters, arrays), voters, arrays)
     return Reading(texts, logits, queries, voters, scores)
 
 
@@ -120,10 +121,10 @@ def _evidence(found: Points, scores: np.ndarray, voters: Neighbours, arrays: Arr
     return np.stack(kinds, 2)
 
 
-def _logits(found: Points, evidence: np.ndarray, arrays: Arrays) -> np.ndarray:
+def _logits(found: Points, evidence: np.ndarray, voters: Neighbours, arrays: Arrays) -> np.ndarray:
     logits = evidence @ arrays["mix"]
     if "described" in arrays:
-        return codebook.with_classes_only_described(logits, found.meaning, arrays)
+        return codebook.adjusted(logits, found.meaning, voters, arrays)
     return logits
 
 

@@ -72,9 +72,8 @@ def _learn_from(task: Task, data: TrainingData, pool: Points, arrays: Arrays, pa
     targets = task.indicators(data.checked)
     if len(data.pool):
         guesses = np.zeros((len(data.pool), len(task.classes)), np.float32)
-        guesses[:, is_described] = _guess_labels(
-            task, pool.meaning[: len(data.pool)], arrays["described"][is_described]
-        )
+        meanings = pool.meaning[: len(data.pool)]
+        guesses[:, is_described] = _guess_labels(task, meanings, arrays["described"][is_described])
         targets = np.concatenate([guesses, targets])
     checked = evenly_spaced(data.checked, HELD_OUT_CHECKED)
     held_out = data.checked_positions[checked]

@@ -14,7 +14,7 @@ from parc.methods.data import TrainingData
 from parc.methods.linear.descriptions import SCALE, description_texts, embed_descriptions, says_something
 from parc.methods.linear.space import Points, points
 from parc.models.engine import Engine
-from parc.retrieval.search import unit
+from parc.retrieval.search import Neighbours, unit
 from parc.storage.arrays import Arrays
 from parc.tasks.base import Task
 
@@ -25,6 +25,8 @@ HALFWAY = 12  # examples a class
 # How firmly the weights are held near those. Held-out rows flatter the heads, being in the pool's own language.
 RATIO_PULL = 15
 SIZE_PULL = 3
+REPEATING = (0.7, 1)  # the similarity to an example from which that outweighs the descriptions more and more
+REPEAT_WEIGHT = 10
 
 
 @dataclass(frozen=True)
@@ -64,13 +66,17 @@ def described_scores(meanings: np.ndarray, arrays: Arrays) -> np.ndarray:
     return np.where(is_described, scores, scores[:, is_described].mean(1, keepdims=True))
 
 
-def with_classes_only_described(logits: np.ndarray, meanings: np.ndarray, arrays: Arrays) -> np.ndarray:
-    only_described = arrays["is described"] & ~arrays["has examples"]
-    if not only_described.any():
-        return logits
+def adjusted(logits: np.ndarray, meanings: np.ndarray, neighbours: Neighbours, arrays: Arrays) -> np.ndarray:
+    """For the classes that have no example, and for the rows that all but repeat one."""
     by_description = SCALE * meanings @ arrays["described"].T
     lead = by_description - by_description[:, arrays["has examples"]].max(1, keepdims=True)
-    return np.where(only_described, logits.max(1, keepdims=True) + lead, logits)
+    only_described = arrays["is described"] & ~arrays["has examples"]
+    logits = np.where(only_described, logits.max(1, keepdims=True) + lead, logits)
+
+    similarity = np.where(neighbours.rows[:, 0] < 0, 0, neighbours.similarities[:, 0])
+    nearest_label = arrays["labels"][neighbours.rows[:, 0]]
+    logits[np.arange(len(logits)), nearest_label] += np.interp(similarity, REPEATING, [0, REPEAT_WEIGHT])
+    return logits
 
 
 def calibrate(evidence: np.ndarray, labels: np.ndarray, weights: np.ndarray, examples: float) -> np.ndarray:
