@@ -18,12 +18,12 @@ from parc.config.schema import Translator
 from parc.datasets import languages
 from parc.datasets.rows import make_rows
 from parc.errors import ParcError
+from parc.splitting import split
 from parc.translation.alignment import find_source_rows
 from parc.translation.checks import FLAGS, flags, reference_scores
 from parc.translation.codes import translator_codes
 from parc.translation.local import Direction, set_direction, translate_locally
 from parc.translation.online import WORKERS, OnlineTranslator
-from parc.translation.splitting import split
 from parc.translation.store import translations
 
 KEYED = ["libre", "deepl", "microsoft", "yandex"]

@@ -18,14 +18,16 @@ def token_limit(runtime: Runtime, model: str) -> int:
 
 
 def too_long(runtime: Runtime, model: str, texts: Sequence[str]) -> np.ndarray:
-    if not needs_library(runtime.pooling(model)):
-        return runtime.tokenizer(model).too_long(texts, token_limit(runtime, model))
+    """Cached, as a job that has all its vectors should load neither a tokenizer nor the library."""
 
     def compute(missing: np.ndarray) -> VectorBatches:
-        long = runtime.encoder(model).too_long([texts[at] for at in missing])  # type: ignore[union-attr]
+        some = [texts[at] for at in missing]
+        if needs_library(runtime.pooling(model)):
+            long = runtime.encoder(model).too_long(some)  # type: ignore[union-attr]
+        else:
+            long = runtime.tokenizer(model).too_long(some, token_limit(runtime, model))
         yield np.arange(len(missing)), long[:, None].astype(np.float32)
 
-    # Only the library can tell, and a job that has all its vectors should not load it.
     return runtime.cache("tokens", model, "too long").fetch(keys_of_texts(texts), compute).ravel() > 0
 
 

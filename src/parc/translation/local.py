@@ -11,7 +11,7 @@ from parc.datasets import languages
 from parc.errors import ParcError
 from parc.models.hardware import detect
 from parc.models.hub import resolve
-from parc.translation.splitting import sentences, split
+from parc.splitting import sentences, split
 from parc.translation.store import Outcome
 
 BATCH_SIZE = 16  # sentences

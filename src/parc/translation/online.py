@@ -9,9 +9,9 @@ from urllib.parse import quote
 from tenacity import Retrying, retry_if_exception_type, stop_after_attempt, wait_exponential
 
 from parc.errors import ParcError
+from parc.splitting import split
 from parc.translation.services import SERVICES, Connection
 from parc.translation.settings import TranslatorSettings
-from parc.translation.splitting import split
 from parc.translation.store import Outcome, is_error_notice
 from parc.translation.transport import LONGEST_WAIT, RateLimiter, TransientError, TranslationError, Transport
 

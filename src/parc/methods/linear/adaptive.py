@@ -3,8 +3,9 @@
 The modules of `adaptation` that compute are imported only when they are used, as planning does without scipy.
 """
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -16,10 +17,10 @@ from parc.methods.adaptation.storing import ANY_LANGUAGE, CORRECTION, adapter_na
 from parc.methods.base import HELD_OUT_ROWS, Method, Queries, State
 from parc.methods.checked_labels import positions_in
 from parc.methods.data import TrainingData, merged
-from parc.methods.linear import auto_multi_label, confidence
+from parc.methods.linear import auto_multi_label, confidence, long_texts
 from parc.methods.linear.evidence import Reader, Reading, Weights, centred, weigh
 from parc.methods.linear.other import with_other
-from parc.methods.linear.space import SpaceParams
+from parc.methods.linear.space import SpaceParams, encoders_of
 from parc.models.engine import Engine
 from parc.storage.arrays import Arrays, prefixed, with_prefix
 from parc.tasks.base import Scores, Task
@@ -32,6 +33,22 @@ ENOUGH_CHECKED = 30  # rows, from which their language no longer counts as unrea
 
 class AutoParams(SpaceParams, AdaptationParams):
     pass
+
+
+@dataclass(frozen=True)
+class Readers:
+    task: Task
+    arrays: Arrays
+    opening: Reader  # of the encoders' first window, and with no regard to the class for the rest
+    too_long: Callable[[list[str]], np.ndarray]
+
+    def short(self, texts: list[str]) -> Reading:
+        """For glosses, and the sentences of a bitext."""
+        return with_other(self.opening(texts), self.arrays)
+
+    def whole(self, openings: Reading) -> Reading:
+        reading = long_texts.read_on(self.task, openings, self.too_long(openings.texts), self.opening)
+        return with_other(reading, self.arrays)
 
 
 class Adaptive(Method[AutoParams]):
@@ -53,19 +70,19 @@ class Adaptive(Method[AutoParams]):
         raise NotImplementedError
 
     def adapt(self, task: Task, state: State, data: TrainingData, params: AutoParams, engine: Engine) -> Arrays:
-        read = self._reader(task, state.arrays, params, engine)
-        arrays = self._fit_adapters(task, state, data, read)
+        readers = self._readers(task, state.arrays, params, engine)
+        arrays = self._fit_adapters(task, state, data, readers.short)
         if len(data.checked):
-            arrays |= self._fit_correction(task, State(state.pool, state.arrays | arrays), data.checked, read)
+            arrays |= self._fit_correction(task, State(state.pool, state.arrays | arrays), data.checked, readers)
         return arrays
 
     def predict(
         self, task: Task, state: State, queries: Queries, sweep: Sequence[AutoParams], engine: Engine
     ) -> list[Scores]:
         (params,) = sweep
-        read = self._reader(task, state.arrays, params, engine)
-        reading = read(joined(queries.rows).to_list())
-        evidence = weigh(task, state, queries.rows, reading, read, self.weights(state.arrays))
+        readers = self._readers(task, state.arrays, params, engine)
+        reading = readers.whole(readers.opening(joined(queries.rows).to_list()))
+        evidence = weigh(task, state, queries.rows, reading, readers.short, self.weights(state.arrays))
         logits = evidence.logits
         unreadable = evidence.unreadable
         if prefixed(state.arrays, CORRECTION):
@@ -75,13 +92,14 @@ class Adaptive(Method[AutoParams]):
             if unreadable is not None and len(state.checked) >= ENOUGH_CHECKED:
                 unreadable = unreadable & ~corrected
         probabilities = confidence.capped(task.probabilities(logits), evidence.ceiling)
-        scores = Scores(probabilities, unreadable=unreadable, gloss=evidence.glosses)
+        shortened = np.array([len(text) > long_texts.MOST_CHARACTERS for text in reading.texts])
+        scores = Scores(probabilities, shortened=shortened, unreadable=unreadable, gloss=evidence.glosses)
         return [scores.near(reading.neighbours) if reading.neighbours else scores]
 
-    def _reader(self, task: Task, arrays: Arrays, params: AutoParams, engine: Engine) -> Reader:
-        if task.kind == "multi-label":
-            return lambda texts: auto_multi_label.read(arrays, texts, params.encoder, engine)
-        return lambda texts: with_other(self.read(arrays, texts, params.encoder, engine), arrays)
+    def _readers(self, task: Task, arrays: Arrays, params: AutoParams, engine: Engine) -> Readers:
+        read = auto_multi_label.read if task.kind == "multi-label" else self.read
+        opening = partial(read, arrays, encoder=params.encoder, engine=engine)
+        return Readers(task, arrays, opening, partial(engine.too_long, encoders_of(params.encoder)))
 
     def _fit_adapters(self, task: Task, state: State, data: TrainingData, read: Reader) -> Arrays:
         from parc.methods.adaptation.lexicon import combined, lexicon_from_bitext, lexicon_from_dictionary
@@ -106,13 +124,17 @@ class Adaptive(Method[AutoParams]):
             arrays |= with_prefix(Adapter.fit(lexicon, english, from_bitext).arrays(), adapter_name(language))
         return arrays
 
-    def _fit_correction(self, task: Task, state: State, checked: pl.DataFrame, read: Reader) -> Arrays:
+    def _fit_correction(self, task: Task, state: State, checked: pl.DataFrame, readers: Readers) -> Arrays:
         from parc.methods.adaptation.checked import Correction
 
         rows = state.arrays[HELD_OUT_ROWS]
-        held_out = {"logits": state.arrays["held-out logits"], "head_scores": state.arrays.get("held-out scores")}
-        reading = with_other(replace(read(joined(checked[rows]).to_list()), **held_out), state.arrays)
-        logits = weigh(task, state, checked[rows], reading, read, self.weights(state.arrays)).logits
+        openings = replace(
+            readers.opening(joined(checked[rows]).to_list()),
+            logits=state.arrays["held-out logits"],
+            head_scores=state.arrays.get("held-out scores"),
+        )
+        reading = readers.whole(openings)
+        logits = weigh(task, state, checked[rows], reading, readers.short, self.weights(state.arrays)).logits
         correction, corrected = Correction.fit(task, checked, rows, logits)
         return with_prefix(correction.arrays() | {"held-out logits": corrected}, CORRECTION)
 

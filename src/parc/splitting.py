@@ -1,9 +1,9 @@
-"""Cut a long text into pieces that a translator accepts."""
+"""Cut a long text into pieces that a translator or an encoder takes."""
 
 import re
 from collections.abc import Callable
 
-SENTENCE_END = re.compile(r"(?<=[.!?…।۔؟။])\s+|(?<=[。！？])|\n+")
+SENTENCE_END = re.compile(r"(?<=[.!?…।۔؟။])\s+|(?<=[。！？።])|\n+")
 
 
 def sentences(text: str) -> list[str]:
