@@ -3,6 +3,7 @@
 import json
 
 import numpy as np
+import polars as pl
 import pytest
 from in_process import plan_all
 from label_sets_data import TASK, joined, spelt_sets
@@ -12,6 +13,7 @@ from sklearn.metrics import f1_score
 
 from parc.analysis.metrics import CELL
 from parc.errors import ParcError
+from parc.methods import core
 
 TEXTS, TRUTH = spelt_sets(0, 40)
 QUERIES, GOLD = spelt_sets(1, 30)
@@ -27,6 +29,20 @@ def multi(project):
     project.task.clear()
     project.task |= {"kind": "multi-label", "other": "nothing", "pool": {"en": "pool.csv"}, "test": {"sw": "sw.csv"}}
     return project
+
+
+@pytest.fixture
+def fitted(monkeypatch):
+    """The data that each method was fitted on."""
+    seen = []
+    fit = core._fitted
+
+    def watched(method, task, data, params, engine):
+        seen.append((method.name, task, data))
+        return fit(method, task, data, params, engine)
+
+    monkeypatch.setattr(core, "_fitted", watched)
+    return seen
 
 
 def test_a_multi_label_grid_scores_as_scikit_learn_does_and_exports_its_model(multi):
@@ -80,6 +96,32 @@ def test_a_classifications_results_have_the_columns_that_they_had(project):
     assert project.table().columns == [*CELL, *RELEASED_METRICS.split()]
 
 
+def test_other_is_a_class_that_the_pool_need_not_have(project, fitted):
+    write_csv(project.folder / "sw.csv", [("bili ni kubwa", "billing"), ("habari", "Misc")])
+    project.task["other"] = "misc"
+    project.grid["methods"] = ["auto", "auto-unlabeled"]
+    project.build("report.html")
+    assert [(task.classes, data.other) for _, task, data in fitted] == [(["billing", "misc", "outage"], "misc")] * 2
+    assert fitted[1][2].descriptions == {"billing": "billing", "outage": "outage"}
+    assert project.predictions()["label"].to_list() == ["billing", "misc"] * 2
+    project.grid["methods"] = ["vote"]
+    with pytest.raises(ParcError, match="tasks.tickets: The method vote cannot tell that a row fits no label"):
+        project.build()
+
+
+def test_auto_gets_the_descriptions_only_with_codebook_also_when_it_adapts(project, fitted):
+    descriptions = {"billing": "Money and invoices", "outage": "The network is down"}
+    write_csv(project.folder / "checked.csv", [("pesa", "billing"), ("simu", "outage")])
+    project.task |= {"descriptions": descriptions, "pool": {"en": "pool.csv", "sw": "checked.csv"}}
+    project.grid |= {"methods": ["auto"], "codebook": [False, True], "shots": [0, 2]}
+    project.build("report.html")
+    seen = [(bool(data.descriptions), len(data.checked)) for _, _, data in fitted]
+    assert sorted(seen) == [(False, 0), (False, 2), (True, 0), (True, 2)]
+    assert all(data.descriptions in ({}, descriptions) for _, _, data in fitted)
+    assert project.table()["codebook"].fill_null(False).sum() == 2
+    assert "auto, with the codebook" in project.table("tables/tickets-languages.tsv")["method"]
+
+
 @pytest.mark.parametrize(
     "settings, unused",
     [
@@ -95,3 +137,12 @@ def test_help_that_no_method_takes_gets_a_notice(tmp_path, monkeypatch, capsys, 
     plan_all({"experiments": {"mine": grid}}, "results/experiments/mine/metrics.tsv")
     notices = [line for line in capsys.readouterr().err.splitlines() if "changes nothing" in line]
     assert [line.split("`")[1] for line in notices] == unused
+
+
+def test_the_shipped_multi_label_experiment_can_be_planned(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    *_, (file, _) = plan_all({}, "results/experiments/multi-label/metrics.tsv")
+    cells = pl.DataFrame(file.stamp.settings.cells)
+    assert set(cells["method"]) == {"auto", "auto-unlabeled", "probe", "vote"}
+    assert set(cells["language"]) == {"ig", "jv", "mr", "rw", "sw"}
+    assert file.stamp.settings.tasks["brighter"].kind == "multi-label"
