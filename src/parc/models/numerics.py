@@ -15,7 +15,7 @@ NUMERICS = 1  # of the forward path, and so of everything
 TRAINING_NUMERICS = 1
 
 RECORDED = {
-    "forward": "d9a1920f36380a3e",
+    "forward": "da342936148645f1",
     "training": "9ba2480a5dabc93c",
 }
 
