@@ -42,10 +42,12 @@ def fit(task: Task, data: TrainingData, encoder: str | None, engine: Engine) -> 
     texts = data.all_rows["text"].to_list()
     train = points(engine, texts, encoder, statistics)
     targets = task.indicators(data.all_rows)
-    described = Codebook.of(task, data, encoder, statistics, engine)
-
     pool = train.rows(slice(len(data.pool)))
     pool_targets = targets[: len(data.pool)]
+    described = Codebook.of(task, data, encoder, statistics, engine)
+    if described:
+        described = described.unless_refuted(pool.meaning, pool_targets)
+
     labels = task.targets(data.pool)
     counts = np.bincount(labels, minlength=len(task.classes))
     rows = evenly_spaced(data.pool, HELD_OUT)

@@ -4,7 +4,8 @@ Each is one more row for the heads, and a row's cosine with each is a third kind
 example is predicted where the descriptions alone would predict it.
 """
 
-from dataclasses import dataclass
+import logging
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -27,6 +28,9 @@ RATIO_PULL = 15
 SIZE_PULL = 3
 REPEATING = (0.7, 1)  # the similarity to an example from which that outweighs the descriptions more and more
 REPEAT_WEIGHT = 10
+REFUTED = -2  # the log of how much likelier than by chance the pool's labels are by the descriptions
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -47,16 +51,25 @@ class Codebook:
         found = points(engine, texts, encoder, statistics)
         return cls(found, unit(found.meaning + embed_descriptions(engine, encoder, texts)), is_described)
 
+    def unless_refuted(self, meanings: np.ndarray, targets: np.ndarray) -> Self | None:
+        """Descriptions that tell the pool's rows apart worse than chance are kept only for classes with no example."""
+        has_examples = targets.any(0)
+        scores = described_scores(meanings, self.arrays(meanings, targets))[:, has_examples, None]
+        labels = targets[:, has_examples].argmax(1)
+        gains = log_likelihoods(scores, MIX_WITH_MANY[2:], labels) + np.log(has_examples.sum())
+        if gains.sum() > REFUTED:
+            return self
+        log.info("The labels' descriptions do not fit the pool's examples, so the examples count alone.")
+        is_described = self.is_described & ~has_examples
+        return replace(self, is_described=is_described) if is_described.any() else None
+
     def arrays(self, meanings: np.ndarray, targets: np.ndarray) -> Arrays:
         """`meanings` and `targets` are the pool's. A description that is near to all of it has that taken off."""
         counts = targets.sum(0)
         examples = counts[counts > 0].mean()
-        centre = (targets.T @ meanings)[counts > 0] / counts[counts > 0, None]
-        return {
-            "described": self.vectors,
-            "is described": self.is_described,
-            "usual cosines": examples / (examples + 1) * self.vectors @ centre.mean(0),
-        }
+        centres = (targets.T @ meanings)[counts > 0] / counts[counts > 0, None]
+        usual_cosines = examples / (examples + 1) * self.vectors @ centres.mean(0)
+        return {"described": self.vectors, "is described": self.is_described, "usual cosines": usual_cosines}
 
 
 def described_scores(meanings: np.ndarray, arrays: Arrays) -> np.ndarray:
