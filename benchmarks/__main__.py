@@ -10,6 +10,7 @@ from parc.models.hardware import detect
 BENCHMARKS = [
     *("scoring", "avx2", "gpu", "host", "grid", "embedding", "search", "probe", "training", "adaptation"),
     *("precision", "int8", "startup", "streaming", "scale", "overhead", "review", "teaching", "summary"),
+    *("codebook", "other", "long_texts"),
 ]
 
 if __name__ == "__main__":

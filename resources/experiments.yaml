@@ -195,4 +195,5 @@ multi-label:
     tasks: [brighter]
     languages: [ig, jv, mr, rw, sw]
     methods: [auto, auto-unlabeled, probe]
+  - {<<: *multi_label, methods: [auto], codebook: true}
   - {<<: *multi_label, methods: [vote], retrievers: [labse], k: [1, 5]}

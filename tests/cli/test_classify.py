@@ -49,7 +49,8 @@ def test_every_method_keeps_awkward_rows_and_agrees_with_python(parc, tmp_path, 
     rows = read("out.csv")
     assert [list(row.values())[:3] for row in rows] == [[f"{at:03}", text, "x"] for at, text in enumerate(texts)]
     assert "1 of 11 rows have no text" in printed
-    assert ("1 of 11 rows were shortened" in printed) == (method not in ("majority", "conc-labeled", "conc-unlabeled"))
+    no_one_row_shortened = ("majority", "conc-labeled", "conc-unlabeled", "auto", "auto-unlabeled")
+    assert ("1 of 11 rows were shortened" in printed) == (method not in no_one_row_shortened)
     assert ("all its 7 rows are used" in printed) == ("k" in METHODS[method].Params.options())
     options = {"model": bert, "retriever": retriever, "k": 9, "verbalizer": WORDS, "precision": "fp32", "cache": False}
     if "--dictionary" in files:

@@ -92,7 +92,7 @@ class Adaptive(Method[AutoParams]):
             if unreadable is not None and len(state.checked) >= ENOUGH_CHECKED:
                 unreadable = unreadable & ~corrected
         probabilities = confidence.capped(task.probabilities(logits), evidence.ceiling)
-        shortened = np.array([len(text) > long_texts.MOST_CHARACTERS for text in reading.texts])
+        shortened = long_texts.are_shortened(reading.texts, readers.too_long(reading.texts))
         scores = Scores(probabilities, shortened=shortened, unreadable=unreadable, gloss=evidence.glosses)
         return [scores.near(reading.neighbours) if reading.neighbours else scores]
 

@@ -58,7 +58,7 @@ def fit(task: Task, data: TrainingData, encoder: str | None, engine: Engine) -> 
 
     heads, scores = _fit_heads(train, targets, len(data.checked), described, statistics, held_out)
     # Checked rows do not vote: in an unknown language they would be nearest to every query, whatever it says.
-    arrays = statistics | heads | pool_vectors(pool) | {"labels": labels, "has examples": targets.any(0)}
+    arrays = statistics | heads | pool_vectors(pool) | {"labels": labels, "has examples": targets.sum(0) > 0}
     if described:
         arrays |= described.arrays(pool.meaning, pool_targets)
 

@@ -35,8 +35,16 @@ def later_sentences(text: str) -> list[str]:
     if len(pieces) < 2:
         return []
     ends = np.cumsum([_size(piece) for piece in pieces])
-    first_later = min(np.searchsorted(ends, WINDOW_BYTES), len(pieces) - 1)
+    first_later = min(int(np.searchsorted(ends, WINDOW_BYTES)), len(pieces) - 1)
     return list(dict.fromkeys(pieces[first_later:]))
+
+
+def are_shortened(texts: list[str], is_long: np.ndarray) -> np.ndarray:
+    """Those past the limit, and those that are too long for an encoder although they are one short sentence."""
+    shortened = is_long.copy()
+    for row in np.flatnonzero(is_long):
+        shortened[row] = len(texts[row]) > MOST_CHARACTERS or not later_sentences(texts[row])
+    return shortened
 
 
 def read_on(task: Task, openings: Reading, is_long: np.ndarray, read: Reader) -> Reading:

@@ -30,13 +30,13 @@ DESCRIPTION_WEIGHT = 2.3
 SUBJECT_WEIGHT = 2.5  # a row that is plainly about some subject has to fit a class the better
 SUBJECT_TEMPERATURE = 0.05
 FEWEST_EXAMPLES = 3  # of a class; with fewer it is judged by its description
-BAR_DEVIATIONS = 1.5  # below the held-out rows' mean fit
+BAR_DEVIATIONS = 1.45  # below the held-out rows' mean fit
 MOST_BELOW_BAR = 0.1  # of those rows
 # Descriptions that name no subject, as those of sentiments, are fitted less closely.
 TOPICALITY = (0.25, 0.6)
-DESCRIPTION_BARS = (-1.0, -0.45)
+DESCRIPTION_BARS = (-1.0, -0.4)
 # A row that the encoders can hardly read fits nothing, and is no likelier to be off topic for that.
-DOUBTFUL = -0.1  # readability
+DOUBTFUL = -0.25  # readability
 BENEFIT_OF_DOUBT = 3
 SHARPNESS = 2  # turns a shortfall of fit into a logit
 
