@@ -20,7 +20,7 @@ def test_a_limit_is_where_the_likeliest_distribution_stops_fitting(counts):
     counts = np.array(counts)
     rows = counts.sum()
     groups = Groups(np.zeros(rows, int), np.full(rows, 1 / rows), np.array([rows]))
-    limit = lower_limits(np.repeat(support, counts)[:, None], np.array([[-0.7]]), groups).item()
+    limit = lower_limits(np.repeat(support, counts)[:, None], np.array([[-0.7]]), groups, np.ones((1, 1))).item()
 
     likeliest = minimize(
         lambda chances: -counts @ np.log(chances) / rows,

@@ -23,7 +23,7 @@ class Predictor:
     slope: float
     confidences: tuple[float, float]  # the sample's lowest and highest
     error: np.ndarray  # [labels]: its mean over the sample
-    freedom: float  # the share of the sample's degrees of freedom that fitting has left
+    spent: float  # the share of the sample's degrees of freedom that fitting took
 
     @classmethod
     def fit(cls, sample: Sample) -> Self:
@@ -33,7 +33,7 @@ class Predictor:
         labels = sample.truth.shape[1]
         if not weights.any():
             base = sample.truth[sample.is_answered].mean(0)
-            return cls(base, np.zeros(labels), 0, (0, 0), np.zeros(labels), 1)
+            return cls(base, np.zeros(labels), 0, (0, 0), np.zeros(labels), 0)
 
         def centred(values: np.ndarray) -> np.ndarray:
             return np.sqrt(weights)[:, None] * (values - np.average(values, 0, weights))
@@ -51,7 +51,7 @@ class Predictor:
         error = np.average(sample.truth - base - trust * lead - slope * confident_lead, 0, weights)
         seen = confidence[weights > 0]
         parameters = 2 / max(1, labels - 1) + 0.5  # for each label: its part of the shared two, and its shrunken own
-        return cls(base, trust, slope, (seen.min(), seen.max()), error, len(seen) / (len(seen) + parameters))
+        return cls(base, trust, slope, (seen.min(), seen.max()), error, parameters / (len(seen) + parameters))
 
     def trust_by_group(self, sample: Sample, groups: int) -> np.ndarray:
         """[groups, labels]. The classifier may be good in one language and useless in another."""

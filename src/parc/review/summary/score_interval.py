@@ -37,12 +37,14 @@ class Groups:
         return np.searchsorted(self.of_row, np.arange(len(self.sizes)))
 
 
-def lower_limits(values: np.ndarray, least: np.ndarray, groups: Groups) -> np.ndarray:
+def lower_limits(values: np.ndarray, least: np.ndarray, groups: Groups, freedom: np.ndarray) -> np.ndarray:
     """Of 95% intervals. `values` is [rows, columns]; `least`, the lowest that they could be, is [groups, columns].
+
+    So is `freedom`, the share of a group's size that is left where the values are the errors of a fit to them.
 
     The likeliest distribution weighs a row by 1 / (value - pole), for a pole at `least` or under it.
     """
-    critical = Z**2 / groups.sizes[:, None]
+    critical = Z**2 / (groups.sizes[:, None] * freedom)
     slack = (1 + POWER * (POWER + 1) / 2 * critical) ** (1 / POWER)
     slack = np.minimum(slack, 1 + critical)  # which is Pearson's, and the less for one row or two
     heights = np.maximum(values - least[groups.of_row], 0)

@@ -4,7 +4,7 @@ A share is the mean of a prediction over the rows that were not drawn, plus the 
 That holds for any prediction. A better one only leaves smaller errors, and so a narrower interval.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -13,7 +13,8 @@ from parc.review.summary.sampling import Estimates, Extrapolation, Sample, Total
 from parc.review.summary.score_interval import Groups, lower_limits
 
 BORROWED_ROWS = 2  # a group's share, though never its interval, leans on the whole sample as on so many rows
-HALFWAY = 6  # rows that are expected to have a label, at which its lower limit uses half of the prediction
+TOO_FEW = 3  # rows of a group, for its limits to use the prediction at all
+HALFWAY = 5  # further rows that are expected to have a label, at which its lower limit uses half of it
 SIGHTING = 0.1  # of a row, by which a rare label's lower limit is eased
 ENOUGH_TO_EASE = 15  # rows
 
@@ -30,14 +31,14 @@ class Side:
     def opposite(self) -> "Side":
         return Side(1 - self.truth, 1 - self.predicted, 1 - self.expected, 1 - self.most)
 
-    def limits(self, groups: Groups, undrawn: np.ndarray) -> np.ndarray:
-        """For each group's `undrawn` rows, [groups, 1]."""
+    def limits(self, groups: Groups, undrawn: np.ndarray, spent: float) -> np.ndarray:
+        """For each group's `undrawn` rows, [groups, 1]. `spent` is the predictor's."""
         # A sample with few rows of a label cannot vouch for its predictions, and then does better without them.
         sizes = groups.sizes[:, None]
-        positives = sizes * self.expected.clip(0, 1)
+        positives = (sizes - TOO_FEW).clip(0) * self.expected.clip(0, 1)
         used = positives / (positives + HALFWAY)
         errors = self.truth - used[groups.of_row] * self.predicted
-        limits = used * self.expected + lower_limits(errors, -used * self.most, groups)
+        limits = used * self.expected + lower_limits(errors, -used * self.most, groups, 1 - used * spent)
         # Or else one sighting would rule out a share that gives one in every eighth sample.
         limits -= SIGHTING * (1 - used) * (sizes >= ENOUGH_TO_EASE) / sizes
         # Rows are whole: a common label's are rounded to the nearest, and a rare one's down.
@@ -69,7 +70,7 @@ def estimate_shares(undrawn: Totals, sample: Sample, predictor: Predictor, sum_t
     reach = Extrapolation.of(sample.group, sample.totals.rows, sample.weights, undrawn.rows)
     at = reach.reached
     items = reach.items
-    groups = replace(reach.groups, sizes=reach.groups.sizes * predictor.freedom)
+    groups = reach.groups
     own = (groups.sizes / (groups.sizes + BORROWED_ROWS))[:, None]
     error = np.tile(predictor.error, (len(expected), 1))
     error[at] = own * groups.means((drawn.value - predicted)[items]) + (1 - own) * predictor.error
@@ -78,7 +79,9 @@ def estimate_shares(undrawn: Totals, sample: Sample, predictor: Predictor, sum_t
     low = np.zeros(value.shape)
     high = np.ones(value.shape)
     rows = undrawn.rows[at, None]
-    low[at] = Side(drawn.low[items], predicted[items], expected[at], most[at]).limits(groups, rows)
-    high[at] = 1 - Side(drawn.high[items], predicted[items], expected[at], least[at]).opposite().limits(groups, rows)
+    lower = Side(drawn.low[items], predicted[items], expected[at], most[at])
+    upper = Side(drawn.high[items], predicted[items], expected[at], least[at])
+    low[at] = lower.limits(groups, rows, predictor.spent)
+    high[at] = 1 - upper.opposite().limits(groups, rows, predictor.spent)
     rest = Estimates(value, np.minimum(low, value), np.maximum(high, value))
     return for_all_rows(drawn, sample.totals.rows, sample.group, rest, undrawn.rows)
