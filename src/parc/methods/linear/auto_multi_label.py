@@ -93,8 +93,6 @@ def _learn_from(data: TrainingData, train: Points, targets: np.ndarray, arrays: 
 
     statistics = {} if encoder else arrays
     offsets = language_offsets(train.features, with_no_label(targets), len(data.checked))
-    if statistics:  # the features are centred on text in general, so their mean is what sets this kind of text apart
-        offsets.append(train.features.mean(0))
     shares = np.ones(len(targets), np.float32)
     learnt, scores = fit_heads(train, targets, shares, statistics, held_out, [RIDGE], offsets)
     learnt |= _discriminants(scores, targets[held_out])

@@ -1,7 +1,7 @@
 """The two least-squares heads of both kinds of auto, and the pool's vectors beside them.
 
 One head reads LaBSE's features alone and the other reads both encoders'; each row's trust mixes them. Both are
-penalised for leaning on directions that translation disturbs.
+penalised for leaning on directions that translation, or another kind of text, disturbs.
 """
 
 from collections.abc import Sequence
@@ -37,7 +37,8 @@ def fit_heads(
     width = pool.features.shape[1]
     identity = np.eye(width, dtype=np.float32)
     if statistics:
-        noise = NOISE * translation_noise(statistics)
+        # The features are centred on text in general, so their mean is what sets the pool's kind of text apart.
+        noise = NOISE * translation_noise(statistics) + OFFSET_PENALTY * np.outer(ridge.mean, ridge.mean)
         labse_width = len(statistics["map_in"])
     else:  # the shipped features have a variance of one a view; give another encoder's the same footing
         noise = np.zeros_like(identity)
