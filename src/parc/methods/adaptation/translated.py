@@ -24,6 +24,8 @@ MOST_POOL_ROWS = 4000  # that are translated word by word
 MOST_CHARACTERS = 400  # of each, and of a sentence in a bitext
 MOST_LABELLED_PAIRS = 20_000  # of a bitext, whose English side has to be encoded
 BLOCK_PAIRS = 4096  # that are encoded at a time
+RELIABLE_PAIRS = (100, 1000)
+LEAST_RELIABILITY = 0.1
 
 
 @dataclass(frozen=True)
@@ -31,11 +33,13 @@ class Adapter:
     glosser: Glosser
     from_pool: SpellingModel
     from_bitext: SpellingModel | None
+    reliability: float  # of the lexicon, up to 1
 
     @classmethod
-    def fit(cls, lexicon: Lexicon, english: Examples, from_bitext: SpellingModel | None) -> Self:
+    def fit(cls, lexicon: Lexicon, english: Examples, from_bitext: SpellingModel | None, reliability: float) -> Self:
         translated = replace(english, texts=[translate_words(text, lexicon) for text in english.texts])
-        return cls(Glosser(lexicon), SpellingModel.fit(translated, POOL_NGRAMS, POOL_PENALTY), from_bitext)
+        from_pool = SpellingModel.fit(translated, POOL_NGRAMS, POOL_PENALTY)
+        return cls(Glosser(lexicon), from_pool, from_bitext, reliability)
 
     def logits(self, texts: Sequence[str]) -> np.ndarray:
         """By the texts' spelling alone."""
@@ -46,7 +50,10 @@ class Adapter:
 
     def arrays(self) -> Arrays:
         lexicon = self.glosser.lexicon
-        arrays = {"lexicon": json_as_array([lexicon.senses, lexicon.senses_as_typed])}
+        arrays = {
+            "lexicon": json_as_array([lexicon.senses, lexicon.senses_as_typed]),
+            "reliability": np.array(self.reliability),
+        }
         arrays |= with_prefix(self.from_pool.arrays(), "pool/")
         if self.from_bitext:
             arrays |= with_prefix(self.from_bitext.arrays(), "bitext/")
@@ -57,7 +64,13 @@ class Adapter:
         glosser = Glosser(Lexicon(*json_in(arrays["lexicon"])))
         from_pool = SpellingModel.from_arrays(prefixed(arrays, "pool/"))
         of_bitext = prefixed(arrays, "bitext/")
-        return cls(glosser, from_pool, SpellingModel.from_arrays(of_bitext) if of_bitext else None)
+        from_bitext = SpellingModel.from_arrays(of_bitext) if of_bitext else None
+        return cls(glosser, from_pool, from_bitext, float(arrays["reliability"]))
+
+
+def reliability_of_bitext(pairs: int) -> float:
+    """A few pairs gloss most of a text, since its common words are among them, but gloss the rest wrongly."""
+    return float(np.interp(np.log(pairs), np.log(RELIABLE_PAIRS), [LEAST_RELIABILITY, 1]))
 
 
 def english_examples(texts: Sequence[str], targets: np.ndarray) -> Examples:

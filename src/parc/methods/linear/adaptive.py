@@ -103,7 +103,12 @@ class Adaptive(Method[AutoParams]):
 
     def _fit_adapters(self, task: Task, state: State, data: TrainingData, read: Reader) -> Arrays:
         from parc.methods.adaptation.lexicon import combined, lexicon_from_bitext, lexicon_from_dictionary
-        from parc.methods.adaptation.translated import Adapter, english_examples, spelling_from_bitext
+        from parc.methods.adaptation.translated import (
+            Adapter,
+            english_examples,
+            reliability_of_bitext,
+            spelling_from_bitext,
+        )
 
         dictionaries = {language: merged([data.dictionary, own]) for language, own in data.dictionaries.items()}
         if data.dictionary or data.bitext is not None:
@@ -121,7 +126,11 @@ class Adaptive(Method[AutoParams]):
             lexicon = lexicon_from_dictionary(dictionary)
             if learnt is not None:
                 lexicon = combined(lexicon, learnt)
-            arrays |= with_prefix(Adapter.fit(lexicon, english, from_bitext).arrays(), adapter_name(language))
+            reliability = 1.0
+            if data.bitext is not None and not dictionary:
+                reliability = reliability_of_bitext(len(data.bitext))
+            adapter = Adapter.fit(lexicon, english, from_bitext, reliability)
+            arrays |= with_prefix(adapter.arrays(), adapter_name(language))
         return arrays
 
     def _fit_correction(self, task: Task, state: State, checked: pl.DataFrame, readers: Readers) -> Arrays:

@@ -21,12 +21,12 @@ if TYPE_CHECKING:
     from parc.methods.adaptation.translated import Adapter
 
 # A lexicon counts for more, the less the encoders can read a row and the more of it is glossed.
-LEAST_NEED = 0.3
+LEAST_NEED = 0.15
 NEED_RAMP = (-0.35, -0.1)  # of readability
 UNJUDGED_NEED = 0.65  # with an encoder whose readability is not known
 COVERAGE_RAMP = (0.15, 0.4)
 OWN_DISCOUNT = 0.5  # of the row's own logits, where the lexicon counts in full
-GLOSS_WEIGHT = 0.3
+GLOSS_WEIGHT = 0.4
 ENOUGH_SHARE = 0.5  # at which a lexicon has made a row readable
 
 
@@ -90,7 +90,7 @@ class Evidence:
 @dataclass(frozen=True)
 class LookedUp:
     glosses: np.ndarray  # None for a row whose language has no lexicon
-    coverage: np.ndarray
+    weights: np.ndarray  # from 0 to 1, by how much of a row is glossed, and how reliably
     logits: np.ndarray  # by the spelling
 
 
@@ -104,7 +104,7 @@ def weigh(task: Task, state: State, rows: pl.DataFrame, reading: Reading, read: 
         need = np.interp(readability, NEED_RAMP, [1, LEAST_NEED])
 
     looked_up = _look_up(state, rows, logits.shape[1])
-    share = need * np.interp(looked_up.coverage, COVERAGE_RAMP, [0, 1])
+    share = need * looked_up.weights
     helped = np.flatnonzero(share > 0)
     if helped.size:
         of_glosses = read(looked_up.glosses[helped].tolist())
@@ -140,7 +140,8 @@ def _look_up(state: State, rows: pl.DataFrame, classes: int) -> LookedUp:
             texts = joined(rows[at]).to_list()
             glosses = adapter.glosser(texts)
             found.glosses[at] = [gloss.text for gloss in glosses]
-            found.coverage[at] = [gloss.coverage for gloss in glosses]
+            coverage = [gloss.coverage for gloss in glosses]
+            found.weights[at] = adapter.reliability * np.interp(coverage, COVERAGE_RAMP, [0, 1])
             found.logits[at] = adapter.logits(texts)
     return found
 
