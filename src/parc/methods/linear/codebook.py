@@ -22,9 +22,10 @@ from parc.tasks.base import Task
 # The usual weights of the heads, the vote and the descriptions, between no examples and very many.
 MIX_WITH_NONE = np.array([0.0, 0.0, SCALE])
 MIX_WITH_MANY = np.array([7.0, 3.5, SCALE / 2])
-HALFWAY = 12  # examples a class
+HALFWAY = 18  # examples a class
+CENTRING = 0.8  # how much of a description's cosine with the whole pool is taken off, with very many examples
 # How firmly the weights are held near those. Held-out rows flatter the heads, being in the pool's own language.
-RATIO_PULL = 15
+RATIO_PULL = 100
 SIZE_PULL = 3
 REPEATING = (0.7, 1)  # the similarity to an example from which that outweighs the descriptions more and more
 REPEAT_WEIGHT = 10
@@ -64,11 +65,11 @@ class Codebook:
         return replace(self, is_described=is_described) if is_described.any() else None
 
     def arrays(self, meanings: np.ndarray, targets: np.ndarray) -> Arrays:
-        """`meanings` and `targets` are the pool's. A description that is near to all of it has that taken off."""
+        """`meanings` and `targets` are the pool's. A description that is near to all of it counts for less."""
         counts = targets.sum(0)
         examples = counts[counts > 0].mean()
         centres = (targets.T @ meanings)[counts > 0] / counts[counts > 0, None]
-        usual_cosines = examples / (examples + 1) * self.vectors @ centres.mean(0)
+        usual_cosines = CENTRING * _progress(examples) * self.vectors @ centres.mean(0)
         return {"described": self.vectors, "is described": self.is_described, "usual cosines": usual_cosines}
 
 
@@ -94,7 +95,7 @@ def adjusted(logits: np.ndarray, meanings: np.ndarray, neighbours: Neighbours, a
 
 def calibrate(evidence: np.ndarray, labels: np.ndarray, weights: np.ndarray, examples: float) -> np.ndarray:
     """The three weights, given the number of `examples` a class."""
-    usual = MIX_WITH_NONE + examples / (examples + HALFWAY) * (MIX_WITH_MANY - MIX_WITH_NONE)
+    usual = MIX_WITH_NONE + _progress(examples) * (MIX_WITH_MANY - MIX_WITH_NONE)
 
     def loss(mix: np.ndarray) -> float:
         change = np.log(mix / usual)
@@ -102,3 +103,8 @@ def calibrate(evidence: np.ndarray, labels: np.ndarray, weights: np.ndarray, exa
         return float(pull - weights @ log_likelihoods(evidence, mix, labels)) / max(1, len(labels))
 
     return best_mix(loss, usual, bounds=[(0.05, 200)] * 3)
+
+
+def _progress(examples: float) -> float:
+    """From 0 with no examples, toward 1."""
+    return examples / (examples + HALFWAY)
