@@ -84,7 +84,7 @@ def test_held_out_scores_are_those_of_fits_without_the_row():
     examples = Examples.balanced(texts, np.eye(3)[np.unique(labels, return_inverse=True)[1]], 1)
     model = SpellingModel.fit(examples, checked.NGRAMS, checked.PENALTY)
     features = model.vocabulary.vectors(texts).toarray()
-    found = checked._held_out_scores(model, examples, np.arange(len(texts)))
+    found = checked._held_out_scores(model, examples, np.arange(len(texts)))[0]
     for row in range(len(texts)):
         others = np.arange(len(texts)) != row
         fit = Ridge(checked.PENALTY, fit_intercept=False)

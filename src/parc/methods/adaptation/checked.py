@@ -44,12 +44,13 @@ class Correction:
         targets = task.indicators(checked)
         examples = Examples.balanced(joined(checked).to_list(), targets, SMOOTHING)
         spelling = SpellingModel.fit(examples, NGRAMS, PENALTY)
-        evidence = np.stack([logits, _held_out_scores(spelling, examples, rows)], 2)
+        scores, as_if_new = _held_out_scores(spelling, examples, rows)
+        evidence = np.stack([logits, scores], 2)
         if task.kind == "multi-label":
             mix, bias = _weigh_for_label_sets(evidence, targets[rows])
         else:
             mix, bias = _weigh_for_classes(evidence, targets[rows], examples.weights[rows])
-        return cls(spelling, mix, bias), evidence @ mix + bias
+        return cls(spelling, mix, bias), np.stack([logits, as_if_new], 2) @ mix + bias
 
     def __call__(self, texts: Sequence[str], logits: np.ndarray) -> np.ndarray:
         return np.stack([logits, self.spelling.scores(texts)], 2) @ self.mix + self.bias
@@ -62,12 +63,24 @@ class Correction:
         return cls(SpellingModel.from_arrays(arrays), arrays["mix"], arrays["bias"])
 
 
-def _held_out_scores(spelling: SpellingModel, examples: Examples, rows: np.ndarray) -> np.ndarray:
-    """Each row's scores from a ridge regression on the others of `rows`, in closed form."""
-    vectors = spelling.vocabulary.vectors([folded_text(examples.texts[row]) for row in rows])
-    inverse = np.linalg.inv((vectors @ vectors.T).toarray() + np.diag(PENALTY / examples.weights[rows]))
+def _held_out_scores(spelling: SpellingModel, examples: Examples, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's scores from a ridge regression on the others of `rows`, and as a new row would get them.
+
+    A new row's label is not in the mean that the targets were centred on, which would count against it. And the n-grams
+    that it alone has do not add to its length.
+    """
+    all_vectors = spelling.vocabulary.vectors([folded_text(text) for text in examples.texts])
+    vectors = all_vectors[rows]
+    weights = examples.weights[rows]
     targets = examples.targets[rows]
-    return targets - inverse @ targets / np.diag(inverse)[:, None]
+    inverse = np.linalg.inv((vectors @ vectors.T).toarray() + np.diag(PENALTY / weights))
+    scores = targets - inverse @ targets / np.diag(inverse)[:, None]
+
+    of_a_constant = 1 - inverse.sum(1) / np.diag(inverse)
+    share_of_mean = weights / (examples.weights.sum() - weights).clip(1e-9)
+    is_shared = np.bincount(all_vectors.indices, minlength=all_vectors.shape[1]) > 1
+    lengths = np.sqrt(vectors.power(2) @ is_shared).clip(1e-6)
+    return scores, (scores + (of_a_constant * share_of_mean)[:, None] * targets) / lengths[:, None]
 
 
 def _weigh_for_classes(evidence: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

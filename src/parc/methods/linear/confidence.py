@@ -29,6 +29,7 @@ UNFAMILIAR_IF_EMPTY = 1.0  # a few letters are near anything, so the bar rises a
 RAMP = 0.3
 LEAST_FAMILIARITY = 0.05
 ENOUGH_BYTES = 50  # of letters; or half of what is usual in the pool
+USUAL_COSINE = 0.17  # of a row with the nearest description
 PRIOR_ROWS = 10  # that are taken to be right only by chance, beside the held-out ones
 CLOSE_RAMP = (0.45, 0.6)  # of the nearest pool row's similarity, from which that row vouches for a query
 NOT_LETTERS = regex.compile(r"[^\p{L}\p{M}]+")
@@ -70,8 +71,18 @@ def belief(readable: np.ndarray, slope: float) -> np.ndarray:
 def familiarity(texts: Sequence[str], neighbours: Neighbours, arrays: Arrays) -> np.ndarray:
     """Another factor, which is low for a row that is like nothing in the pool."""
     closeness = neighbours.similarities[:, :NEAREST].mean(1) / arrays["usual similarity"].clip(0.1)
-    enough = np.clip(arrays["usual bytes"] / 2, 1, ENOUGH_BYTES)
-    shortness = (1 - _letter_bytes(texts) / enough).clip(0, 1)
+    return _familiarity(closeness, _letter_bytes(texts), np.clip(arrays["usual bytes"] / 2, 1, ENOUGH_BYTES))
+
+
+def familiarity_without_pool(texts: Sequence[str], meanings: np.ndarray, described: np.ndarray) -> np.ndarray:
+    """By the nearest description. Even an emoji is near to one, so a text with no letters is never familiar."""
+    letter_bytes = _letter_bytes(texts)
+    closeness = (meanings @ described.T).max(1) / USUAL_COSINE
+    return _familiarity(np.where(letter_bytes > 0, closeness, 0), letter_bytes, ENOUGH_BYTES)
+
+
+def _familiarity(closeness: np.ndarray, letter_bytes: np.ndarray, enough: np.ndarray | float) -> np.ndarray:
+    shortness = (1 - letter_bytes / enough).clip(0, 1)
     bar = UNFAMILIAR + (UNFAMILIAR_IF_EMPTY - UNFAMILIAR) * shortness
     return ((closeness - bar) / RAMP).clip(LEAST_FAMILIARITY, 1)
 

@@ -66,6 +66,10 @@ class Support:
         ceiling = np.ones(rows)
         if reading.neighbours and "usual similarity" in arrays:
             familiarity = confidence.familiarity(reading.texts, reading.neighbours, arrays)
+        elif "judged by descriptions" in arrays:
+            familiarity = confidence.familiarity_without_pool(
+                reading.texts, reading.points.meaning, arrays["described"]
+            )
         if reading.neighbours and reading.head_scores is not None and "held-out margins" in arrays:
             ceiling = confidence.ceiling(reading.neighbours, confidence.margins(reading.head_scores), arrays, classes)
         if "beyond the pool" in arrays:  # a row of such a class is expected to be like nothing there
