@@ -1,9 +1,11 @@
 """From a workbook of texts to figures: classify, review in a browser, classify with the answers, and summary."""
 
+import random
+import string
+
 import openpyxl
 import polars as pl
-import pytest
-from project import spelt, write_csv
+from project import read, spelt, write_csv
 from reviewing import DESKTOP, LABELS, PHONE, Speaker, chromium, command, fill_workbook, workbook_rows
 
 TEXTS, NUMBERS = spelt(1, 3, 40)
@@ -27,8 +29,21 @@ def accuracy(rows):
     return sum(row["prediction"] == TRUTH[row["comment"]] for row in rows) / len(rows)
 
 
-@pytest.mark.parametrize("device", [PHONE, DESKTOP], ids=["phone", "desktop"])
-def test_from_a_workbook_to_figures(tmp_path, monkeypatch, capfd, retriever, device):
+def answer_page(start, folder, device):
+    """By touch on a phone, and otherwise from the keyboard. Returns the rows that it saved."""
+    with start(folder / device, PHONE if device == "phone" else DESKTOP) as browser:
+        speaker = Speaker(browser, folder / "review.html")
+        assert speaker.page.locator("#labels small").all_text_contents() == ["Money.", "Faults.", "Thanks."]
+        for _ in range(24):
+            label = TRUTH[speaker.text]
+            if device == "phone":
+                speaker.choose(label)
+            else:
+                speaker.type(str(1 + LABELS.index(label)))
+        return {row["text"]: row["label"] for row in read(speaker.save())}
+
+
+def test_from_a_workbook_to_figures(tmp_path, monkeypatch, capfd, retriever):
     def parc(line):
         return command(capfd, *line.split())
 
@@ -41,15 +56,9 @@ def test_from_a_workbook_to_figures(tmp_path, monkeypatch, capfd, retriever, dev
     parc(f"{fit} --save model -o first.xlsx")
 
     parc("review first.xlsx --rows 24 -o review.html")
-    answered = []
-    with chromium() as start, start(tmp_path / "profile", device) as browser:
-        speaker = Speaker(browser, tmp_path / "review.html")
-        assert speaker.page.locator("#labels small").all_text_contents() == ["Money.", "Faults.", "Thanks."]
-        for _ in range(24):
-            answered.append(speaker.text)
-            label = TRUTH[answered[-1]]
-            speaker.choose(label) if device == PHONE else speaker.type(str(1 + LABELS.index(label)))
-        assert speaker.save().name == "review-answers.csv"
+    with chromium() as start:
+        answered = answer_page(start, tmp_path, "desktop")
+        assert answer_page(start, tmp_path, "phone") == answered
 
     parc(f"{fit} --checked review-answers.csv -o second.xlsx")
     parc(f"{classify} --load model --checked review-answers.csv -o loaded.xlsx")
@@ -75,3 +84,17 @@ def test_from_a_workbook_to_figures(tmp_path, monkeypatch, capfd, retriever, dev
         assert (shares["share_high"] - shares["share_low"]).max() < 0.5
     parc(f"summary third.xlsx {checked} --by region -o summary.html")
     assert all(name in (tmp_path / "summary.html").read_text() for name in [*LABELS, "north", "south"])
+
+
+def test_answers_that_were_learnt_from_do_not_flatter_the_accuracy(tmp_path, parc, capfd):
+    """These labels have nothing to do with the texts, so a third of the guesses can be right."""
+    generator = random.Random(0)
+    truth = {"".join(generator.choices(string.ascii_lowercase, k=20)): generator.choice(LABELS) for _ in range(150)}
+    write_csv(tmp_path / "pool.csv", POOL)
+    write_csv(tmp_path / "in.csv", [(text,) for text in truth], ["text"])
+    parc("in.csv --pool pool.csv -o out.csv")
+    command(capfd, "review", "out.csv", "-o", "review.xlsx")
+    fill_workbook(tmp_path / "review.xlsx", truth.get)
+    parc("in.csv --pool pool.csv --checked review.xlsx -o out.csv")
+    command(capfd, "summary", "out.csv", "--checked", "review.xlsx", "-o", "shares.csv")
+    assert pl.read_csv("shares.csv")["accuracy_low"][0] <= 0.4

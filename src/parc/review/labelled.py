@@ -82,30 +82,22 @@ class Labelled:
         """Of the texts. It is the same when they are labelled again, sorted, or saved in another format."""
         return f"{self.rows}-rows-{self._sum_of_keys:016x}"
 
-    @property
-    def has_probabilities(self) -> bool:
-        classes = self.codebook.classes
-        return bool(classes) and all(f"p_{label}" in part.positions for part in self.parts for label in classes)
-
-    def batches(self, columns: Sequence[str] = (), probabilities: bool = False) -> Iterator[pl.DataFrame]:
+    def batches(self, columns: Sequence[str] = ()) -> Iterator[pl.DataFrame]:
         """The rows that were labelled, which those with no text were not, in `SCHEMA`.
 
         Each of the file's own `columns` follows as `column <name>`: strings, null where blank. A workbook has the
-        column `sheet`, unless it has one of that name. With `probabilities`, each `p_<label>` follows too.
+        column `sheet`, unless it has one of that name.
         """
         self.rows = 0
         self._sum_of_keys = 0
-        wanted = ["text", "text_b", *ADDED]
-        if probabilities and self.has_probabilities:
-            wanted += [f"p_{label}" for label in self.codebook.classes]
-        layouts = [_layout(part, wanted, columns) for part in self.parts]
+        layouts = [_layout(part, columns) for part in self.parts]
         for part, layout in zip(self.parts, layouts, strict=True):
             for frame in part.reader.batches(list(dict.fromkeys(layout.values()))):
                 cells = frame.select(**{name: pl.col(str(at)) for name, at in layout.items()})
                 sheets = {f"column {name}": pl.lit(part.sheet) for name in columns if f"column {name}" not in layout}
                 batch = self._batch(cells).with_columns(**sheets)
                 if len(batch):
-                    yield batch.select(*SCHEMA, *dict.fromkeys(f"column {name}" for name in columns), pl.col("^p_.*$"))
+                    yield batch.select(*SCHEMA, *dict.fromkeys(f"column {name}" for name in columns))
         if not self.rows:
             raise ParcError(f"{self.file.name} has no row with a text and a prediction. Label it with parc classify.")
 
@@ -123,7 +115,7 @@ class Labelled:
         return batch
 
     def _typed(self, column: pl.Series) -> pl.Series:
-        if column.name in ("confidence", "guess_confidence") or column.name.startswith("p_"):
+        if column.name in ("confidence", "guess_confidence"):
             return _as_probabilities(column, self.file.name)
         if column.name == "nearest_similarity":
             return _as_numbers(column)
@@ -188,9 +180,9 @@ def _as_probabilities(column: pl.Series, source: str) -> pl.Series:
     return numbers
 
 
-def _layout(part: Part, ours: Sequence[str], theirs: Sequence[str]) -> dict[str, int]:
+def _layout(part: Part, theirs: Sequence[str]) -> dict[str, int]:
     """Where the columns to read are, the text's first."""
-    layout = {name: part.positions[name] for name in ours if name in part.positions}
+    layout = {name: part.positions[name] for name in ("text", "text_b", *ADDED) if name in part.positions}
     for name in theirs:
         if not (part.sheet and name_key(name) == "sheet" and part.table.find(name) is None):
             layout[f"column {name}"] = part.table.require(name)
