@@ -63,6 +63,7 @@ def test_a_table_of_ones_own_may_have_the_inputs_columns(tmp_path):
         (f"{HEADER}one,a,random,,,f,2\n", "format 2"),
         (f"{HEADER}one,,random,,,f,1\n", "no row with both a text and a label"),
         ("text,label\n", "no row with both a text and a label"),
+        ("", "empty. It needs a header with the column 'text'"),
         ("text,prediction\none,a\n", "no column 'label'"),
     ],
 )

@@ -111,6 +111,16 @@ def test_several_labels_are_noticed_and_an_empty_cell_is_none_of_them(tmp_path):
     assert rows["prediction"].to_list() == ["Fear;joy", "joy", "", None]
 
 
+@pytest.mark.parametrize("suffix", [".jsonl", ".parquet"])
+def test_several_labels_may_be_lists(tmp_path, suffix):
+    sets = [["joy", "fear"], [], ["joy"], ["none"]]
+    table = pl.DataFrame({"text": TEXTS[:4], "prediction": sets, "confidence": 0.5})
+    labelled, rows = read(save(table, tmp_path / f"out{suffix}"), other="none")
+    assert labelled.codebook.multi_label and rows["prediction"].to_list() == ["fear;joy", "", "joy", ""]
+    printed = write_labelled(tmp_path / "out.csv", TEXTS[:4], prediction=sets)
+    assert read(printed, other="none")[1]["prediction"].equals(rows["prediction"])
+
+
 def test_the_codebook_comes_from_the_user_the_record_or_the_columns(tmp_path):
     path = write_labelled(tmp_path / "out.csv", TEXTS[:2], prediction=["A", "'+ve"])
     ours = {name: name for name in ("prediction", "confidence")}

@@ -98,3 +98,18 @@ def test_answers_that_were_learnt_from_do_not_flatter_the_accuracy(tmp_path, par
     parc("in.csv --pool pool.csv --checked review.xlsx -o out.csv")
     command(capfd, "summary", "out.csv", "--checked", "review.xlsx", "-o", "shares.csv")
     assert pl.read_csv("shares.csv")["accuracy_low"][0] <= 0.4
+
+
+def test_sets_of_labels_and_a_very_long_text_go_through_a_workbook(tmp_path, parc, capfd):
+    truth = {"=one": ["billing", "outage"], "two": ["(none of these)"], "x" * 40_000: ["outage"], "four": ["outage"]}
+    write_csv(tmp_path / "pool.csv", [*POOL, ("no signal, yet a bill", "billing;outage"), ("hello", "")])
+    write_csv(tmp_path / "in.csv", [(text,) for text in truth], ["description"])  # as a column of the codebook is named
+    classify = "in.csv --pool pool.csv --text-column description --multi-label --other nothing"
+    parc(f"{classify} -o first.jsonl")
+    command(capfd, "review", "first.jsonl", "-o", "review.xlsx")
+    fill_workbook(tmp_path / "review.xlsx", lambda shown: next(truth[text] for text in truth if text.startswith(shown)))
+    parc(f"{classify} --checked review.xlsx -o second.csv")
+    assert [row["prediction"] for row in read("second.csv")] == ["billing;outage", "nothing", "outage", "outage"]
+    command(capfd, "summary", "first.jsonl", "--checked", "review.xlsx", "-o", "shares.csv")
+    shares = dict(pl.read_csv("shares.csv").select("label", "share").rows())
+    assert shares == {"billing": 0.25, "outage": 0.75, "praise": 0, "nothing": 0.25}

@@ -51,7 +51,7 @@ def open_answers(file: TableFile) -> Table:
     `file` names the input's columns, which a table has if a speaker filled in a copy of the input.
     """
     plain = replace(file, text_column="text", text_b_column=None, label_column=None)
-    if ours := _with_column(plain, VERSION_COLUMN):
+    if ours := _of_a_review(plain):
         return _rejoined(replace(ours, file=plain))
     table = _with_column(plain, file.text_column) or open_table(plain)
     for setting in ("text_b_column", "label_column"):
@@ -63,10 +63,7 @@ def open_answers(file: TableFile) -> Table:
 
 def has_answers(path: Path) -> bool:
     """Whether it is a review of ours in which some label has been filled in."""
-    try:
-        ours = _with_column(TableFile(path), VERSION_COLUMN)
-    except ParcError:
-        return False
+    ours = _of_a_review(TableFile(path))
     if ours is None or "label" not in ours.header:
         return False
     table = _rejoined(ours)
@@ -137,6 +134,14 @@ def _keys_in(chunk: Chunk, reader: RowReader) -> pl.Series:
     second = [None] * len(chunk.numbers) if reader.text_b is None else chunk.values(reader.text_b)
     texts = [pl.Series(list(map(text_of, cells)), dtype=pl.String) for cells in (chunk.values(reader.text), second)]
     return text_keys(*texts)
+
+
+def _of_a_review(file: TableFile) -> Table | None:
+    """None too if it cannot be read. Opening it as any other table then gives an error in the user's terms."""
+    try:
+        return _with_column(file, VERSION_COLUMN)
+    except ParcError:
+        return None
 
 
 def _with_column(file: TableFile, column: str) -> Table | None:

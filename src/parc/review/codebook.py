@@ -2,12 +2,14 @@
 
 import logging
 import re
+from collections import Counter
 from collections.abc import Iterable, Mapping
+from itertools import chain
 
 import polars as pl
 
 from parc.datasets.label_cells import list_items
-from parc.datasets.label_sets import SEPARATOR, mentions_in, with_label_sets
+from parc.datasets.label_sets import SEPARATOR, labels_in, mentions_in, with_label_sets
 from parc.datasets.labels import with_labels
 from parc.errors import ParcError
 from parc.text import MAX_LABELS, label_key, tidy
@@ -44,8 +46,14 @@ class Codebook:
 
         A label that is not yet a class becomes one.
         """
-        spelt = {cell: self._spelt(cell, source) for cell in cells.drop_nulls().unique(maintain_order=True)}
-        return cells.replace(spelt)
+        distinct = cells.drop_nulls().unique(maintain_order=True)
+        if not self.multi_label:
+            return cells.replace({cell: self._class_of(cell, source) for cell in distinct})
+        lists = {cell: SEPARATOR.join(_items(cell)) for cell in distinct.filter(distinct.str.starts_with("["))}
+        joined = distinct.replace(lists)
+        classes = {label: self._class_of(label, source) for label in mentions_in(joined).unique(maintain_order=True)}
+        sets = pl.select(labels_in(pl.lit(joined)).list.eval(pl.element().replace(classes).drop_nulls())).to_series()
+        return cells.replace(distinct, sets.list.unique().list.sort().list.join(SEPARATOR))
 
     def spell_answers(self, rows: pl.DataFrame, source: str) -> pl.Series:
         """A person's labels, read as `parc classify --checked` reads them. The rows have a `line`."""
@@ -59,20 +67,10 @@ class Codebook:
                 log.warning("%s: no row was given the label %r. It counts as a label of its own.", source, label[:80])
         return self.spell(cells, source)
 
-    def _spelt(self, cell: str, source: str) -> str | None:
-        labels = sorted({self._class_of(label, source) for label in self._labels_in(cell)})
-        if labels or self.multi_label:
-            return SEPARATOR.join(labels)
-        return None
-
-    def _labels_in(self, cell: str) -> list[str]:
-        if label_key(cell) in self._spellings:
-            return [cell]
-        cell = BEFORE_A_FORMULA.sub("", cell)
-        labels = filter(None, map(tidy, _items(cell) if self.multi_label else [cell]))
-        return [label for label in labels if not self._is_empty_set(label)]
-
-    def _class_of(self, label: str, source: str) -> str:
+    def _class_of(self, cell: str, source: str) -> str | None:
+        label = cell if label_key(cell) in self._spellings else tidy(BEFORE_A_FORMULA.sub("", cell))
+        if label is None or self._is_empty_set(label):
+            return None
         key = label_key(label)
         if key not in self._spellings:
             if len(self._spellings) >= MAX_LABELS:
@@ -90,10 +88,10 @@ class Codebook:
 
 
 def are_joined(cells: Iterable[str], labels: Iterable[str]) -> bool:
-    """Whether a cell holds one of the `labels` beside another."""
-    known = set(map(label_key, labels))
-    lists = (_items(cell) for cell in cells)
-    return any(len(items) > 1 and not known.isdisjoint(map(label_key, items)) for items in lists)
+    """Whether one of these distinct cells holds several labels, of which one is in another cell or among `labels`."""
+    lists = [set(map(label_key, _items(cell))) for cell in cells]
+    mentions = Counter(chain(map(label_key, labels), *lists))
+    return any(len(keys) > 1 and any(mentions[key] > 1 for key in keys) for keys in lists)
 
 
 def _items(cell: str) -> list[str]:

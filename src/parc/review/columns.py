@@ -18,6 +18,7 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.csv
 
+from parc.datasets.label_sets import SEPARATOR
 from parc.formats.file import TableFile
 from parc.formats.header import names
 from parc.formats.reading import FORMATS, open_table
@@ -78,11 +79,15 @@ def _series(cells: Any) -> pl.Series:
     if isinstance(cells, pa.Array):
         if cells.type in (pa.string(), pa.large_string(), pa.float64()):
             return pl.Series(cells)
+        if pa.types.is_list(cells.type) and cells.type.value_type == pa.string():
+            return pl.Series(cells).list.join(SEPARATOR)
         cells = cells.to_pylist()
     types = set(map(type, cells)) - {type(None)}
     if types == {float}:
         return pl.Series(cells, dtype=pl.Float64)
-    if types - {str}:
+    if types == {list}:  # of labels, which a table joins
+        cells = [None if cell is None else SEPARATOR.join(map(str, cell)) for cell in cells]
+    elif types - {str}:
         cells = [None if isinstance(cell, ErrorValue) else as_text(cell) for cell in cells]
     return pl.Series(cells, dtype=pl.String)
 

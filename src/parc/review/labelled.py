@@ -134,7 +134,7 @@ class Labelled:
         part = self.parts[0]
         first = next(part.reader.batches([part.positions["prediction"]]), pl.DataFrame({"": []}))
         cells = as_strings(first.to_series()).drop_nulls().unique().to_list()
-        return are_joined([cell for cell in cells if cell not in named], [*named, *cells])
+        return are_joined([cell for cell in cells if cell not in named], named)
 
 
 def _described_by(named: Mapping[str, str], recorded: Mapping[str, str]) -> dict[str, str]:
