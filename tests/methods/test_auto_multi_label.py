@@ -61,10 +61,11 @@ def test_each_kind_of_help_teaches_a_language(make, kind):
     assert macro_f1(helped, queries) > macro_f1(make().fit(*POOL), queries) + 0.15
 
 
-def test_a_label_with_neither_an_example_nor_a_description_is_never_given(make):
+def test_a_label_with_neither_an_example_nor_a_description_is_never_given_and_one_in_all_rows_always(make):
     texts, indicators = POOL
     without_last = indicators * [1, 1, 0]
     assert not make().fit(texts, without_last).predict(TEXTS)[:, 2].any()
+    assert make().fit(texts, indicators | [0, 0, 1]).predict(TEXTS)[:, 2].all()
 
 
 def test_the_thresholds_are_those_of_discriminant_analysis():

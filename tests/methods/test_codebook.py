@@ -36,7 +36,7 @@ def make(retriever):
 def test_a_name_that_only_numbers_a_label_is_no_description():
     codes = ["3", "-1", "B", "L1", "class 2", "LABEL 10", "cat 4b", "1.2", "?"]
     words = ["AI", "no", "好", "5 stars", "covid 19", "type of soil"]
-    assert not says_something(codes).any() and says_something(words).all()
+    assert not says_something(codes).any() and says_something([*words, "5G", "CO2"]).all()
 
 
 def test_numbered_labels_change_nothing(make):
@@ -57,6 +57,25 @@ def test_a_label_with_no_example_is_given_where_the_descriptions_give_it(make, w
     np.testing.assert_array_equal(
         (found["prediction"] == "sport").to_numpy()[repeats_no_example], (alone == "sport")[repeats_no_example]
     )
+
+
+def test_a_labels_first_example_or_other_labels_checked_rows_do_not_silence_it(make):
+    pool = [(text, label) for text, label in zip(*invented.english(0, 30), strict=True) if label != "sport"]
+    more = list(zip(*invented.english(3, 10), strict=True))
+    checked = tuple(zip(*[row for row in more if row[1] != "sport"], strict=True))
+
+    def given(pool, **data):
+        return (make(labels=CODEBOOK).fit(*zip(*pool, strict=True), **data).predict(TEXTS) == "sport").sum()
+
+    with_none = given(pool)
+    assert with_none > 5
+    assert given([*pool, more[2]]) >= 0.7 * with_none
+    assert given(pool, checked=checked) >= 0.4 * with_none
+
+
+def test_a_label_that_cannot_be_predicted_is_named(make, caplog):
+    make(labels=["L1", "L2", "L3"]).fit(TEXTS[:4], ["L1", "L2"] * 2)
+    assert "never predicted: L3." in caplog.text
 
 
 def test_examples_overrule_a_codebook_that_is_wrong(make):
@@ -117,3 +136,19 @@ def test_real_encoders_use_a_codebook_and_find_the_rest():
         fitted = Classifier(labels=DEMO_CODEBOOK, other="other").fit(*examples)
         assert fitted.score(swahili["text"], swahili["label"]) > 0.8
         assert fitted.score(OFF_TOPIC, ["other"] * len(OFF_TOPIC)) >= 0.8
+
+
+@pytest.mark.real
+def test_real_encoders_are_sure_of_clear_rows_and_give_junk_no_label():
+    pool = pl.read_csv(DEMO / "pool.csv")
+    swahili = pl.read_csv(DEMO / "sw.csv")
+    one_each = pool.group_by("label", maintain_order=True).head(1)
+    fitted = Classifier(labels=DEMO_CODEBOOK).fit(one_each["text"], one_each["label"])
+    assert fitted.explain(swahili["text"])["confidence"].median() > 0.8
+    junk = ["🙏🙏", "...", "[deleted]"]
+    short = ["Timu imeshinda", "Bei ya hisa", "Daktari wangu"]
+    for examples in ((), (pool["text"], pool["label"])):
+        fitted = Classifier(labels=list(DEMO_CODEBOOK), other="other").fit(*examples)
+        assert fitted.predict(junk + short).tolist() == ["other"] * 3 + ["sports", "business", "health"]
+        assert Classifier(labels=list(DEMO_CODEBOOK)).fit(*examples).explain(junk)["confidence"].max() < 0.6
+        assert not Classifier(labels=list(DEMO_CODEBOOK), multi_label=True).fit(*examples).predict(junk[:2]).any()

@@ -25,6 +25,7 @@ USUAL_LOGIT_WEIGHT = 0.95
 USUAL_SPELLING_WEIGHT = 2.0
 PULL = 10  # how firmly the weights are held near those
 HALFWAY = 5  # rows a class at which half of the logits' offsets is believed
+MOST_WRONGLY_TAKEN = 0.1
 LEAST_LOGIT = -30  # a class that is never predicted has a far lower one, which is no offset
 THRESHOLD_PLACE = 0.6  # from the rows that lack a label to those that have it; past the middle, as most lack it
 
@@ -34,9 +35,13 @@ class Correction:
     spelling: SpellingModel
     mix: np.ndarray
     bias: np.ndarray  # [classes]
+    # A class whose logit is a lead over the best other's keeps that lead, less this. Infinite for all other classes.
+    handicaps: np.ndarray
 
     @classmethod
-    def fit(cls, task: Task, checked: pl.DataFrame, rows: np.ndarray, logits: np.ndarray) -> tuple[Self, np.ndarray]:
+    def fit(
+        cls, task: Task, checked: pl.DataFrame, rows: np.ndarray, logits: np.ndarray, by_lead: np.ndarray
+    ) -> tuple[Self, np.ndarray]:
         """`logits` are those of some of the checked `rows`, each from a fit that did not see it.
 
         Also returns them as corrected, again by a spelling model that did not see the row.
@@ -50,17 +55,38 @@ class Correction:
             mix, bias = _weigh_for_label_sets(evidence, targets[rows])
         else:
             mix, bias = _weigh_for_classes(evidence, targets[rows], examples.weights[rows])
-        return cls(spelling, mix, bias), np.stack([logits, as_if_new], 2) @ mix + bias
+        correction = cls(spelling, mix, bias, _handicaps(logits, targets[rows], by_lead))
+        return correction, correction._corrected(logits, as_if_new)
 
     def __call__(self, texts: Sequence[str], logits: np.ndarray) -> np.ndarray:
-        return np.stack([logits, self.spelling.scores(texts)], 2) @ self.mix + self.bias
+        return self._corrected(logits, self.spelling.scores(texts))
+
+    def _corrected(self, logits: np.ndarray, scores: np.ndarray) -> np.ndarray:
+        corrected = np.stack([logits, scores], 2) @ self.mix + self.bias
+        others = np.isinf(self.handicaps)
+        leads = self.mix[0] * (_leads(logits, others) - self.handicaps)
+        return np.maximum(corrected, corrected[:, others].max(1, keepdims=True) + leads)
 
     def arrays(self) -> Arrays:
-        return self.spelling.arrays() | {"mix": self.mix, "bias": self.bias}
+        return self.spelling.arrays() | {"mix": self.mix, "bias": self.bias, "handicaps": self.handicaps}
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> Self:
-        return cls(SpellingModel.from_arrays(arrays), arrays["mix"], arrays["bias"])
+        return cls(SpellingModel.from_arrays(arrays), arrays["mix"], arrays["bias"], arrays["handicaps"])
+
+
+def _leads(logits: np.ndarray, others: np.ndarray) -> np.ndarray:
+    return logits - logits[:, others].max(1, keepdims=True)
+
+
+def _handicaps(logits: np.ndarray, targets: np.ndarray, by_lead: np.ndarray) -> np.ndarray:
+    """Enough that such a class takes few of the checked rows that are not its own."""
+    handicaps = np.full(len(by_lead), np.inf)
+    leads = _leads(logits, ~by_lead)
+    for label in np.flatnonzero(by_lead):
+        wrongly = np.where(targets[:, label], 0, leads[:, label])
+        handicaps[label] = max(0, np.quantile(wrongly, 1 - MOST_WRONGLY_TAKEN))
+    return handicaps
 
 
 def _held_out_scores(spelling: SpellingModel, examples: Examples, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

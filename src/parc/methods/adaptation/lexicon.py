@@ -28,6 +28,7 @@ TRANSLATIONS = 3  # that an English word takes from a bitext
 # What a pair of words must reach in a bitext.
 LEAST_COUNT = 0.5
 LEAST_SHARE = 0.1
+REPEATED = 3  # times
 UNSPACED_LETTERS = range(2, 7)  # what may be a word in a script with no spaces
 LEAST_UNSPACED_COUNT = 3
 MOST_WORDS = 80  # that are aligned of an English sentence
@@ -71,6 +72,12 @@ def lexicon_from_bitext(bitext: pl.DataFrame) -> Lexicon:
     return Lexicon(_likeliest(senses), {}, {word: found[:TRANSLATIONS] for word, found in translations.items()})
 
 
+def share_of_repeated_words(bitext: pl.DataFrame) -> float:
+    """Of the content words on its English side, those that occur often enough to be aligned."""
+    counts = Counter(word for text in bitext["text_b"] for word in _content_words(text))
+    return sum(count for count in counts.values() if count >= REPEATED) / max(1, counts.total())
+
+
 def combined(first: Lexicon, second: Lexicon) -> Lexicon:
     """A word that both have takes its senses from each in turn."""
     senses = _likeliest(_interleaved(first.senses, second.senses))
@@ -84,8 +91,11 @@ def combined(first: Lexicon, second: Lexicon) -> Lexicon:
 
 def translate_words(text: str, lexicon: Lexicon) -> str:
     """An English text's content words, each in all its translations. One that has none stays, as names do."""
-    words = [word for word in ENGLISH_WORD.findall(text.lower()) if word not in FUNCTION_WORDS]
-    return " ".join(translation for word in words for translation in _translations(word, lexicon))
+    return " ".join(translation for word in _content_words(text) for translation in _translations(word, lexicon))
+
+
+def _content_words(english: str) -> list[str]:
+    return [word for word in ENGLISH_WORD.findall(english.lower()) if word not in FUNCTION_WORDS]
 
 
 def _headwords(english: str) -> list[str]:

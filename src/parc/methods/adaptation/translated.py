@@ -9,7 +9,7 @@ import polars as pl
 
 from parc.datasets.rows import stable_hash
 from parc.methods.adaptation.glossing import Glosser
-from parc.methods.adaptation.lexicon import Lexicon, translate_words
+from parc.methods.adaptation.lexicon import Lexicon, share_of_repeated_words, translate_words
 from parc.methods.adaptation.spelling_model import Examples, SpellingModel
 from parc.storage.arrays import Arrays, json_as_array, json_in, prefixed, with_prefix
 
@@ -24,7 +24,7 @@ MOST_POOL_ROWS = 4000  # that are translated word by word
 MOST_CHARACTERS = 400  # of each, and of a sentence in a bitext
 MOST_LABELLED_PAIRS = 20_000  # of a bitext, whose English side has to be encoded
 BLOCK_PAIRS = 4096  # that are encoded at a time
-RELIABLE_PAIRS = (100, 1000)
+REPEATED_RAMP = (0.25, 0.6)
 LEAST_RELIABILITY = 0.1
 
 
@@ -68,9 +68,9 @@ class Adapter:
         return cls(glosser, from_pool, from_bitext, float(arrays["reliability"]))
 
 
-def reliability_of_bitext(pairs: int) -> float:
+def reliability_of_bitext(bitext: pl.DataFrame) -> float:
     """A few pairs gloss most of a text, since its common words are among them, but gloss the rest wrongly."""
-    return float(np.interp(np.log(pairs), np.log(RELIABLE_PAIRS), [LEAST_RELIABILITY, 1]))
+    return float(np.interp(share_of_repeated_words(bitext), REPEATED_RAMP, [LEAST_RELIABILITY, 1]))
 
 
 def english_examples(texts: Sequence[str], targets: np.ndarray) -> Examples:

@@ -128,7 +128,7 @@ class Adaptive(Method[AutoParams]):
                 lexicon = combined(lexicon, learnt)
             reliability = 1.0
             if data.bitext is not None and not dictionary:
-                reliability = reliability_of_bitext(len(data.bitext))
+                reliability = reliability_of_bitext(data.bitext)
             adapter = Adapter.fit(lexicon, english, from_bitext, reliability)
             arrays |= with_prefix(adapter.arrays(), adapter_name(language))
         return arrays
@@ -144,7 +144,8 @@ class Adaptive(Method[AutoParams]):
         )
         reading = readers.whole(openings)
         logits = weigh(task, state, checked[rows], reading, readers.short, self.weights(state.arrays)).logits
-        correction, corrected = Correction.fit(task, checked, rows, logits)
+        by_lead = state.arrays.get("judged by lead", np.zeros(len(task.classes), bool))
+        correction, corrected = Correction.fit(task, checked, rows, logits, by_lead)
         return with_prefix(correction.arrays() | {"held-out logits": corrected}, CORRECTION)
 
 

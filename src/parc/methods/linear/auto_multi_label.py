@@ -16,6 +16,7 @@ from parc.methods.linear.descriptions import (
     embed_subjects,
     says_something,
     standing,
+    warn_of_unknown_classes,
 )
 from parc.methods.linear.evidence import Reading
 from parc.methods.linear.heads import (
@@ -44,7 +45,7 @@ DESCRIPTION_BAR = 1  # the standing among the subjects from which a description 
 DESCRIPTION_SCALE = 2.5
 HALFWAY = 25  # examples of a label at which they count as much as its description
 MOST_SHARE = 0.85  # of the examples, beside a description
-NEVER = -20  # the logit of a label with neither
+CERTAIN = 20  # the logit of a label with no description that all rows have
 # Labels compete: a doubtful one has to come near the row's best. That cancels what a language adds to all of them.
 NEAR = 1.5
 BEYOND_DOUBT = 2.5
@@ -63,6 +64,8 @@ def fit(task: Task, data: TrainingData, encoder: str | None, engine: Engine, lab
         is_described = says_something(descriptions) & bool(data.descriptions)
     arrays["share"] = np.where(is_described, MOST_SHARE * examples / (examples + HALFWAY), 1)
     arrays["is known"] = is_described | (examples > 0)
+    arrays["in all rows"] = targets.all(0)
+    warn_of_unknown_classes(task, ~is_described & ~targets.any(0))
     if is_described.any():
         arrays["described"] = embed_descriptions(engine, encoder, descriptions)
         arrays["subjects"] = embed_subjects(engine, encoder)
@@ -74,6 +77,8 @@ def fit(task: Task, data: TrainingData, encoder: str | None, engine: Engine, lab
         arrays |= _learn_from(data, found.rows(slice(-len(labelled), None)), targets, arrays, encoder)
     if encoder is None:
         arrays |= usual_in(found, texts, evenly_spaced(data.pool, SAMPLED), arrays)
+        if is_described.any():
+            arrays["judged by descriptions"] = np.array(True)  # unless the pool can judge
     return arrays
 
 
@@ -128,5 +133,6 @@ def _logits(found: Points, scores: np.ndarray | None, arrays: Arrays) -> np.ndar
     if "described" in arrays:
         lead = standing(found.meaning, arrays["described"], arrays["subjects"]) - DESCRIPTION_BAR
         logits += (1 - share) * DESCRIPTION_SCALE * lead
-    logits[:, ~arrays["is known"]] = NEVER
-    return logits - (logits.max(1, keepdims=True) - NEAR).clip(0, BEYOND_DOUBT)
+    is_known = arrays["is known"]
+    logits -= (logits.max(1, keepdims=True, initial=0, where=is_known) - NEAR).clip(0, BEYOND_DOUBT)
+    return np.where(is_known, logits, np.where(arrays["in all rows"], CERTAIN, -CERTAIN))

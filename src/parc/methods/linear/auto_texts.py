@@ -12,6 +12,7 @@ from parc.methods.data import TrainingData, evenly_spaced
 from parc.methods.linear import codebook, other
 from parc.methods.linear.codebook import Codebook
 from parc.methods.linear.confidence import SAMPLED, margins, usual_in
+from parc.methods.linear.descriptions import warn_of_unknown_classes
 from parc.methods.linear.evidence import Reading
 from parc.methods.linear.heads import (
     HELD_OUT,
@@ -61,6 +62,7 @@ def fit(task: Task, data: TrainingData, encoder: str | None, engine: Engine) -> 
     arrays = statistics | heads | pool_vectors(pool) | {"labels": labels, "has examples": targets.sum(0) > 0}
     if described:
         arrays |= described.arrays(pool.meaning, pool_targets)
+        arrays["reliance on examples"] = codebook.reliance_on_examples(targets.sum(0), described.is_described)
 
     found = nearest(train.rows(held_out), arrays, VOTERS + 1)
     voters = Neighbours(np.where(found.rows == held_out[:, None], -1, found.rows), found.similarities)
@@ -76,7 +78,10 @@ def fit(task: Task, data: TrainingData, encoder: str | None, engine: Engine) -> 
     if len(checked):
         logits = _logits(train.rows(held_out), evidence, voters, arrays)[len(rows) :]
         arrays |= {HELD_OUT_ROWS: checked, "held-out logits": logits, "held-out scores": scores[len(rows) :]}
-    arrays["beyond the pool"] = (counts == 0) | [label == data.other for label in task.classes]
+    is_other = np.array([label == data.other for label in task.classes])
+    is_described = described.is_described if described else np.zeros_like(is_other)
+    warn_of_unknown_classes(task, ~(arrays["has examples"] | is_described | is_other))
+    arrays["judged by lead"] = is_other | (arrays.get("reliance on examples", 1) < 0.5)
     if data.other is not None:
         arrays |= other.fit_to_descriptions(task, data, encoder, engine)
         arrays |= other.fit_to_examples(arrays, pool.meaning, pool_targets, rows, scores[: len(rows)])

@@ -37,7 +37,7 @@ class AutoUnlabeled(Adaptive):
         arrays["described"] = embed_descriptions(engine, params.encoder, description_texts(task, data))
         if data.other is not None:
             is_other = np.array([label == data.other for label in task.classes])
-            arrays |= other.fit_to_descriptions(task, data, params.encoder, engine) | {"beyond the pool": is_other}
+            arrays |= other.fit_to_descriptions(task, data, params.encoder, engine) | {"judged by lead": is_other}
             arrays["is described"] = ~is_other | (data.other in data.descriptions)
         texts = joined(data.all_rows).to_list()
         pool = None

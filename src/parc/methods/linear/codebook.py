@@ -1,12 +1,12 @@
 """What the labels' descriptions add to `auto`'s examples.
 
-Each is one more row for the heads, and a row's cosine with each is a third kind of evidence. A class that has no
-example is predicted where the descriptions alone would predict it.
+Each is one more row for the heads, and a row's cosine with each is a third kind of evidence. A class that has
+hardly an example is predicted where the descriptions alone would predict it.
 """
 
 import logging
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -80,12 +80,19 @@ def described_scores(meanings: np.ndarray, arrays: Arrays) -> np.ndarray:
     return np.where(is_described, scores, scores[:, is_described].mean(1, keepdims=True))
 
 
+def reliance_on_examples(counts: np.ndarray, is_described: np.ndarray) -> np.ndarray:
+    """Under 1 for a described class with fewer examples than most, which the heads and the vote would slight."""
+    reliance = _progress(counts) / _progress(np.median(counts[counts > 0]))
+    return np.where(is_described, reliance.clip(max=1), 1)
+
+
 def adjusted(logits: np.ndarray, meanings: np.ndarray, neighbours: Neighbours, arrays: Arrays) -> np.ndarray:
-    """For the classes that have no example, and for the rows that all but repeat one."""
+    """For the classes that have few examples or none, and for the rows that all but repeat one."""
+    reliance = arrays["reliance on examples"]
+    well_known = (reliance == 1) & arrays["has examples"]
     by_description = SCALE * meanings @ arrays["described"].T
-    lead = by_description - by_description[:, arrays["has examples"]].max(1, keepdims=True)
-    only_described = arrays["is described"] & ~arrays["has examples"]
-    logits = np.where(only_described, logits.max(1, keepdims=True) + lead, logits)
+    lead = by_description - by_description[:, well_known].max(1, keepdims=True)
+    logits = reliance * logits + (1 - reliance) * (logits[:, well_known].max(1, keepdims=True) + lead)
 
     similarity = np.where(neighbours.rows[:, 0] < 0, 0, neighbours.similarities[:, 0])
     nearest_label = arrays["labels"][neighbours.rows[:, 0]]
@@ -105,6 +112,6 @@ def calibrate(evidence: np.ndarray, labels: np.ndarray, weights: np.ndarray, exa
     return best_mix(loss, usual, bounds=[(0.05, 200)] * 3)
 
 
-def _progress(examples: float) -> float:
+def _progress(examples: Any) -> Any:
     """From 0 with no examples, toward 1."""
     return examples / (examples + HALFWAY)

@@ -32,6 +32,7 @@ ENOUGH_BYTES = 50  # of letters; or half of what is usual in the pool
 USUAL_COSINE = 0.17  # of a row with the nearest description
 PRIOR_ROWS = 10  # that are taken to be right only by chance, beside the held-out ones
 CLOSE_RAMP = (0.45, 0.6)  # of the nearest pool row's similarity, from which that row vouches for a query
+DESCRIBED_RAMP = (0.12, 0.3)  # and of the nearest description's
 NOT_LETTERS = regex.compile(r"[^\p{L}\p{M}]+")
 
 
@@ -71,19 +72,23 @@ def belief(readable: np.ndarray, slope: float) -> np.ndarray:
 def familiarity(texts: Sequence[str], neighbours: Neighbours, arrays: Arrays) -> np.ndarray:
     """Another factor, which is low for a row that is like nothing in the pool."""
     closeness = neighbours.similarities[:, :NEAREST].mean(1) / arrays["usual similarity"].clip(0.1)
-    return _familiarity(closeness, _letter_bytes(texts), np.clip(arrays["usual bytes"] / 2, 1, ENOUGH_BYTES))
+    return _familiarity(closeness, shortness(texts, arrays))
 
 
-def familiarity_without_pool(texts: Sequence[str], meanings: np.ndarray, described: np.ndarray) -> np.ndarray:
-    """By the nearest description. Even an emoji is near to one, so a text with no letters is never familiar."""
-    letter_bytes = _letter_bytes(texts)
-    closeness = (meanings @ described.T).max(1) / USUAL_COSINE
-    return _familiarity(np.where(letter_bytes > 0, closeness, 0), letter_bytes, ENOUGH_BYTES)
+def familiarity_by_descriptions(texts: Sequence[str], cosines: np.ndarray) -> np.ndarray:
+    """By the nearest one. Even an emoji is near to some description, so a text with no letters is never familiar."""
+    short = shortness(texts, {})
+    return _familiarity(np.where(short < 1, cosines.max(1) / USUAL_COSINE, 0), short)
 
 
-def _familiarity(closeness: np.ndarray, letter_bytes: np.ndarray, enough: np.ndarray | float) -> np.ndarray:
-    shortness = (1 - letter_bytes / enough).clip(0, 1)
-    bar = UNFAMILIAR + (UNFAMILIAR_IF_EMPTY - UNFAMILIAR) * shortness
+def shortness(texts: Sequence[str], arrays: Arrays) -> np.ndarray:
+    """From 0 for a text with enough letters, to 1 for one with none."""
+    enough = np.clip(arrays.get("usual bytes", np.inf) / 2, 1, ENOUGH_BYTES)
+    return (1 - _letter_bytes(texts) / enough).clip(0, 1)
+
+
+def _familiarity(closeness: np.ndarray, short: np.ndarray) -> np.ndarray:
+    bar = UNFAMILIAR + (UNFAMILIAR_IF_EMPTY - UNFAMILIAR) * short
     return ((closeness - bar) / RAMP).clip(LEAST_FAMILIARITY, 1)
 
 

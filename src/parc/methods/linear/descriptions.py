@@ -3,6 +3,8 @@
 How near a row is to a description says little by itself. How it ranks among a hundred other subjects says more.
 """
 
+import logging
+
 import numpy as np
 import regex
 
@@ -18,6 +20,8 @@ SCALE = 16  # turns a cosine with a description into a logit
 CODE = regex.compile(r"(?:label|class|category|code|topic|group|type)?(?:[a-z]?|[a-z]{0,3}\d+[a-z]?)")
 NO_LETTER_OR_DIGIT = regex.compile(r"[^\p{L}\p{N}]+")
 
+log = logging.getLogger(__name__)
+
 
 def description_texts(task: Task, data: TrainingData) -> list[str]:
     """For each class. One with no description has its name."""
@@ -25,7 +29,17 @@ def description_texts(task: Task, data: TrainingData) -> list[str]:
 
 
 def says_something(texts: list[str]) -> np.ndarray:
-    return np.array([not CODE.fullmatch(NO_LETTER_OR_DIGIT.sub("", text.casefold())) for text in texts])
+    """Among names that are mostly words, `5G` or `CO2` is one too."""
+    is_code = np.array([bool(CODE.fullmatch(NO_LETTER_OR_DIGIT.sub("", text.casefold()))) for text in texts])
+    if is_code.mean() < 0.5:
+        return np.ones(len(texts), bool)
+    return ~is_code
+
+
+def warn_of_unknown_classes(task: Task, is_unknown: np.ndarray) -> None:
+    if is_unknown.any():
+        names = ", ".join(np.array(task.classes)[is_unknown][:10])
+        log.warning("These labels have no example and no description, and are never predicted: %s.", names)
 
 
 def embed_descriptions(engine: Engine, encoder: str | None, texts: list[str]) -> np.ndarray:

@@ -27,6 +27,8 @@ UNJUDGED_NEED = 0.65  # with an encoder whose readability is not known
 COVERAGE_RAMP = (0.15, 0.4)
 OWN_DISCOUNT = 0.5  # of the row's own logits, where the lexicon counts in full
 GLOSS_WEIGHT = 0.4
+OTHER_CLASS = "other/class"  # the array with its position
+UNFAMILIAR_LAG = 1  # of every label's logit in a row that is like nothing known, which then gets none
 ENOUGH_SHARE = 0.5  # at which a lexicon has made a row readable
 
 
@@ -67,15 +69,19 @@ class Support:
         if reading.neighbours and "usual similarity" in arrays:
             familiarity = confidence.familiarity(reading.texts, reading.neighbours, arrays)
         elif "judged by descriptions" in arrays:
-            familiarity = confidence.familiarity_without_pool(
-                reading.texts, reading.points.meaning, arrays["described"]
-            )
+            cosines = reading.points.meaning @ arrays["described"].T
+            familiarity = confidence.familiarity_by_descriptions(reading.texts, cosines)
         if reading.neighbours and reading.head_scores is not None and "held-out margins" in arrays:
             ceiling = confidence.ceiling(reading.neighbours, confidence.margins(reading.head_scores), arrays, classes)
-        if "beyond the pool" in arrays:  # a row of such a class is expected to be like nothing there
-            exempt = arrays["beyond the pool"][reading.logits.argmax(1)]
-            familiarity[exempt] = 1
-            ceiling[exempt] = 1
+        if "usual cosines" in arrays and "readability" in arrays:  # a description vouches for a row as an example does
+            cosines = reading.points.meaning @ arrays["described"][arrays["is described"]].T
+            by_codebook = confidence.familiarity_by_descriptions(reading.texts, cosines)
+            familiarity = np.maximum(familiarity, by_codebook)
+            ceiling += (1 - ceiling) * by_codebook * np.interp(cosines.max(1), confidence.DESCRIBED_RAMP, [0, 1])
+        if OTHER_CLASS in arrays:  # such a row is expected to be like nothing in the pool
+            is_other = reading.logits.argmax(1) == arrays[OTHER_CLASS]
+            familiarity[is_other] = 1
+            ceiling[is_other] = 1
         return cls(familiarity, ceiling)
 
     def raise_to(self, other: "Support", rows: np.ndarray) -> None:
@@ -120,7 +126,10 @@ def weigh(task: Task, state: State, rows: pl.DataFrame, reading: Reading, read: 
     unreadable = None if readability is None else (readability < confidence.UNREADABLE) & (share < ENOUGH_SHARE)
     looked_up.glosses[share == 0] = None
     glosses = looked_up.glosses if adapted_languages(state.arrays) else None
-    return Evidence(logits * support.familiarity[:, None], support.ceiling, unreadable, glosses)
+    logits *= support.familiarity[:, None]
+    if task.kind == "multi-label":
+        logits -= UNFAMILIAR_LAG * (support.familiarity <= confidence.LEAST_FAMILIARITY)[:, None]
+    return Evidence(logits, support.ceiling, unreadable, glosses)
 
 
 def centred(task: Task, logits: np.ndarray) -> np.ndarray:

@@ -90,6 +90,7 @@ def _merge(task: Task, whole: Reading, row: int, later: Reading, texts: list[str
         whole.logits[row] = np.maximum(logits[0], logits[1:].max(0) - np.log(len(logits)))
     else:
         whole.logits[row] = weights @ logits
+    mix_into(whole.points.features, later.points.features)
     mix_into(whole.points.meaning, later.points.meaning)
     whole.points.meaning[row] = unit(whole.points.meaning[row])
     if whole.head_scores is not None and later.head_scores is not None:

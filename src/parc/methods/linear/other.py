@@ -38,6 +38,7 @@ DESCRIPTION_BARS = (-1.0, -0.4)
 # A row that the encoders can hardly read fits nothing, and is no likelier to be off topic for that.
 DOUBTFUL = -0.25  # readability
 BENEFIT_OF_DOUBT = 3
+SHORT_BAR = 0.8  # by up to which the bar rises as a text gets shorter, since a few letters are near anything
 SHARPNESS = 2  # turns a shortfall of fit into a logit
 
 
@@ -89,7 +90,10 @@ def with_other(reading: Reading, arrays: Arrays) -> Reading:
     shortfall = (own["bars"] - fits).min(1)
     readability = confidence.readability(reading.points, arrays)
     if readability is not None:
-        shortfall -= BENEFIT_OF_DOUBT * (DOUBTFUL - readability).clip(0)
+        short = confidence.shortness(reading.texts, arrays)
+        shortfall += (
+            SHORT_BAR * short + (short == 1) - (1 - short) * BENEFIT_OF_DOUBT * (DOUBTFUL - readability).clip(0)
+        )
 
     other = int(own["class"])
     logits = reading.logits.copy()
