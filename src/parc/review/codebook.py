@@ -9,7 +9,7 @@ from itertools import chain
 import polars as pl
 
 from parc.datasets.label_cells import list_items
-from parc.datasets.label_sets import SEPARATOR, labels_in, mentions_in, with_label_sets
+from parc.datasets.label_sets import SEPARATOR, mentions_in, with_label_sets
 from parc.datasets.labels import with_labels
 from parc.errors import ParcError
 from parc.text import MAX_LABELS, label_key, tidy
@@ -50,10 +50,13 @@ class Codebook:
         if not self.multi_label:
             return cells.replace({cell: self._class_of(cell, source) for cell in distinct})
         lists = {cell: SEPARATOR.join(_items(cell)) for cell in distinct.filter(distinct.str.starts_with("["))}
-        joined = distinct.replace(lists)
-        classes = {label: self._class_of(label, source) for label in mentions_in(joined).unique(maintain_order=True)}
-        sets = pl.select(labels_in(pl.lit(joined)).list.eval(pl.element().replace(classes).drop_nulls())).to_series()
-        return cells.replace(distinct, sets.list.unique().list.sort().list.join(SEPARATOR))
+        mentions = pl.DataFrame({"cell": distinct, "label": distinct.replace(lists).str.split(SEPARATOR)}).explode(
+            "label"
+        )
+        classes = {label: self._class_of(label, source) for label in mentions["label"].unique(maintain_order=True)}
+        ordered = mentions.with_columns(pl.col("label").replace(classes)).unique().sort("label")
+        sets = ordered.group_by("cell").agg("label")
+        return cells.replace(sets["cell"], sets["label"].list.join(SEPARATOR))
 
     def spell_answers(self, rows: pl.DataFrame, source: str) -> pl.Series:
         """A person's labels, read as `parc classify --checked` reads them. The rows have a `line`."""
