@@ -1,5 +1,6 @@
 """Time and peak memory of `parc review` as the labelled file grows."""
 
+import os
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
@@ -43,12 +44,19 @@ def write_labelled_files(folder: Path) -> None:
     labelled_rows(WORKBOOK_SIZE).write_excel(folder / f"{WORKBOOK_SIZE}.xlsx")
 
 
+def cpu_seconds() -> float:
+    """Of the commands that have ended, on all cores together."""
+    times = os.times()
+    return times.children_user + times.children_system
+
+
 def run() -> None:
     with scratch() as folder:
         with ProcessPoolExecutor(1, get_context("spawn")) as process:  # a command's peak starts at this one's size
             process.submit(write_labelled_files, folder).result()
-        print(f"\nparc review\n  {'rows':>10}{'format':>9}{'file MB':>9}{'seconds':>9}{'peak MB':>9}")
+        print(f"\nparc review\n  {'rows':>10}{'format':>9}{'file MB':>9}{'seconds':>9}{'CPU s':>9}{'peak MB':>9}")
         for path in sorted(folder.iterdir(), key=lambda path: (path.suffix, int(path.stem))):
+            before = cpu_seconds()
             timing = timed_command([*PARC, "review", path, "-o", "review.html"], folder)
-            figures = f"{path.stat().st_size / 1e6:9.0f}{timing.seconds:9.1f}{timing.megabytes:9.0f}"
-            print(f"  {path.stem:>10}{path.suffix:>9}{figures}", flush=True)
+            figures = f"{path.stat().st_size / 1e6:9.0f}{timing.seconds:9.1f}{cpu_seconds() - before:9.1f}"
+            print(f"  {path.stem:>10}{path.suffix:>9}{figures}{timing.megabytes:9.0f}", flush=True)
