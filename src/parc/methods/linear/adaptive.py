@@ -18,8 +18,9 @@ from parc.methods.base import HELD_OUT_ROWS, Method, Queries, State
 from parc.methods.checked_labels import positions_in
 from parc.methods.data import TrainingData, merged
 from parc.methods.linear import auto_multi_label, confidence, long_texts
-from parc.methods.linear.evidence import Reader, Reading, Weights, centred, weigh
+from parc.methods.linear.evidence import Weights, weigh
 from parc.methods.linear.other import with_other
+from parc.methods.linear.reading import Reader, Reading, centred
 from parc.methods.linear.space import SpaceParams, encoders_of
 from parc.models.engine import Engine
 from parc.storage.arrays import Arrays, prefixed, with_prefix

@@ -10,7 +10,7 @@ from parc.methods.base import Needs, Queries, State
 from parc.methods.data import TrainingData
 from parc.methods.linear import auto_multi_label, auto_pairs, auto_texts
 from parc.methods.linear.adaptive import Adaptive, AutoParams
-from parc.methods.linear.evidence import Reading
+from parc.methods.linear.reading import Reading
 from parc.methods.linear.space import encoders_of
 from parc.models.engine import Engine
 from parc.params import InGrid, OnlyInGrid

@@ -18,7 +18,6 @@ from parc.methods.linear.descriptions import (
     standing,
     warn_of_unknown_classes,
 )
-from parc.methods.linear.evidence import Reading
 from parc.methods.linear.heads import (
     HELD_OUT,
     HELD_OUT_CHECKED,
@@ -28,6 +27,7 @@ from parc.methods.linear.heads import (
     nearest,
     pool_vectors,
 )
+from parc.methods.linear.reading import Reading
 from parc.methods.linear.space import Points, points, statistics_for
 from parc.methods.row_weights import balancing_shares, with_no_label
 from parc.models.engine import Engine
@@ -64,7 +64,7 @@ def fit(task: Task, data: TrainingData, encoder: str | None, engine: Engine, lab
         is_described = says_something(descriptions) & bool(data.descriptions)
     arrays["share"] = np.where(is_described, MOST_SHARE * examples / (examples + HALFWAY), 1)
     arrays["is known"] = is_described | (examples > 0)
-    arrays["in all rows"] = targets.all(0)
+    arrays["in all rows"] = targets.sum(0) == len(targets)
     warn_of_unknown_classes(task, ~is_described & ~targets.any(0))
     if is_described.any():
         arrays["described"] = embed_descriptions(engine, encoder, descriptions)

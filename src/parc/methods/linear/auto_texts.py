@@ -4,6 +4,8 @@ The heads' penalty, the vote's weight and the confidence come from leave-one-out
 on the other rows of the input.
 """
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from parc.methods.base import HELD_OUT_ROWS
@@ -13,7 +15,6 @@ from parc.methods.linear import codebook, other
 from parc.methods.linear.codebook import Codebook
 from parc.methods.linear.confidence import SAMPLED, margins, usual_in
 from parc.methods.linear.descriptions import warn_of_unknown_classes
-from parc.methods.linear.evidence import Reading
 from parc.methods.linear.heads import (
     HELD_OUT,
     HELD_OUT_CHECKED,
@@ -25,6 +26,7 @@ from parc.methods.linear.heads import (
     pool_vectors,
 )
 from parc.methods.linear.logistic import NEVER
+from parc.methods.linear.reading import Reading
 from parc.methods.linear.space import Points, points, statistics_for
 from parc.methods.row_weights import balancing_shares
 from parc.models.engine import Engine
@@ -38,53 +40,46 @@ USUAL_MIX = np.array([5.0, 2.0])  # the weights of the heads and of the vote, wh
 USUAL_PULL = np.array([3.0, 1.0])  # how firmly each is held near that
 
 
+@dataclass(frozen=True)
+class Examples:
+    """The pool's rows, and then the checked ones."""
+
+    points: Points
+    targets: np.ndarray
+    in_pool: slice
+    held_out_of_pool: np.ndarray  # positions of the rows that are each left out once
+    held_out_of_checked: np.ndarray  # counted from the first checked row
+
+    @property
+    def held_out(self) -> np.ndarray:
+        return np.concatenate([self.held_out_of_pool, self.in_pool.stop + self.held_out_of_checked])
+
+
 def fit(task: Task, data: TrainingData, encoder: str | None, engine: Engine) -> Arrays:
     statistics = statistics_for(encoder)
     texts = data.all_rows["text"].to_list()
     train = points(engine, texts, encoder, statistics)
     targets = task.indicators(data.all_rows)
-    pool = train.rows(slice(len(data.pool)))
-    pool_targets = targets[: len(data.pool)]
+    in_pool = slice(len(data.pool))
+    pool = train.rows(in_pool)
     described = Codebook.of(task, data, encoder, statistics, engine)
     if described:
-        described = described.unless_refuted(pool.meaning, pool_targets)
+        described = described.unless_refuted(pool.meaning, targets[in_pool])
 
     labels = task.targets(data.pool)
-    counts = np.bincount(labels, minlength=len(task.classes))
     rows = evenly_spaced(data.pool, HELD_OUT)
     if described is None:
-        rows = rows[counts[labels[rows]] > 1]  # a class's only row says nothing once it is left out
-    checked = evenly_spaced(data.checked, HELD_OUT_CHECKED)
-    held_out = np.concatenate([rows, data.checked_positions[checked]])
+        rows = rows[np.bincount(labels)[labels[rows]] > 1]  # a class's only row says nothing once it is left out
+    examples = Examples(train, targets, in_pool, rows, evenly_spaced(data.checked, HELD_OUT_CHECKED))
 
-    heads, scores = _fit_heads(train, targets, len(data.checked), described, statistics, held_out)
+    heads, scores = _fit_heads(examples, described, statistics)
     # Checked rows do not vote: in an unknown language they would be nearest to every query, whatever it says.
-    arrays = statistics | heads | pool_vectors(pool) | {"labels": labels, "has examples": targets.sum(0) > 0}
-    if described:
-        arrays |= described.arrays(pool.meaning, pool_targets)
-        arrays["reliance on examples"] = codebook.reliance_on_examples(targets.sum(0), described.is_described)
-
-    found = nearest(train.rows(held_out), arrays, VOTERS + 1)
-    voters = Neighbours(np.where(found.rows == held_out[:, None], -1, found.rows), found.similarities)
-    evidence = _evidence(train.rows(held_out), scores, voters, arrays)
-    of_pool = evidence[: len(rows)]
-    weights = 1 / counts[labels[rows]]
-    weights *= len(rows) / max(weights.sum(), 1e-12)
-    if described:
-        arrays["mix"] = codebook.calibrate(of_pool, labels[rows], weights, counts[counts > 0].mean())
-    else:
-        arrays["mix"] = _calibrate(of_pool, labels[rows], weights)
-
-    if len(checked):
-        logits = _logits(train.rows(held_out), evidence, voters, arrays)[len(rows) :]
-        arrays |= {HELD_OUT_ROWS: checked, "held-out logits": logits, "held-out scores": scores[len(rows) :]}
-    is_other = np.array([label == data.other for label in task.classes])
-    is_described = described.is_described if described else np.zeros_like(is_other)
-    warn_of_unknown_classes(task, ~(arrays["has examples"] | is_described | is_other))
-    arrays["judged by lead"] = is_other | (arrays.get("reliance on examples", 1) < 0.5)
+    arrays = statistics | heads | pool_vectors(pool) | {"labels": labels}
+    arrays |= _of_each_class(task, data, examples, described)
+    arrays |= _fit_mix(examples, scores, arrays)
     if data.other is not None:
         arrays |= other.fit_to_descriptions(task, data, encoder, engine)
-        arrays |= other.fit_to_examples(arrays, pool.meaning, pool_targets, rows, scores[: len(rows)])
+        arrays |= other.fit_to_examples(arrays, pool.meaning, targets[in_pool], rows, scores[: len(rows)])
     if encoder is None:
         arrays |= usual_in(train, texts, evenly_spaced(data.pool, SAMPLED), arrays)
         arrays["held-out margins"] = np.sort(margins(scores))
@@ -99,25 +94,61 @@ def read(arrays: Arrays, texts: list[str], encoder: str | None, engine: Engine) 
     return Reading(texts, logits, queries, voters, scores)
 
 
-def _fit_heads(
-    train: Points,
-    targets: np.ndarray,
-    checked: int,
-    described: Codebook | None,
-    statistics: Arrays,
-    held_out: np.ndarray,
-) -> tuple[Arrays, np.ndarray]:
-    """They never give a class that has no example."""
-    has_examples = targets.any(0)
-    offsets = language_offsets(train.features, targets, checked)
+def _fit_heads(examples: Examples, described: Codebook | None, statistics: Arrays) -> tuple[Arrays, np.ndarray]:
+    """With the held-out rows' scores. They never give a class that has no example."""
+    train = examples.points
+    targets = examples.targets
+    has_examples = targets.sum(0) > 0
+    offsets = language_offsets(train.features, targets, len(targets) - examples.in_pool.stop)
     if described:
         joining = described.is_described & has_examples
         train = train.followed_by(described.points.rows(joining))
         targets = np.concatenate([targets, np.eye(len(joining), dtype=np.float32)[joining]])
-    heads, scores = fit_heads(train, targets, balancing_shares(targets), statistics, held_out, RIDGES, offsets)
+    shares = balancing_shares(targets)
+    heads, scores = fit_heads(train, targets, shares, statistics, examples.held_out, RIDGES, offsets)
     heads["bias"][:, ~has_examples] = NEVER
     scores[:, ~has_examples] = NEVER
     return heads, scores
+
+
+def _of_each_class(task: Task, data: TrainingData, examples: Examples, described: Codebook | None) -> Arrays:
+    """What it is known by: examples, a description, or fitting no other."""
+    counts = examples.targets.sum(0)
+    is_other = np.array([label == data.other for label in task.classes])
+    is_known = is_other | (counts > 0)
+    arrays = {"has examples": counts > 0, "judged by lead": is_other}
+    if described:
+        reliance = codebook.reliance_on_examples(counts, described.is_described)
+        arrays |= described.arrays(examples.points.meaning[examples.in_pool], examples.targets[examples.in_pool])
+        arrays |= {"reliance on examples": reliance, "judged by lead": is_other | (reliance < 0.5)}
+        is_known |= described.is_described
+    warn_of_unknown_classes(task, ~is_known)
+    return arrays
+
+
+def _fit_mix(examples: Examples, scores: np.ndarray, arrays: Arrays) -> Arrays:
+    """The weights of the kinds of evidence, from the held-out pool rows; and the held-out checked rows' logits."""
+    held_out = examples.points.rows(examples.held_out)
+    found = nearest(held_out, arrays, VOTERS + 1)
+    voters = Neighbours(np.where(found.rows == examples.held_out[:, None], -1, found.rows), found.similarities)
+    evidence = _evidence(held_out, scores, voters, arrays)
+
+    labels = arrays["labels"][examples.held_out_of_pool]
+    counts = np.bincount(arrays["labels"])
+    weights = 1 / counts[labels]
+    weights *= len(labels) / max(weights.sum(), 1e-12)
+    if "described" in arrays:
+        mix = codebook.calibrate(evidence[: len(labels)], labels, weights, counts[counts > 0].mean())
+    else:
+        mix = _calibrate(evidence[: len(labels)], labels, weights)
+
+    fitted = {"mix": mix}
+    if len(examples.held_out_of_checked):
+        checked = slice(len(labels), None)
+        fitted[HELD_OUT_ROWS] = examples.held_out_of_checked
+        fitted["held-out logits"] = _logits(held_out, evidence, voters, arrays | fitted)[checked]
+        fitted["held-out scores"] = scores[checked]
+    return fitted
 
 
 def _evidence(found: Points, scores: np.ndarray, voters: Neighbours, arrays: Arrays) -> np.ndarray:

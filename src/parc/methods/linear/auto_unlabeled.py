@@ -9,8 +9,9 @@ from parc.methods.linear import auto_multi_label, other
 from parc.methods.linear.adaptive import Adaptive, AutoParams
 from parc.methods.linear.confidence import NEAREST, SAMPLED, usual_in
 from parc.methods.linear.descriptions import SCALE, description_texts, embed_descriptions
-from parc.methods.linear.evidence import Reading, Weights
+from parc.methods.linear.evidence import Weights
 from parc.methods.linear.heads import HELD_OUT_CHECKED, fit_heads, head_scores, language_offsets, nearest, pool_vectors
+from parc.methods.linear.reading import Reading
 from parc.methods.linear.space import Points, encoders_of, points, statistics_for
 from parc.methods.row_weights import balancing_shares
 from parc.models.engine import Engine

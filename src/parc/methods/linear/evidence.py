@@ -1,6 +1,5 @@
 """Weigh, row by row, the encoders' reading of a row against what a dictionary or a bitext says of it."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -11,10 +10,9 @@ from parc.datasets.rows import joined
 from parc.methods.adaptation.storing import ANY_LANGUAGE, adapted_languages, adapter_name
 from parc.methods.base import State
 from parc.methods.linear import confidence
-from parc.methods.linear.logistic import NEVER
-from parc.methods.linear.space import Points
-from parc.retrieval.search import Neighbours
-from parc.storage.arrays import Arrays, prefixed
+from parc.methods.linear.reading import Reader, Reading, centred
+from parc.methods.linear.support import Support
+from parc.storage.arrays import prefixed
 from parc.tasks.base import Task
 
 if TYPE_CHECKING:
@@ -27,23 +25,8 @@ UNJUDGED_NEED = 0.65  # with an encoder whose readability is not known
 COVERAGE_RAMP = (0.15, 0.4)
 OWN_DISCOUNT = 0.5  # of the row's own logits, where the lexicon counts in full
 GLOSS_WEIGHT = 0.4
-OTHER_CLASS = "other/class"  # the array with its position
 UNFAMILIAR_LAG = 1  # of every label's logit in a row that is like nothing known, which then gets none
 ENOUGH_SHARE = 0.5  # at which a lexicon has made a row readable
-
-
-@dataclass(frozen=True)
-class Reading:
-    """What the encoders make of some texts."""
-
-    texts: list[str]
-    logits: np.ndarray
-    points: Points
-    neighbours: Neighbours | None  # in the pool
-    head_scores: np.ndarray | None = None
-
-
-Reader = Callable[[list[str]], Reading]
 
 
 @dataclass(frozen=True)
@@ -52,41 +35,6 @@ class Weights:
 
     doubt: float = 1  # how quickly belief in a row's own logits falls with its readability
     lexicon: float = 1
-
-
-@dataclass(frozen=True)
-class Support:
-    """How far the pool bears on some texts."""
-
-    familiarity: np.ndarray
-    ceiling: np.ndarray  # of the confidence
-
-    @classmethod
-    def of(cls, reading: Reading, arrays: Arrays) -> "Support":
-        rows, classes = reading.logits.shape
-        familiarity = np.ones(rows)
-        ceiling = np.ones(rows)
-        if reading.neighbours and "usual similarity" in arrays:
-            familiarity = confidence.familiarity(reading.texts, reading.neighbours, arrays)
-        elif "judged by descriptions" in arrays:
-            cosines = reading.points.meaning @ arrays["described"].T
-            familiarity = confidence.familiarity_by_descriptions(reading.texts, cosines)
-        if reading.neighbours and reading.head_scores is not None and "held-out margins" in arrays:
-            ceiling = confidence.ceiling(reading.neighbours, confidence.margins(reading.head_scores), arrays, classes)
-        if "usual cosines" in arrays and "readability" in arrays:  # a description vouches for a row as an example does
-            cosines = reading.points.meaning @ arrays["described"][arrays["is described"]].T
-            by_codebook = confidence.familiarity_by_descriptions(reading.texts, cosines)
-            familiarity = np.maximum(familiarity, by_codebook)
-            ceiling += (1 - ceiling) * by_codebook * np.interp(cosines.max(1), confidence.DESCRIBED_RAMP, [0, 1])
-        if OTHER_CLASS in arrays:  # such a row is expected to be like nothing in the pool
-            is_other = reading.logits.argmax(1) == arrays[OTHER_CLASS]
-            familiarity[is_other] = 1
-            ceiling[is_other] = 1
-        return cls(familiarity, ceiling)
-
-    def raise_to(self, other: "Support", rows: np.ndarray) -> None:
-        self.familiarity[rows] = np.maximum(self.familiarity[rows], other.familiarity)
-        self.ceiling[rows] = np.maximum(self.ceiling[rows], other.ceiling)
 
 
 @dataclass(frozen=True)
@@ -130,14 +78,6 @@ def weigh(task: Task, state: State, rows: pl.DataFrame, reading: Reading, read: 
     if task.kind == "multi-label":
         logits -= UNFAMILIAR_LAG * (support.familiarity <= confidence.LEAST_FAMILIARITY)[:, None]
     return Evidence(logits, support.ceiling, unreadable, glosses)
-
-
-def centred(task: Task, logits: np.ndarray) -> np.ndarray:
-    """So that scaling them toward 0 gives less confidence. Classes that are never predicted do not count."""
-    if task.kind == "multi-label":
-        return logits.copy()
-    possible = np.ma.masked_less(logits, NEVER / 100)
-    return logits - np.ma.getdata(np.ma.median(possible, 1, keepdims=True))
 
 
 def _look_up(state: State, rows: pl.DataFrame, classes: int) -> LookedUp:

@@ -10,7 +10,7 @@ from operator import itemgetter
 
 import numpy as np
 
-from parc.methods.linear.evidence import Reader, Reading, centred
+from parc.methods.linear.reading import Reader, Reading, centred
 from parc.methods.linear.space import Points
 from parc.retrieval.search import Neighbours, unit
 from parc.splitting import sentences, split

@@ -17,13 +17,14 @@ from parc.methods.linear.descriptions import (
     says_something,
     standing,
 )
-from parc.methods.linear.evidence import Reading
+from parc.methods.linear.reading import Reading
 from parc.models.engine import Engine
 from parc.retrieval.search import unit
 from parc.storage.arrays import Arrays, prefixed, with_prefix
 from parc.tasks.base import Task
 
 PREFIX = "other/"
+OTHER_CLASS = f"{PREFIX}class"  # the array with its position
 HEAD_WEIGHT = 3.5
 EXAMPLES_WEIGHT = 1.4
 DESCRIPTION_WEIGHT = 2.3
