@@ -117,7 +117,7 @@ PAIRS = list(zip(QUERIES, QUERIES, strict=True))
         ({"method": "finetune-projected"}, {"silver": (QUERIES, ["billing"])}, "silver has 3 rows"),
         ({"method": "finetune-projected"}, {"silver": (QUERIES, ["other"] * 3)}, "not one of the task's"),
         ({"method": "finetune-projected"}, {"silver": (QUERIES, None), "parallel": True}, "not parallel"),
-        ({"labels": ["billing", "outage"]}, {"y": ["billing"] * 7}, "at least two labels"),
+        ({"method": "probe", "labels": ["billing", "outage"]}, {"y": ["billing"] * 7}, "at least two labels"),
         ({"method": "parc-labeled"}, {"y": [*LABELS[:-1], None]}, "a label for every pool row"),
         ({"method": "vote", "labels": ["a", "b"]}, {"X": None, "y": None}, "needs a pool"),
     ],
