@@ -141,6 +141,7 @@ def test_several_labels_are_never_taken_for_single_classes(parc, pool):
     [
         ("--pool sets.csv --multi-label --method direct", "cannot do a multi-label task"),
         ("--labels a;b,c --multi-label", "separates a row's labels"),
+        ("--labels a,b --other c;d --multi-label", "separates a row's labels"),
         ("--labels a,none --other None --multi-label", "fewer than two labels"),
         ("--pool pool.csv --other none --method vote", "fits no label"),
         ("--pool pool.csv --other=", "needs a name"),
@@ -192,3 +193,25 @@ def test_a_codebook_goes_with_a_pool_of_any_number_of_examples(parc, retriever, 
     found = [[float(row[f"p_{label}"]) for label in codebook] for row in rows]
     np.testing.assert_allclose(found, same.predict_proba(list(codebook.values())), atol=1e-4)
     assert read_record(user_cache(), Path("out.csv")).descriptions == codebook
+
+
+@pytest.mark.parametrize("column, is_read", [("Definition", True), ("meaning", True), ("notes", False)])
+def test_a_codebooks_descriptions_are_never_dropped_in_silence(parc, column, is_read):
+    codebook = {"billing": "charged twice", "outage": "no signal"}
+    write_csv(Path("book.csv"), list(codebook.items()), ["label", column])
+    printed = parc("in.csv --labels book.csv -o out.csv")
+    assert (read_record(user_cache(), Path("out.csv")).descriptions == codebook) == is_read
+    assert ("no column 'description'" in printed) != is_read
+
+
+@pytest.mark.parametrize("method, warns", [("probe", True), ("vote", True), ("auto", False)])
+def test_a_label_that_the_method_cannot_learn_is_named(parc, method, warns):
+    printed = parc(f"in.csv --pool pool.csv --labels billing,outage,staff --method {method} -o out.csv")
+    assert ("no example of staff" in printed) == warns
+
+
+def test_a_pool_of_sets_that_looks_partly_labelled_is_pointed_out(parc):
+    line = f"queries.csv --pool sets.csv --labels anger,fear,joy {PROBE} -o out.csv"
+    assert "no label applies" not in parc(line)
+    write_sets("sets.csv", list("abcde"), [["anger"], ["fear", "joy"], [], [], []])
+    assert "3 of 5 pool rows are learnt as rows that no label applies to" in parc(line)

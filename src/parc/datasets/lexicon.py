@@ -1,5 +1,6 @@
 """Files that give each word or label a second field: a bilingual dictionary, and a codebook."""
 
+import logging
 import re
 from collections.abc import Iterator
 from dataclasses import replace
@@ -10,6 +11,10 @@ from parc.formats.file import TableFile
 from parc.formats.reading import open_table
 from parc.formats.table import Table, as_text
 from parc.text import tidy
+
+DESCRIPTION_COLUMNS = ("description", "definition", "meaning")  # the first of them that a codebook has
+
+log = logging.getLogger(__name__)
 
 
 def read_dictionary(
@@ -34,11 +39,23 @@ def read_codebook(file: TableFile) -> dict[str, str]:
     """Each label's description, or else its name. A line of a .txt file is `label: description`."""
     table = open_table(replace(file, text_column="label"), two_fields_a_line=True)
     descriptions: dict[str, list[str]] = {}
-    for label, description in _pairs(table, "description", r":\s"):
+    for label, description in _pairs(table, _description_column(table), r":\s"):
         known = descriptions.setdefault(label, [])
         if description and description not in known:
             known.append(description)
     return {label: " ".join(parts) or label for label, parts in descriptions.items()}
+
+
+def _description_column(table: Table) -> str:
+    for name in DESCRIPTION_COLUMNS:
+        if table.find(name) is not None:
+            return name
+    if len(table.header) > 1:
+        log.warning(
+            "%s has no column 'description' (found: %s), so only the labels' names are used.",
+            *(table.file.name, ", ".join(table.header)[:200]),
+        )
+    return DESCRIPTION_COLUMNS[0]
 
 
 def _pairs(table: Table, second_column: str, separator: str) -> Iterator[tuple[str, str | None]]:

@@ -114,11 +114,33 @@ def check_data(method: Method[Any], task: Task, data: TrainingData, params: Para
     is_described = any(label_key(label) != label_key(text) for label, text in data.descriptions.items())
     if is_described and not needs.descriptions:
         log.warning("The method %s has no use for the labels' descriptions; auto and auto-unlabeled have.", method.name)
+    if needs.pool == "labelled":
+        _warn_of_labels_with_no_example(method, task, data, needs)
+        _warn_of_blank_label_sets(data)
 
 
 def check_takes_checked(method: Method[Any]) -> None:
     if not method.adapts:
         raise ParcError(f"The method {method.name} has no use for checked rows. Use auto, or add them to the pool.")
+
+
+def _warn_of_labels_with_no_example(method: Method[Any], task: Task, data: TrainingData, needs: Needs) -> None:
+    """Only a description or a prompt's word can stand in for examples."""
+    if needs.masked_lm or (needs.descriptions and not task.pair) or data.pool.is_empty():
+        return
+    counts = task.indicators(pl.concat([data.pool, data.silver]).drop_nulls("label")).sum(0)
+    if missing := [label for label, count in zip(task.classes, counts, strict=True) if not count]:
+        log.warning("The pool has no example of %s, so %s cannot learn that.", ", ".join(missing)[:200], method.name)
+
+
+def _warn_of_blank_label_sets(data: TrainingData) -> None:
+    """Beside a codebook, a pool of single labels may be partly labelled. One of sets of labels cannot be."""
+    blank = int((data.pool["label"] == "").sum())
+    if data.descriptions and blank > len(data.pool) / 2:
+        log.warning(
+            "%d of %d pool rows are learnt as rows that no label applies to. Take out any that nobody has labelled.",
+            *(blank, len(data.pool)),
+        )
 
 
 def _check_without_adaptation(method: Method[Any], data: TrainingData, params: Params, spelt: Spelling) -> None:

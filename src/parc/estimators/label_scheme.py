@@ -6,7 +6,7 @@ from typing import Self
 
 import polars as pl
 
-from parc.datasets.label_sets import classes_in, mentions_in, with_label_sets, without_other
+from parc.datasets.label_sets import check_names, classes_in, mentions_in, with_label_sets, without_other
 from parc.datasets.labels import warn_of_misspelt_labels, with_labels
 from parc.datasets.reader import RowReader
 from parc.tasks.base import Task
@@ -41,6 +41,7 @@ class LabelScheme:
         key = label_key(self.other)
         other = next((label for label in classes if label_key(label) == key), self.other)
         if self.multi_label:
+            check_names([other])
             classes = without_other(classes, other)
         elif other not in classes:
             classes.append(other)
