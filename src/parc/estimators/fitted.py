@@ -110,7 +110,9 @@ class FittedMethod:
             return
         remedies = [f"rows that a speaker labelled ({spelt('checked')})", f"sentence pairs ({spelt('bitext')})"]
         if not self.has_gloss:
-            remedies.insert(0, f"the language's name ({spelt('language')}) or a dictionary ({spelt('dictionary')})")
+            remedies.insert(0, f"a dictionary ({spelt('dictionary')})")
+        if not self.has_gloss and self.language is None:
+            remedies.insert(0, f"the language's name ({spelt('language')})")
         log.warning(
             "%s of %s rows are in a language or script all but unknown to the encoders, so their confidence is low. "
             "What would help: %s.",

@@ -71,10 +71,11 @@ def fit(task: Task, data: TrainingData, encoder: str | None, engine: Engine, lab
         arrays["subjects"] = embed_subjects(engine, encoder)
 
     found = points(engine, texts, encoder, arrays) if texts else None
-    if found is not None:
-        arrays |= pool_vectors(found.rows(slice(len(data.pool) or None)))
+    if found is not None and len(data.pool):
+        arrays |= pool_vectors(found.rows(slice(len(data.pool))))
     if found is not None and len(labelled):
-        arrays |= _learn_from(data, found.rows(slice(-len(labelled), None)), targets, arrays, encoder)
+        first_labelled = 0 if labelled_pool else len(data.pool)
+        arrays |= _learn_from(data, found.rows(slice(first_labelled, None)), targets, arrays, encoder)
     if encoder is None:
         arrays |= usual_in(found, texts, evenly_spaced(data.pool, SAMPLED), arrays)
         if is_described.any():
@@ -134,5 +135,6 @@ def _logits(found: Points, scores: np.ndarray | None, arrays: Arrays) -> np.ndar
         lead = standing(found.meaning, arrays["described"], arrays["subjects"]) - DESCRIPTION_BAR
         logits += (1 - share) * DESCRIPTION_SCALE * lead
     is_known = arrays["is known"]
-    logits -= (logits.max(1, keepdims=True, initial=0, where=is_known) - NEAR).clip(0, BEYOND_DOUBT)
-    return np.where(is_known, logits, np.where(arrays["in all rows"], CERTAIN, -CERTAIN))
+    best = logits.max(1, keepdims=True, initial=0, where=is_known)
+    raised_bar = (best - NEAR).clip(0, BEYOND_DOUBT)
+    return np.where(is_known, logits - raised_bar, np.where(arrays["in all rows"], CERTAIN, -CERTAIN))

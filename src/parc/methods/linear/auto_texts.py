@@ -11,7 +11,7 @@ import numpy as np
 from parc.methods.base import HELD_OUT_ROWS
 from parc.methods.calibration import best_mix, log_likelihoods
 from parc.methods.data import TrainingData, evenly_spaced
-from parc.methods.linear import codebook, other
+from parc.methods.linear import codebook
 from parc.methods.linear.codebook import Codebook
 from parc.methods.linear.confidence import SAMPLED, margins, usual_in
 from parc.methods.linear.descriptions import warn_of_unknown_classes
@@ -26,6 +26,7 @@ from parc.methods.linear.heads import (
     pool_vectors,
 )
 from parc.methods.linear.logistic import NEVER
+from parc.methods.linear.other import Bars
 from parc.methods.linear.reading import Reading
 from parc.methods.linear.space import Points, points, statistics_for
 from parc.methods.row_weights import balancing_shares
@@ -78,8 +79,8 @@ def fit(task: Task, data: TrainingData, encoder: str | None, engine: Engine) -> 
     arrays |= _of_each_class(task, data, examples, described)
     arrays |= _fit_mix(examples, scores, arrays)
     if data.other is not None:
-        arrays |= other.fit_to_descriptions(task, data, encoder, engine)
-        arrays |= other.fit_to_examples(arrays, pool.meaning, targets[in_pool], rows, scores[: len(rows)])
+        bars = Bars.from_descriptions(task, data, encoder, engine)
+        arrays |= bars.with_examples(pool.meaning, targets[in_pool], rows, scores[: len(rows)]).arrays()
     if encoder is None:
         arrays |= usual_in(train, texts, evenly_spaced(data.pool, SAMPLED), arrays)
         arrays["held-out margins"] = np.sort(margins(scores))
