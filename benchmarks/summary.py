@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from benchmarks.inputs import MIRROR, PARC, scratch
-from benchmarks.review import write_labelled_files
+from benchmarks.review import cpu_seconds, write_labelled_files
 from benchmarks.summary_simulation import ROWS, File, draws, invented_files, outcomes, scores
 from benchmarks.timing import timed_command
 from parc.datasets.catalog import catalog
@@ -121,7 +121,8 @@ def learnt_from(corpora: Sequence[Corpus]) -> Iterator[tuple[str, int, pl.DataFr
 
 
 def speed() -> None:
-    print(f"\nparc summary, with 300 checked rows and --by\n  {'rows':>10}{'format':>9}{'seconds':>9}{'peak MB':>9}")
+    print("\nparc summary, with 300 checked rows and --by")
+    print(f"  {'rows':>10}{'format':>9}{'seconds':>9}{'CPU s':>9}{'peak MB':>9}")
     with scratch() as folder:
         with ProcessPoolExecutor(1, get_context("spawn")) as process:  # a command's peak starts at this one's size
             process.submit(write_labelled_files, folder).result()
@@ -129,8 +130,10 @@ def speed() -> None:
             first = pl.scan_parquet(path.with_suffix(".parquet")).head(300).select("text", label="prediction")
             first.collect().write_csv(folder / "answers.csv")
             options = ["--checked", "answers.csv", "--random", "--by", "nearest_label", "-o", "summary.html"]
+            before = cpu_seconds()
             timing = timed_command([*PARC, "summary", path, *options], folder)
-            print(f"  {path.stem:>10}{path.suffix:>9}{timing.seconds:9.1f}{timing.megabytes:9.0f}", flush=True)
+            figures = f"{timing.seconds:9.1f}{cpu_seconds() - before:9.1f}{timing.megabytes:9.0f}"
+            print(f"  {path.stem:>10}{path.suffix:>9}{figures}", flush=True)
 
 
 def run() -> None:

@@ -13,6 +13,7 @@ from parc.review.summary.sampling import Totals
 from parc.review.summary.threshold import STEPS
 
 MAX_CELLS = 100_000  # groups times labels
+UNSUMMED_ROWS = 10_000  # that are not yet worth adding up
 SAME_TEXT = 0.99995  # a similarity that rounds to 1
 NO_STEP = -1  # of a row with no guess
 DRAWN = ["group", "key", "guess", "step", "told", "is_checked", "looks_learnt"]
@@ -27,7 +28,7 @@ class Sums:
 
     def add(self, part: pl.DataFrame) -> None:
         self._parts.append(self._summed(part))
-        if sum(map(len, self._parts[1:])) > len(self._parts[0]):
+        if sum(map(len, self._parts[1:])) > max(len(self._parts[0]), UNSUMMED_ROWS):
             self._parts = [self.table()]
 
     def table(self) -> pl.DataFrame:
