@@ -56,7 +56,7 @@ def test_every_format_gives_the_same_rows_and_identity(table, tmp_path, suffix):
     assert rows.select("text", "column Week", "prediction", "confidence").rows() == expected.rows()
     assert rows["row"].to_list() == list(range(1470)) and rows["guess"].equals(rows["prediction"], check_names=False)
     assert sorted(labelled.codebook.classes) == ["0", "1", "2"]
-    assert (labelled.parts[0].reader.quick is not None) == (suffix in (".csv", ".tsv", ".jsonl"))
+    assert (labelled.parts[0].reader.quick is not None) == (suffix not in (".json", ".xlsx"))
     assert labelled.identity == read(save(table.reverse(), tmp_path / "sorted.parquet"))[0].identity
     assert labelled.identity != read(save(table[:-1], tmp_path / "shorter.parquet"))[0].identity
 
@@ -75,6 +75,14 @@ def test_the_careful_reader_takes_over_where_a_file_turns_irregular(table, tmp_p
     (tmp_path / "nan.jsonl").write_text(table[:1200].write_ndjson() + '{"text": NaN}\n' + table[1200:].write_ndjson())
     for name in ("joined.csv", "short.csv", "titled.csv", "nan.jsonl"):
         assert read(tmp_path / name)[1].equals(clean), name
+
+
+def test_a_damaged_parquet_file_is_named(table, tmp_path):
+    content = bytearray(save(table, tmp_path / "out.parquet").read_bytes())
+    content[10:200] = bytes(190)
+    (tmp_path / "out.parquet").write_bytes(content)
+    with pytest.raises(ParcError, match="not a readable Parquet file"):
+        read(tmp_path / "out.parquet")
 
 
 def test_a_stray_quotation_mark_swallows_no_rows_quietly(tmp_path):

@@ -17,6 +17,7 @@ import msgspec
 import polars as pl
 import pyarrow as pa
 import pyarrow.csv
+import pyarrow.parquet
 
 from parc.datasets.label_sets import SEPARATOR
 from parc.formats.file import TableFile
@@ -34,7 +35,7 @@ Frames = Iterator[pl.DataFrame]
 
 
 class Irregular(Exception):
-    """The file is not as it was written."""
+    """The file is not as it was written, or its rows are too long for a large batch."""
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,10 @@ class ColumnReader:
         found = None
         if kind in ("csv", "tsv", "jsonl") and file.path.is_file() and file.encoding is None and file.sheet is None:
             found = _json_lines(file) if kind == "jsonl" else _delimited(file)
-        return found or cls(open_table(file))
+        if found:
+            return found
+        table = open_table(file)
+        return cls(table, partial(_parquet_frames, table) if table.format == "parquet" else None)
 
     def batches(self, positions: Sequence[int]) -> Frames:
         """The columns at `positions`, named by those, without the rows where the first is blank.
@@ -64,7 +68,7 @@ class ColumnReader:
                         done += len(frame)
                         yield frame
                 return
-            except (Irregular, pa.ArrowException, msgspec.DecodeError, UnicodeError, RecursionError):
+            except (Irregular, pa.ArrowException, OSError, msgspec.DecodeError, UnicodeError, RecursionError):
                 pass
         for frame in _in_batches(_filled(_frame_of(chunk, positions)) for chunk in self.table.chunks()):
             yield frame[done:]
@@ -177,6 +181,19 @@ def _delimited_frames(table: Table, separator: str, positions: Sequence[int]) ->
 
 def _is_ours(name: str) -> bool:
     return name.endswith(("prediction", "confidence"))
+
+
+def _parquet_frames(table: Table, positions: Sequence[int]) -> Frames:
+    wanted = {str(at): table.header[at] for at in positions}
+    options = {"pre_buffer": False, "buffer_size": 1 << 20, "page_checksum_verification": True}
+    with pyarrow.parquet.ParquetFile(table.file.path, **options) as parquet:
+        groups = [parquet.metadata.row_group(number) for number in range(parquet.num_row_groups)]
+        row_bytes = max((group.total_byte_size / max(1, group.num_rows) for group in groups), default=0)
+        if row_bytes * BATCH_ROWS > 4 * BATCH_BYTES or len(set(table.header)) < len(table.header):
+            raise Irregular
+        for batch in parquet.iter_batches(BATCH_ROWS, columns=list(wanted.values())):
+            batch.validate(full=True)
+            yield pl.DataFrame({at: _series(batch[name]) for at, name in wanted.items()})
 
 
 def _json_lines(file: TableFile) -> ColumnReader | None:
