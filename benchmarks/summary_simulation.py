@@ -39,7 +39,8 @@ class File:
     @classmethod
     def joined(cls, files: Sequence["File"]) -> "File":
         """Each becomes a group."""
-        whole = cls.of(*(np.concatenate([getattr(one, name) for one in files]) for name in COLUMNS))
+        truth, guess, confidence = (np.concatenate([getattr(one, name) for one in files]) for name in COLUMNS)
+        whole = cls.of(truth, guess, confidence)
         return replace(whole, group=np.repeat(np.arange(len(files)), [len(one.text) for one in files]))
 
     def at(self, rows: np.ndarray) -> "File":

@@ -44,7 +44,7 @@ def as_table(summary: Summary) -> pl.DataFrame:
             rows_to_check=pl.lit(triage.left_to_check, pl.Int64),
         )
     parts = [whole]
-    everything = []
+    everything: list[pl.Expr] = []
     for header, breakdown in zip(headers, summary.by_column, strict=True):
         names = group_names(breakdown)
         groups = pl.Series(header, [name for name in names for _ in summary.labels], pl.String)
