@@ -20,6 +20,8 @@ SCHEMA = pl.Schema(
 )
 TYPED = {"text": "typed", "text_b": "typed_b"}
 HASH_BYTES = 7
+# By which a checked row is found. In our own CSV, a text that looks like a formula has an apostrophe before it.
+SAME_TEXT = (pl.col("text").str.strip_chars_start("'"), pl.col("text_b").str.strip_chars_start("'"))
 
 
 def make_rows(text: Sequence[str | None], **columns: Iterable[str | None] | None) -> pl.DataFrame:

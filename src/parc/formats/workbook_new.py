@@ -64,10 +64,14 @@ def _write_cell(sheet: Any, row: int, column: int, value: Any, formats: dict[typ
 
 def _write_text(sheet: Any, row: int, column: int, text: str) -> None:
     check_fits_workbook(rows=row, characters=len(text))
-    if text.startswith("<r>") and text.endswith("</r>"):  # `write_string` would copy it into the sheet as XML
-        sheet.write_rich_string(row, column, text[:1], text[1:2], text[2:])
+    write_string(sheet, row, column, text)
+
+
+def write_string(sheet: Any, row: int, column: int, text: str, style: Any = None) -> None:
+    if text.startswith("<r>") and text.endswith("</r>"):  # XlsxWriter's own would copy it into the sheet as XML
+        sheet.write_rich_string(row, column, text[:1], text[1:2], text[2:], *filter(None, [style]))
     else:
-        sheet.write_string(row, column, text)
+        sheet.write_string(row, column, text, style)
 
 
 def _is_exact_number(value: Any) -> bool:

@@ -3,17 +3,15 @@
 import numpy as np
 import polars as pl
 
+from parc.datasets.rows import SAME_TEXT
 from parc.methods.base import HELD_OUT_ROWS, State
 from parc.tasks.base import Scores, Task
-
-# A person may have filled in our own CSV, where a text that looks like a formula has an apostrophe before it.
-TEXTS = pl.col("text", "text_b").str.strip_chars_start("'")
 
 
 def positions_in(checked: pl.DataFrame, rows: pl.DataFrame) -> np.ndarray:
     """For each row, that of the last checked row with its text; or -1."""
-    positions = checked.select(TEXTS).with_row_index("position").unique(["text", "text_b"], keep="last")
-    found = rows.select(TEXTS).join(
+    positions = checked.select(SAME_TEXT).with_row_index("position").unique(["text", "text_b"], keep="last")
+    found = rows.select(SAME_TEXT).join(
         positions, on=["text", "text_b"], how="left", nulls_equal=True, maintain_order="left"
     )
     return found["position"].cast(pl.Int64).fill_null(-1).to_numpy()

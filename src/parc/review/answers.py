@@ -24,7 +24,7 @@ import polars as pl
 
 from parc.datasets.label_sets import NO_LABEL, SEPARATOR
 from parc.datasets.reader import RowReader, text_of
-from parc.datasets.rows import usable
+from parc.datasets.rows import SAME_TEXT, usable
 from parc.errors import ParcError
 from parc.formats.file import MissingColumn, TableFile
 from parc.formats.reading import open_table
@@ -42,7 +42,6 @@ DETAILS = pl.Schema(
 CONTINUED = re.compile(r"(text|text_b|label|keys) \d+")
 KEY = re.compile(r"k([0-9a-f]{16})")  # the letter keeps a spreadsheet from reading a number
 BEFORE_A_FORMULA = re.compile(r"^'(?='*[=+\-@\t\r])")
-SAME_TEXT = (pl.col("text").str.strip_chars_start("'"), pl.col("text_b").str.strip_chars_start("'"))
 
 
 def open_answers(file: TableFile) -> Table:

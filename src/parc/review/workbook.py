@@ -8,7 +8,7 @@ from typing import Any
 
 import xlsxwriter
 
-from parc.formats.workbook_new import MAX_CHARACTERS
+from parc.formats.workbook_new import MAX_CHARACTERS, write_string
 from parc.review.answers import FORMAT, NO_LABEL_SHOWN, VERSION_COLUMN
 from parc.review.codebook import Codebook
 from parc.review.questions import Questions, is_right_to_left
@@ -142,12 +142,10 @@ def _write_codebook(sheet: Any, codebook: Codebook, styles: Styles) -> None:
 
 
 def _write_text(sheet: Any, row: int, column: int, text: str, style: Any = None) -> None:
-    if not text:
-        sheet.write_blank(row, column, None, style)
-    elif text.startswith("<r>") and text.endswith("</r>"):  # XlsxWriter would take it for its own XML
-        sheet.write_rich_string(row, column, text[:1], text[1:2], text[2:], *filter(None, [style]))
+    if text:
+        write_string(sheet, row, column, text, style)
     else:
-        sheet.write_string(row, column, text, style)
+        sheet.write_blank(row, column, None, style)
 
 
 def _label_width(codebook: Codebook) -> int:
