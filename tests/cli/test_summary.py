@@ -370,3 +370,15 @@ def test_a_reviews_workbook_is_a_sample_also_after_a_second_round(rows, table, c
     assert 80 <= found["checked_rows"][0] < 90  # the second draw may come upon rows that the first chose to teach
     assert f"the {120 - found['checked_rows'][0]} rows chosen to teach" in table.printed
     assert "warning" not in table.printed
+
+
+def test_an_edited_file_of_answers_lets_no_teaching_row_or_old_sample_in(rows, table, run):
+    expected = table()[FIGURES]
+    week = pl.concat([as_review(rows[:150], "Random "), as_review(rows[1000:1100], "TEACH")])
+    week.rename(str.title).write_csv("week.csv")
+    rows[1500:].write_csv("earlier.csv")
+    as_review(rows[1500:1600], "random", of="earlier.csv").drop("keys").write_csv("old.csv")
+    assert table("--checked week.csv")[FIGURES].equals(expected)
+    assert table("--checked week.csv --checked old.csv --random")[FIGURES].equals(expected)
+    week.drop("sample").write_csv("week.csv")
+    assert "as the speaker sent it" in run("labelled.csv --checked week.csv --random -o out.csv", fails=True)

@@ -30,6 +30,7 @@ from parc.formats.file import MissingColumn, TableFile
 from parc.formats.reading import open_table
 from parc.formats.table import Chunk, Table, as_text
 from parc.review.keys import text_keys
+from parc.text import name_key
 
 FORMAT = 1
 VERSION_COLUMN = "parc_answers"
@@ -63,7 +64,7 @@ def open_answers(file: TableFile) -> Table:
 def has_answers(path: Path) -> bool:
     """Whether it is a review of ours in which some label has been filled in."""
     ours = _of_a_review(TableFile(path))
-    if ours is None or "label" not in ours.header:
+    if ours is None or ours.find("label") is None:
         return False
     table = _rejoined(ours)
     return any(any(chunk.values(table.header.index("label"))) for chunk in table.chunks())
@@ -72,13 +73,15 @@ def has_answers(path: Path) -> bool:
 def answer_details(table: Table) -> pl.DataFrame:
     """`DETAILS` for each row of the table, null where it does not say."""
     cells: dict[str, list[Any]] = {name: [] for name in DETAILS}
-    positions = {name: table.header.index(name) for name in DETAILS if name in table.header}
+    header = list(map(name_key, table.header))
+    positions = {name: header.index(name) for name in DETAILS if name in header}
     for chunk in table.chunks():
         for name, column in cells.items():
             column += chunk.values(positions[name]) if name in positions else [None] * len(chunk.numbers)
     texts = {name: [as_text(cell) or None for cell in column] for name, column in cells.items()}
     details = pl.DataFrame(texts | {"answered": list(map(_time_of, texts["answered"]))}, DETAILS)
-    return details.with_columns(pl.when(pl.col("sample").is_in([RANDOM, TEACH])).then("sample"))
+    sample = pl.col("sample").str.strip_chars().str.to_lowercase()
+    return details.with_columns(pl.when(sample.is_in([RANDOM, TEACH])).then(sample))
 
 
 def in_answer_order(rows: pl.DataFrame) -> pl.DataFrame:
@@ -153,7 +156,7 @@ def _with_column(file: TableFile, column: str) -> Table | None:
 
 def _rejoined(table: Table) -> Table:
     pieces: dict[str, list[int]] = {}
-    for at, name in enumerate(table.header):
+    for at, name in enumerate(map(name_key, table.header)):
         continued = CONTINUED.fullmatch(name)
         pieces.setdefault(continued[1] if continued else name, []).append(at)
     is_escaped = table.format in ("csv", "tsv")

@@ -28,6 +28,12 @@ class Answers:
         is_of_a_review = pl.col("drawn_from").is_not_null() & pl.col("keys").is_not_null()
         is_random = pl.col("sample").eq_missing(RANDOM)
         self._of_tables = rows.filter(pl.col("sample").ne_missing(TEACH), ~(is_random & is_of_a_review))
+        unmarked = rows.filter(pl.col("drawn_from").is_not_null(), pl.col("sample").is_null())
+        if len(unmarked):
+            raise ParcError(
+                f"{unmarked['source'][0]} comes from parc review, but its column `sample` no longer says which rows "
+                "are the random ones. Give the file as the speaker sent it."
+            )
         if len(self._of_tables) and not vouched:
             raise ParcError(
                 f"{self._of_tables['source'][0]} has rows that parc review did not draw, and only a random sample can "
@@ -51,8 +57,9 @@ class Answers:
     def sample(self, labelled: Labelled, found: pl.Series) -> tuple[pl.DataFrame, LeftOut]:
         """Each drawn text's `key` and latest `label`, which is null if it has none. The file has the keys `found`."""
         in_file = found.to_frame("key").unique()
-        of_tables = self._of_tables.join(in_file, on="key", how="semi")
-        for source, given in self._of_tables.group_by("source", maintain_order=True).len().rows():
+        vouched = self._of_tables.filter(pl.col("drawn_from").fill_null(labelled.identity) == labelled.identity)
+        of_tables = vouched.join(in_file, on="key", how="semi")
+        for source, given in vouched.group_by("source", maintain_order=True).len().rows():
             matched = len(of_tables.filter(source=source))
             if matched < FEWEST_FOUND * given:  # those found would be the texts that every file has
                 raise ParcError(
@@ -62,7 +69,7 @@ class Answers:
         of_review = self._of_reviews.filter(drawn_from=labelled.identity).join(in_file, on="key", how="semi")
         keys = pl.concat([of_review.select("key"), of_tables.select("key")]).unique().sort("key")
         unused = self._rows.drop_nulls("label").join(keys, on="key", how="anti").unique("key", keep="last")
-        not_found = unused.join(self._of_tables, on="key", how="semi")
+        not_found = unused.join(vouched, on="key", how="semi")
         teach = unused.join(not_found, on="key", how="anti").filter(sample=TEACH)
         left_out = LeftOut(len(teach), len(unused) - len(teach) - len(not_found), len(not_found))
         return keys.join(self._labels(labelled, keys), on="key", how="left", maintain_order="left"), left_out
