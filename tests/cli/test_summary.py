@@ -382,3 +382,15 @@ def test_an_edited_file_of_answers_lets_no_teaching_row_or_old_sample_in(rows, t
     assert table("--checked week.csv --checked old.csv --random")[FIGURES].equals(expected)
     week.drop("sample").write_csv("week.csv")
     assert "as the speaker sent it" in run("labelled.csv --checked week.csv --random -o out.csv", fails=True)
+
+
+def test_the_name_for_no_label_is_not_taken_for_a_label(rows, table, run):
+    """The file was labelled elsewhere, with --multi-label --other praise --threshold 0.6."""
+    decided = pl.when(pl.col("confidence") > 0.6).then("prediction")
+    file = rows.with_columns(prediction=decided, guess="prediction")
+    file.write_csv("labelled.csv")
+    answers_to(rows[:150]).with_columns(pl.col("label").replace("praise", "[]")).write_csv("answers.csv")
+    options = "--checked answers.csv --random --multi-label"
+    assert "add --other praise" in run(f"labelled.csv {options} -o out.csv", fails=True)
+    assert holds(table(f"{options} --other praise"), shares_of(rows["truth"]))
+    assert f"left {file['prediction'].null_count()} rows undecided" in table.printed

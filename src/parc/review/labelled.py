@@ -153,7 +153,7 @@ def _with_guesses(batch: pl.DataFrame, given: Sequence[str], multi_label: bool) 
     if not multi_label:
         return batch
     # An empty cell says that no label applies, unless the row is undecided or its guess is unknown.
-    is_decided = pl.col("checked") | (pl.col("guess").fill_null("") == "")
+    is_decided = pl.col("checked") | pl.col("guess").is_null()
     return batch.with_columns(
         pl.coalesce("prediction", pl.when(is_decided).then(pl.lit(""))),
         pl.coalesce("guess", pl.when(is_guessed).then(pl.lit(""))),

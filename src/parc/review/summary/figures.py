@@ -1,11 +1,13 @@
 """All that a summary says, worked out from a labelled file and the answers."""
 
+import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 import polars as pl
 
+from parc.datasets.label_sets import SEPARATOR, mentions_in
 from parc.errors import ParcError
 from parc.review.codebook import Codebook
 from parc.review.labelled import Labelled
@@ -102,6 +104,21 @@ def _refuse_columns_with_answers(labelled: Labelled, columns: Sequence[str]) -> 
             )
 
 
+def _refuse_name_for_no_label(cells: pl.DataFrame) -> None:
+    """Taken for a label, the name that --other gave would be wrong wherever the speaker said that none fits."""
+    guessed = cells.drop_nulls(["guess", "label"])
+    is_none = pl.col("label") == ""
+    by_guess = guessed.group_by("guess").agg(count=is_none.sum(), share=is_none.mean())
+    suspects = by_guess.filter(pl.col("count") > 1, pl.col("share") >= 0.5).sort("count", "guess", descending=True)
+    in_sets = set(mentions_in(guessed.filter(pl.col("guess").str.contains(SEPARATOR))["guess"]))
+    for name in suspects["guess"]:
+        if SEPARATOR not in name and name not in in_sets:
+            raise ParcError(
+                f"Where the classifier says {name!r}, the answers mostly say that no label fits. If that is what "
+                f"it means, add --other {shlex.quote(name)}. If not, give --other a new name for such rows."
+            )
+
+
 def _estimated(tally: Tally, texts: pl.DataFrame, accuracy: float) -> Summary:
     """`texts` has the `key` and `label` of each text of the random sample."""
     codebook = tally.whole.codebook
@@ -115,6 +132,8 @@ def _estimated(tally: Tally, texts: pl.DataFrame, accuracy: float) -> Summary:
     texts = texts.select("key", "label", chance=chance_of_drawing(copies, rate))
 
     cells = _drawn_cells(tally.whole, texts)
+    if codebook.multi_label and not codebook.other and not tally.total("guessed_none"):
+        _refuse_name_for_no_label(cells)
     looks_learnt = _looks_learnt(cells, tally.total("looks_learnt"), rows)
     sample, undrawn = _sample(tally.whole, cells, looks_learnt)
     predictor = Predictor.fit(sample)

@@ -117,6 +117,7 @@ class Tally:
                 unanswered=~is_checked & pl.col("is_answered").is_null(),
                 undecided=pl.col("prediction").is_null(),
                 uncounted=pl.col("counted").is_null(),
+                guessed_none=pl.col("guess").eq_missing(""),
             ).cast(pl.Int64)
         )
 
