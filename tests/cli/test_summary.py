@@ -175,7 +175,15 @@ def test_checked_rows_count_by_their_held_out_guess(rows, table, run):
     assert "Use --by guess" in run("labelled.csv --checked answers.csv --random --by prediction -o out.csv", fails=True)
 
 
-@pytest.mark.parametrize("lost", [["guess", "guess_confidence"], ["guess", "guess_confidence", "checked"], "pool"])
+@pytest.mark.parametrize(
+    "lost",
+    [
+        ["guess", "guess_confidence"],
+        ["guess", "guess_confidence", "checked"],
+        ["guess", "guess_confidence", "checked", "confidence"],
+        "pool",
+    ],
+)
 def test_a_persons_label_is_never_taken_for_the_classifiers(rows, table, lost):
     file = learnt(rows)
     if lost == "pool":

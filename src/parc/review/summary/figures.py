@@ -17,7 +17,7 @@ from parc.review.summary.predictor import Predictor
 from parc.review.summary.sampling import Estimates, Sample, Totals, chance_of_drawing, sampling_rate, sums_by_group
 from parc.review.summary.shares import estimate_shares
 from parc.review.summary.tally import NO_STEP, GroupTally, Tally, indicators, item_totals, reported_labels
-from parc.review.summary.threshold import STEPS, Triage
+from parc.review.summary.threshold import FEWEST_TO_SHOW, STEPS, Triage
 
 MAX_SAMPLE_CELLS = 2_000_000  # drawn texts, in each group that has them, times labels
 UNLIKELY = 5  # standard errors between a sample and its file
@@ -134,7 +134,7 @@ def _estimated(tally: Tally, texts: pl.DataFrame, accuracy: float) -> Summary:
     cells = _drawn_cells(tally.whole, texts)
     if codebook.multi_label and not codebook.other and not tally.total("guessed_none"):
         _refuse_name_for_no_label(cells)
-    looks_learnt = _looks_learnt(cells, tally.total("looks_learnt"), rows)
+    looks_learnt = _looks_learnt(cells, tally.total("looks_learnt"), rows) or _only_repeats_answers(cells)
     sample, undrawn = _sample(tally.whole, cells, looks_learnt)
     predictor = Predictor.fit(sample)
 
@@ -257,6 +257,14 @@ def _looks_learnt(cells: pl.DataFrame, certain: int, rows: int) -> bool:
     expected = (certain - cells.filter("looks_learnt")["rows"].to_numpy().sum()) / undrawn
     items = cells.group_by("item").agg(pl.any("looks_learnt"))["looks_learnt"].to_numpy()
     return bool(_standard_errors(items.mean(), expected, min(len(items), undrawn)) > UNLIKELY)
+
+
+def _only_repeats_answers(cells: pl.DataFrame) -> bool:
+    """In a file that was cut down to its predictions, nothing else shows that they are a person's labels."""
+    guessed = cells.drop_nulls(["guess", "label"])
+    if guessed["key"].n_unique() < FEWEST_TO_SHOW or guessed["confidence"].sum():
+        return False
+    return (guessed["guess"] == guessed["label"]).all()
 
 
 def _is_unlike(sample: Sample, undrawn: Totals) -> bool:
