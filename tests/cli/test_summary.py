@@ -402,3 +402,12 @@ def test_the_name_for_no_label_is_not_taken_for_a_label(rows, table, run):
     assert "add --other praise" in run(f"labelled.csv {options} -o out.csv", fails=True)
     assert holds(table(f"{options} --other praise"), shares_of(rows["truth"]))
     assert f"left {file['prediction'].null_count()} rows undecided" in table.printed
+
+
+def test_a_speakers_answers_are_never_overwritten(rows, run):
+    as_review(rows[:150], "random").write_csv("week.csv")
+    before = Path("week.csv").read_bytes()
+    assert "would be lost" in run("labelled.csv -o week.csv", fails=True)
+    assert Path("week.csv").read_bytes() == before
+    for output in ("out.csv", "out.xlsx", "out.parquet", "out.json", "out.html") * 2:
+        assert "answers to a parc review" in run(f"labelled.csv -o {output}")

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from parc.cli.destination import check_destination, destination
-from parc.cli.labelled_file import LabelledFile, answers_in
+from parc.cli.labelled_file import LabelledFile, answers_in, check_holds_no_answers
 from parc.errors import ParcError
-from parc.review.answers import RANDOM, has_answers
+from parc.review.answers import RANDOM
 from parc.review.drawing import Plan, draw
 from parc.review.labelled import Labelled
 from parc.review.questions import Questions
@@ -43,8 +43,7 @@ class Request:
 
 def review_file(request: Request) -> None:
     check_destination(request.output, request.file.files_read | {"answers": list(request.checked)})
-    if request.is_workbook:
-        _check_holds_no_answers(Path(request.output))
+    check_holds_no_answers(Path(request.output))
     quoted = [request.file.path, *request.file.labels]
     with request.file.opened() as labelled, destination(request.output, quoted) as path:
         questions = _questions(labelled, request)
@@ -72,12 +71,6 @@ def _questions(labelled: Labelled, request: Request) -> Questions:
     if len(labelled.codebook.classes) < (1 if labelled.codebook.multi_label else 2):
         raise ParcError(f"{labelled.file.name} shows too few labels to choose among. Give them all with --labels.")
     return Questions(rows, labelled.codebook, labelled.identity, labelled.pair)
-
-
-def _check_holds_no_answers(path: Path) -> None:
-    """A workbook that came back filled in has the name that it went out with, and may be the only copy."""
-    if path.is_file() and has_answers(path):
-        raise ParcError(f"{path} holds a speaker's answers, which would be lost. Choose another name for -o.")
 
 
 def _report(questions: Questions, labelled: Labelled, request: Request) -> None:

@@ -132,4 +132,4 @@ def notes(summary: Summary) -> Iterator[str]:
 def _leaves(cut: Cut) -> str:
     if cut.to_check == cut.under:
         return f"That leaves {rows(cut.to_check)} to check."
-    return f"That leaves {rows(cut.to_check)} to check, as {cut.under - cut.to_check:,} of the others have an answer."
+    return f"That leaves {rows(cut.to_check)} to check, beside {cut.under - cut.to_check:,} already answered."
