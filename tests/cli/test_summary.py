@@ -337,6 +337,7 @@ def test_the_page_draws_the_tables_figures(table, run):
     [
         ("--by text -o out.csv", "over 1,000 different values"),
         ("--by county -o out.csv", "no column 'county'"),
+        ("--checked review.html -o out.csv", "press Save answers"),
         ("--accuracy 90 -o out.csv", "such as 0.9"),
         ("-o out.pdf", "Cannot write .pdf"),
         ("-o labelled.csv", "would overwrite"),

@@ -3,7 +3,8 @@ import pytest
 
 from parc.errors import ParcError
 from parc.formats.file import TableFile
-from parc.review.answers import drawn_texts, in_answer_order, read_answers
+from parc.review.answers import as_keys, check_texts_intact, drawn_texts, in_answer_order, open_answers, read_answers
+from parc.review.keys import text_keys
 
 HEADER = "text,label,sample,answered,keys,drawn_from,parc_answers\n"
 
@@ -70,3 +71,15 @@ def test_a_table_of_ones_own_may_have_the_inputs_columns(tmp_path):
 def test_what_holds_no_answers_is_refused(tmp_path, content, message):
     with pytest.raises(ParcError, match=message):
         answers(tmp_path, content)
+
+
+def test_texts_that_lost_their_letters_are_not_learnt_from(tmp_path):
+    texts = ["kweli??", "کمرہ گندا تھا"]
+    keys = text_keys(pl.Series(texts), pl.Series([None, None], dtype=pl.String))
+    lines = [f"{text},a,random,,{as_keys([key])},f,1\n" for text, key in zip(texts, keys, strict=True)]
+    file = TableFile(tmp_path / "answers.csv")
+    file.path.write_text(HEADER + "".join(lines))
+    check_texts_intact(open_answers(file), pair=False)
+    file.path.write_text(HEADER + "".join(lines), encoding="cp1252", errors="replace")
+    with pytest.raises(ParcError, match=r"lost letters .* as in '\?\?\?\? "):
+        check_texts_intact(open_answers(file), pair=False)

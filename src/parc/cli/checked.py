@@ -12,9 +12,8 @@ from parc.cli.options import Options
 from parc.datasets.reader import RowReader
 from parc.estimators.checked import as_checked, no_checked_rows, read_checked
 from parc.estimators.label_scheme import LabelScheme
-from parc.formats.reading import with_encoding_unless_utf8
 from parc.formats.table import Table
-from parc.review.answers import open_answers
+from parc.review.answers import answers_file, check_texts_intact, open_answers
 
 
 def read_checked_files(options: Options, scheme: LabelScheme, pair: bool, inputs: Sequence[InputTable]) -> pl.DataFrame:
@@ -24,7 +23,8 @@ def read_checked_files(options: Options, scheme: LabelScheme, pair: bool, inputs
     parts = []
     for name in options.checked:
         with readable(replace(input_file(name, options), options={})) as file:
-            table = open_answers(with_encoding_unless_utf8(file, options.encoding))
+            table = open_answers(answers_file(file, options.encoding))
+            check_texts_intact(table, pair)
             rows = read_checked(table, scheme, pair)
             parts.append(rows.with_columns(language=_stated_languages(table, options.language_column)))
     return _with_input_languages(as_checked(pl.concat(parts), " and ".join(options.checked)), inputs)

@@ -11,8 +11,7 @@ from parc.cli.codebook import read_descriptions
 from parc.cli.files import INPUT_OPTIONS, readable
 from parc.errors import ParcError
 from parc.formats.file import TableFile
-from parc.formats.reading import with_encoding_unless_utf8
-from parc.review.answers import has_answers, read_answers
+from parc.review.answers import answers_file, has_answers, read_answers
 from parc.review.labelled import Labelled
 from parc.storage.label_records import read_record
 from parc.storage.places import user_cache
@@ -54,7 +53,7 @@ def answers_in(paths: Sequence[str], labelled: Labelled) -> pl.DataFrame:
     named = TableFile(Path(), labelled.file.text_column, labelled.file.text_b_column, options={})
     with ExitStack() as stack:
         files = [stack.enter_context(readable(replace(named, path=Path(path)))) for path in paths]
-        encoded = [with_encoding_unless_utf8(file, labelled.file.encoding) for file in files]
+        encoded = [answers_file(file, labelled.file.encoding) for file in files]
         return read_answers(encoded, labelled.pair)
 
 

@@ -8,12 +8,11 @@ from pathlib import Path
 from parc.cli.destination import check_destination, destination
 from parc.cli.labelled_file import LabelledFile, answers_in, check_holds_no_answers
 from parc.errors import ParcError
-from parc.review.answers import RANDOM
+from parc.review.answers import PAGE_SUFFIXES, RANDOM
 from parc.review.drawing import Plan, draw
 from parc.review.labelled import Labelled
 from parc.review.questions import Questions
 
-PAGE_SUFFIXES = (".html", ".htm")
 WORKBOOK_SUFFIX = ".xlsx"
 
 log = logging.getLogger(__name__)

@@ -27,12 +27,13 @@ from parc.datasets.reader import RowReader, text_of
 from parc.datasets.rows import SAME_TEXT, usable
 from parc.errors import ParcError
 from parc.formats.file import MissingColumn, TableFile
-from parc.formats.reading import open_table
+from parc.formats.reading import open_table, with_encoding_unless_utf8
 from parc.formats.table import Chunk, Table, as_text
 from parc.review.keys import text_keys
 from parc.text import name_key
 
 FORMAT = 1
+PAGE_SUFFIXES = (".html", ".htm")
 VERSION_COLUMN = "parc_answers"
 RANDOM = "random"
 TEACH = "teach"
@@ -40,9 +41,21 @@ NO_LABEL_SHOWN = "(none of these)"
 DETAILS = pl.Schema(
     {"sample": pl.String(), "answered": pl.Datetime("us", "UTC"), "drawn_from": pl.String(), "keys": pl.String()}
 )
+LOST_LETTERS = r"\?[?\w]|\uFFFD"
 CONTINUED = re.compile(r"(text|text_b|label|keys) \d+")
 KEY = re.compile(r"k([0-9a-f]{16})")  # the letter keeps a spreadsheet from reading a number
+STATED_KEY = pl.col("keys").str.extract(KEY.pattern).str.to_integer(base=16, dtype=pl.UInt64)
 BEFORE_A_FORMULA = re.compile(r"^'(?='*[=+\-@\t\r])")
+
+
+def answers_file(file: TableFile, encoding: str | None) -> TableFile:
+    """Ready to be opened. `encoding` is the input's, which it has too unless it is UTF-8."""
+    if file.path.suffix.lower() in PAGE_SUFFIXES:
+        raise ParcError(
+            f"{file.name} is a page, and a review's page holds no answers: the speaker's browser keeps them. "
+            "Ask them to open it there again, press Save answers, and send the CSV file that it makes."
+        )
+    return with_encoding_unless_utf8(file, encoding)
 
 
 def open_answers(file: TableFile) -> Table:
@@ -68,6 +81,22 @@ def has_answers(path: Path) -> bool:
         return False
     table = _rejoined(ours)
     return any(any(chunk.values(table.header.index("label"))) for chunk in table.chunks())
+
+
+def check_texts_intact(table: Table, pair: bool) -> None:
+    """Saved in an encoding that lacks their letters, a review's texts turn into question marks, and teach nothing."""
+    if table.format not in ("csv", "tsv") or VERSION_COLUMN not in table.header or "keys" not in table.header:
+        return
+    reader = RowReader.of(table, pair, labelled=True)
+    for chunk in table.chunks():
+        cells = {"text": chunk.values(reader.text), "keys": chunk.values(table.header.index("keys"))}
+        rows = pl.DataFrame(cells, dict.fromkeys(cells, pl.String)).with_columns(_keys_in(chunk, reader))
+        garbled = rows.filter(pl.col("key") != STATED_KEY, pl.col("text").str.contains(LOST_LETTERS))
+        if len(garbled):
+            raise ParcError(
+                f"{table.file.name} has lost letters since the page saved it, as in {garbled['text'][0][:40]!r}. "
+                "Give the speaker's own file. To edit that in a spreadsheet, save it as CSV UTF-8."
+            )
 
 
 def answer_details(table: Table) -> pl.DataFrame:
@@ -112,8 +141,7 @@ def read_answers(files: Iterable[TableFile], pair: bool) -> pl.DataFrame:
         was_reached = (is_random & is_answered).cum_sum(reverse=True) > 0
         parts.append(rows.filter(is_answered | (is_random & was_reached)).with_columns(source=pl.lit(file.name)))
     # A review states the keys, as a spreadsheet may not keep every character.
-    stated = pl.col("keys").str.extract(KEY.pattern).str.to_integer(base=16, dtype=pl.UInt64)
-    return pl.concat(parts).with_columns(key=pl.coalesce(stated, "key"))
+    return pl.concat(parts).with_columns(key=pl.coalesce(STATED_KEY, "key"))
 
 
 def drawn_texts(answers: pl.DataFrame) -> pl.DataFrame:
