@@ -123,3 +123,9 @@ def test_mistakes_are_named_and_nothing_is_written(tmp_path, capfd, arguments, c
     write_labelled(tmp_path / "out.csv", TEXTS, **columns)
     assert message in command(capfd, "review", "out.csv", *arguments.split(), fails=True)
     assert [path.name for path in tmp_path.iterdir()] == ["out.csv"]
+
+
+def test_a_codebook_that_lacks_some_of_the_files_labels_is_pointed_out(tmp_path, capfd):
+    write_labelled(tmp_path / "out.csv", TEXTS)
+    assert "offered those too: outage, praise." in command(capfd, "review", "out.csv", "--labels", "billing,network")
+    assert "warning" not in command(capfd, "review", "out.csv", "--labels", "Billing,outage,praise,network")

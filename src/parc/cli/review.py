@@ -80,6 +80,11 @@ def _report(questions: Questions, labelled: Labelled, request: Request) -> None:
             "Give the codebook with --labels.",
             *(len(codebook.classes), labelled.file.name),
         )
+    elif codebook.unnamed:
+        log.warning(
+            "%s has labels that the codebook lacks, and the speaker is offered those too: %s.",
+            *(labelled.file.name, ", ".join(codebook.unnamed)[:300]),
+        )
     asked = len(questions.rows)
     random = len(questions.rows.filter(sample=RANDOM))
     log.info(

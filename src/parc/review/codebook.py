@@ -34,7 +34,12 @@ class Codebook:
     @property
     def classes(self) -> list[str]:
         """Unless they were named, they are complete only when the whole file has been read."""
-        return [*self._named, *sorted(set(self._spellings.values()) - set(self._named))]
+        return [*self._named, *self.unnamed]
+
+    @property
+    def unnamed(self) -> list[str]:
+        """The classes that only the file has."""
+        return sorted(set(self._spellings.values()) - set(self._named))
 
     def description(self, label: str) -> str | None:
         """None if it says no more than the name."""
