@@ -9,6 +9,7 @@ from parc.models.runtime import Runtime
 from parc.storage.arrays import VectorBatches
 from parc.storage.cache import keys_of_texts
 
+MANY_TEXTS = 1000
 COUNTED = 10_000  # characters at the start of a text, for its coverage
 
 
@@ -18,16 +19,19 @@ def token_limit(runtime: Runtime, model: str) -> int:
 
 
 def too_long(runtime: Runtime, model: str, texts: Sequence[str]) -> np.ndarray:
-    """Cached, as a job that has all its vectors should load neither a tokenizer nor the library."""
+    """Cached where the answer would cost far less than loading what gives it."""
+    by_library = needs_library(runtime.pooling(model))
+
+    def measure(some: Sequence[str]) -> np.ndarray:
+        if by_library:
+            return runtime.encoder(model).too_long(some)  # type: ignore[union-attr]
+        return runtime.tokenizer(model).too_long(some, token_limit(runtime, model))
 
     def compute(missing: np.ndarray) -> VectorBatches:
-        some = [texts[at] for at in missing]
-        if needs_library(runtime.pooling(model)):
-            long = runtime.encoder(model).too_long(some)  # type: ignore[union-attr]
-        else:
-            long = runtime.tokenizer(model).too_long(some, token_limit(runtime, model))
-        yield np.arange(len(missing)), long[:, None].astype(np.float32)
+        yield np.arange(len(missing)), measure([texts[at] for at in missing])[:, None].astype(np.float32)
 
+    if len(texts) >= MANY_TEXTS and not by_library:
+        return measure(texts)
     return runtime.cache("tokens", model, "too long").fetch(keys_of_texts(texts), compute).ravel() > 0
 
 

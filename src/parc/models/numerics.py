@@ -15,7 +15,7 @@ NUMERICS = 1  # of the forward path, and so of everything
 TRAINING_NUMERICS = 1
 
 RECORDED = {
-    "forward": "da342936148645f1",
+    "forward": "8b369ebf5c2ffbc4",
     "training": "9ba2480a5dabc93c",
 }
 

@@ -47,9 +47,8 @@ class Readers:
         """For glosses, and the sentences of a bitext."""
         return with_other(self.opening(texts), self.arrays)
 
-    def whole(self, openings: Reading) -> Reading:
-        reading = long_texts.read_on(self.task, openings, self.too_long(openings.texts), self.opening)
-        return with_other(reading, self.arrays)
+    def whole(self, openings: Reading, is_long: np.ndarray) -> Reading:
+        return with_other(long_texts.read_on(self.task, openings, is_long, self.opening), self.arrays)
 
 
 class Adaptive(Method[AutoParams]):
@@ -82,7 +81,9 @@ class Adaptive(Method[AutoParams]):
     ) -> list[Scores]:
         (params,) = sweep
         readers = self._readers(task, state.arrays, params, engine)
-        reading = readers.whole(readers.opening(joined(queries.rows).to_list()))
+        texts = joined(queries.rows).to_list()
+        is_long = readers.too_long(texts)
+        reading = readers.whole(readers.opening(texts), is_long)
         evidence = weigh(task, state, queries.rows, reading, readers.short, self.weights(state.arrays))
         logits = evidence.logits
         unreadable = evidence.unreadable
@@ -93,7 +94,7 @@ class Adaptive(Method[AutoParams]):
             if unreadable is not None and len(state.checked) >= ENOUGH_CHECKED:
                 unreadable = unreadable & ~corrected
         probabilities = confidence.capped(task.probabilities(logits), evidence.ceiling)
-        shortened = long_texts.are_shortened(reading.texts, readers.too_long(reading.texts))
+        shortened = long_texts.are_shortened(texts, is_long)
         scores = Scores(probabilities, shortened=shortened, unreadable=unreadable, gloss=evidence.glosses)
         return [scores.near(reading.neighbours) if reading.neighbours else scores]
 
@@ -143,7 +144,7 @@ class Adaptive(Method[AutoParams]):
             logits=state.arrays["held-out logits"],
             head_scores=state.arrays.get("held-out scores"),
         )
-        reading = readers.whole(openings)
+        reading = readers.whole(openings, readers.too_long(openings.texts))
         logits = weigh(task, state, checked[rows], reading, readers.short, self.weights(state.arrays)).logits
         by_lead = state.arrays.get("judged by lead", np.zeros(len(task.classes), bool))
         correction, corrected = Correction.fit(task, checked, rows, logits, by_lead)
