@@ -26,7 +26,7 @@ from parc.methods.linear.heads import (
     pool_vectors,
 )
 from parc.methods.linear.logistic import NEVER
-from parc.methods.linear.other import Bars
+from parc.methods.linear.other import Bars, is_other_class
 from parc.methods.linear.reading import Reading
 from parc.methods.linear.space import Points, points, statistics_for
 from parc.methods.row_weights import balancing_shares
@@ -115,7 +115,7 @@ def _fit_heads(examples: Examples, described: Codebook | None, statistics: Array
 def _of_each_class(task: Task, data: TrainingData, examples: Examples, described: Codebook | None) -> Arrays:
     """What it is known by: examples, a description, or fitting no other."""
     counts = examples.targets.sum(0)
-    is_other = np.array([label == data.other for label in task.classes])
+    is_other = is_other_class(task, data)
     is_known = is_other | (counts > 0)
     arrays = {"has examples": counts > 0, "judged by lead": is_other}
     if described:

@@ -11,7 +11,7 @@ from parc.methods.linear.confidence import NEAREST, SAMPLED, usual_in
 from parc.methods.linear.descriptions import SCALE, description_texts, embed_descriptions
 from parc.methods.linear.evidence import Weights
 from parc.methods.linear.heads import HELD_OUT_CHECKED, fit_heads, head_scores, language_offsets, nearest, pool_vectors
-from parc.methods.linear.other import Bars
+from parc.methods.linear.other import Bars, is_other_class
 from parc.methods.linear.reading import Reading
 from parc.methods.linear.space import Points, encoders_of, points, statistics_for
 from parc.methods.row_weights import balancing_shares
@@ -38,7 +38,7 @@ class AutoUnlabeled(Adaptive):
         arrays = statistics_for(params.encoder)
         arrays["described"] = embed_descriptions(engine, params.encoder, description_texts(task, data))
         if data.other is not None:
-            is_other = np.array([label == data.other for label in task.classes])
+            is_other = is_other_class(task, data)
             arrays |= Bars.from_descriptions(task, data, params.encoder, engine).arrays()
             arrays["judged by lead"] = is_other
             arrays["is described"] = ~is_other | (data.other in data.descriptions)

@@ -43,7 +43,9 @@ def are_shortened(texts: list[str], is_long: np.ndarray) -> np.ndarray:
     """Those past the limit, and those that are too long for an encoder although they are one short sentence."""
     shortened = is_long.copy()
     for row in np.flatnonzero(is_long):
-        shortened[row] = len(texts[row]) > MOST_CHARACTERS or not later_sentences(texts[row])
+        text = texts[row]
+        is_one_piece = _size(text) <= WINDOW_BYTES and len(sentences(text)) < 2
+        shortened[row] = len(text) > MOST_CHARACTERS or is_one_piece
     return shortened
 
 

@@ -40,7 +40,7 @@ DESCRIPTION_BARS = (-1.0, -0.4)
 # A row that the encoders can hardly read fits nothing, and is no likelier to be off topic for that.
 DOUBTFUL = -0.25  # readability
 BENEFIT_OF_DOUBT = 3
-SHORT_BAR = 0.8  # by up to which the bar rises as a text gets shorter, since a few letters are near anything
+SHORT_BAR = 0.5  # by up to which the bar rises as a text gets shorter, since a few letters are near anything
 NO_LETTERS_BAR = 1.8
 SHARPNESS = 2  # turns a shortfall of fit into a logit
 
@@ -116,6 +116,10 @@ class Bars:
         odds = np.exp(meanings @ self.subjects.T / SUBJECT_TEMPERATURE)
         nearest_subject = SUBJECT_TEMPERATURE * np.log(odds.sum(1, keepdims=True))  # a smooth maximum
         return DESCRIPTION_WEIGHT * (meanings @ self.described.T + same_subjects) - SUBJECT_WEIGHT * nearest_subject
+
+
+def is_other_class(task: Task, data: TrainingData) -> np.ndarray:
+    return np.array([label == data.other for label in task.classes])
 
 
 def with_other(reading: Reading, arrays: Arrays) -> Reading:

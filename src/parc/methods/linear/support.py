@@ -17,17 +17,11 @@ class Support:
 
     @classmethod
     def of(cls, reading: Reading, arrays: Arrays) -> "Support":
-        rows, classes = reading.logits.shape
-        familiarity = np.ones(rows)
-        ceiling = np.ones(rows)
-        if reading.neighbours and "usual similarity" in arrays:
-            familiarity = confidence.familiarity(reading.texts, reading.neighbours, arrays)
-        elif "judged by descriptions" in arrays:
-            cosines = reading.points.meaning @ arrays["described"].T
-            familiarity = confidence.familiarity_by_descriptions(reading.texts, cosines)
-        if reading.neighbours and reading.head_scores is not None and "held-out margins" in arrays:
-            ceiling = confidence.ceiling(reading.neighbours, confidence.margins(reading.head_scores), arrays, classes)
-        if "usual cosines" in arrays and "readability" in arrays:  # a description vouches for a row as an example does
+        familiarity = _familiarity(reading, arrays)
+        ceiling = _ceiling(reading, arrays)
+        has_codebook = "usual cosines" in arrays
+        has_default_encoders = "readability" in arrays
+        if has_codebook and has_default_encoders:  # a description vouches for a row as an example does
             cosines = reading.points.meaning @ arrays["described"][arrays["is described"]].T
             by_codebook = confidence.familiarity_by_descriptions(reading.texts, cosines)
             familiarity = np.maximum(familiarity, by_codebook)
@@ -41,3 +35,21 @@ class Support:
     def raise_to(self, other: "Support", rows: np.ndarray) -> None:
         self.familiarity[rows] = np.maximum(self.familiarity[rows], other.familiarity)
         self.ceiling[rows] = np.maximum(self.ceiling[rows], other.ceiling)
+
+
+def _familiarity(reading: Reading, arrays: Arrays) -> np.ndarray:
+    """By the pool if it is large enough to say what is usual, and otherwise by the descriptions."""
+    if reading.neighbours and "usual similarity" in arrays:
+        return confidence.familiarity(reading.texts, reading.neighbours, arrays)
+    if "judged by descriptions" in arrays:
+        cosines = reading.points.meaning @ arrays["described"].T
+        return confidence.familiarity_by_descriptions(reading.texts, cosines)
+    return np.ones(len(reading.texts))
+
+
+def _ceiling(reading: Reading, arrays: Arrays) -> np.ndarray:
+    """Only a labelled pool sets one."""
+    rows, classes = reading.logits.shape
+    if reading.neighbours and reading.head_scores is not None and "held-out margins" in arrays:
+        return confidence.ceiling(reading.neighbours, confidence.margins(reading.head_scores), arrays, classes)
+    return np.ones(rows)

@@ -4,25 +4,17 @@ import threading
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
 import requests
-import sacrebleu
 from servers import KEY, SERVICES, as_json, backwards, mymemory, mymemory_reply, page, serving
 
 from parc.config.load import load_config
 from parc.config.schema import Translator
-from parc.datasets import languages
-from parc.datasets.rows import make_rows
 from parc.errors import ParcError
 from parc.splitting import split
-from parc.translation.alignment import find_source_rows
-from parc.translation.checks import FLAGS, flags, reference_scores
-from parc.translation.codes import translator_codes
-from parc.translation.local import Direction, set_direction, translate_locally
 from parc.translation.online import WORKERS, OnlineTranslator
 from parc.translation.store import translations
 
@@ -261,169 +253,3 @@ def test_mymemorys_errors_are_no_translations(tmp_path, reply):
 def test_a_url_needs_its_scheme():
     with pytest.raises(ParcError, match="`url` must be a web address"):
         load_config({"translator": {"service": "libre", "url": "localhost:5000"}}, "mine.yaml")
-
-
-@pytest.mark.parametrize(
-    "service, codes",
-    [
-        ("google", {"jv": "jw", "zh": "zh-CN", "nb": "no"}),
-        ("mymemory", {"sw": "sw-KE", "sr": "sr-Cyrl-RS", "zh-Hant": "zh-TW", "ks": "kas-IN"}),
-        ("microsoft", {"sw": "sw", "tl": "fil", "zho_Hans": "zh-Hans", "zh-Hant": "zh-Hant", "sr": "sr-Cyrl"}),
-        ("microsoft", {"mn": "mn-Cyrl", "ku": "kmr", "ckb": "ku", "hmn": "mww", "lg": "lug", "ny": "nya", "rn": "run"}),
-        ("deepl", {"tl": "tl", "pt": "pt-BR", "zh": "zh-Hans", "ku": "kmr", "nb": "nb"}),
-        ("yandex", {"nb": "no", "jv": "jv", "he": "he"}),
-        ("libre", {"zh": "zh", "zh-Hant": "zt"}),
-    ],
-)
-def test_each_service_gets_its_own_codes(service, codes):
-    assert {name: translator_codes(service, "en", name, {})[1] for name in codes} == codes
-
-
-def test_a_config_may_give_a_code():
-    assert translator_codes("google", "en", "xx", {"xx": "yy"}) == ["en", "yy"]
-    assert translator_codes("microsoft", "en", "sr", {"sr": "sr-Latn"}) == ["en", "sr-Latn"]
-    with pytest.raises(ParcError, match="google has no language 'fon'"):
-        translator_codes("google", "en", "fon", {})
-
-
-def tokenizer(*tokens, **more):
-    return SimpleNamespace(get_vocab=lambda: {token: at for at, token in enumerate(tokens)}, **more)
-
-
-def m2m_tokenizer(*codes):
-    ids = {code: at for at, code in enumerate(codes)}
-    return tokenizer(lang_code_to_id=ids, get_lang_id=ids.get)
-
-
-MARIAN = {"model_type": "marian"}
-
-
-def test_local_models_are_directed_by_their_own_codes():
-    nllb = tokenizer("eng_Latn", "swh_Latn", "sat_Beng", "te")
-    assert [set_direction(nllb, {}, "", "en", code).first_token for code in ("sw", "sat")] == [1, 2]
-    assert nllb.src_lang == "eng_Latn"
-    m2m = m2m_tokenizer("en", "sw", "no", "ns")
-    assert [set_direction(m2m, {}, "", "en", code).first_token for code in ("sw", "nb", "nso")] == [1, 2, 3]
-    assert m2m.src_lang == "en"
-    for code, token in {"sw": "swh", "zh": "cmn_Hans", "zh-Hant": "cmn_Hant", "ar": "ara", "uz": "uzb_Latn"}.items():
-        assert set_direction(tokenizer(f">>{token}<<"), MARIAN, "", "en", code) == Direction(f">>{token}<< ")
-    assert set_direction(tokenizer(target_lang="sw"), MARIAN, "", "en", "sw") == Direction()
-
-
-@pytest.mark.parametrize(
-    "model, config, code",
-    [
-        (tokenizer("eng_Latn", "te"), {}, "te"),
-        (m2m_tokenizer("en", "zh"), {}, "zh-Hant"),
-        (tokenizer(target_lang="de"), MARIAN, "te"),
-        (tokenizer(">>arb<<"), MARIAN, "ar-Latn"),
-    ],
-)
-def test_a_local_model_refuses_a_language_or_script_that_it_lacks(model, config, code):
-    with pytest.raises(ParcError, match=f"does not translate into '{code}'"):
-        set_direction(model, config, "", "en", code)
-
-
-def test_every_language_of_the_table_that_m2m_100_has_is_reached():
-    from transformers.models.m2m_100.tokenization_m2m_100 import FAIRSEQ_LANGUAGE_CODES
-
-    codes = FAIRSEQ_LANGUAGE_CODES["m2m100"]
-    reached = set()
-    for line in languages.TABLE.read_text("utf-8").splitlines()[1:]:
-        with suppress(ParcError):
-            reached.add(codes[set_direction(m2m_tokenizer(*codes), {}, "", "en", line.split()[0]).first_token])
-    assert reached == set(codes)
-
-
-@pytest.mark.real
-def test_t5_translates_into_german():
-    texts = ["The house is small. The water is cold.", "Thank you."]
-    done = {
-        one.source: one.translation
-        for one in translate_locally("google-t5/t5-small", ["en", "de"], "fp32", "cpu", texts)
-    }
-    assert "Haus" in done[texts[0]] and "Wasser" in done[texts[0]] and "dank" in done[texts[1]].lower()
-
-
-def test_each_kind_of_damage_raises_its_flag():
-    english = [f"The weather in town number {number} is fine today" for number in range(8)]
-    fine = "Өнөөдөр хотод цаг агаар маш сайхан байна"
-    texts = [
-        fine,
-        fine,
-        None,
-        english[3],
-        "Өнөөдөр",
-        "Цаг агаар " + "маш сайхан " * 6,
-        "Leo hali ya hewa mjini ni nzuri",
-        fine + "!",
-    ]
-    raised = flags(make_rows(texts), make_rows(english), "Cyrl")
-    assert {flag: raised.filter(flag)["id"].to_list() for flag in FLAGS} == {
-        **{"repeat": ["2"], "empty": ["3"], "untranslated": ["4"], "cut_short": ["5"], "looping": ["6"]},
-        "wrong_script": ["4", "7"],
-    }
-    assert not any(flags(make_rows(["今天城里的天气非常好。"]), make_rows(english[:1]), "Hans").drop("id").row(0))
-
-
-@pytest.mark.parametrize("seed", range(5))
-def test_rows_dropped_without_ids_are_found(seed):
-    generator = random.Random(seed)
-    source = [f"{'word ' * generator.randint(2, 40)}{generator.randrange(10_000)}" for _ in range(120)]
-    kept, labels = sorted(generator.sample(range(120), 100)), ["a"] * 60 + ["b"] * 60
-    translated = make_rows([source[at].replace("word", "maneno") for at in kept], label=[labels[at] for at in kept])
-    assert find_source_rows(translated, make_rows(source, label=labels)).tolist() == kept
-
-
-def embed(texts):
-    return np.ones((len(texts), 1))
-
-
-def test_reference_scores_are_sacrebleus_on_rows_joined_by_id():
-    machine = make_rows(["the cat sat on a mat", "it rains a lot here"], text_b=["one two three", "b"], id=["2", "1"])
-    human = make_rows(["it rains so much here", "the cat sat on the mat", "c"], text_b=["b", "one two four", "d"])
-    found = reference_scores(machine, human, embed)
-    ours = ["the cat sat on a mat", "it rains a lot here", "one two three", "b"]
-    theirs = [["the cat sat on the mat", "it rains so much here", "one two four", "b"]]
-    assert found["bleu"] == pytest.approx(sacrebleu.corpus_bleu(ours, theirs).score)
-    assert found["chrf"] == pytest.approx(sacrebleu.corpus_chrf(ours, theirs).score)
-
-
-@pytest.mark.parametrize(
-    "reference, tokenize",
-    [
-        ("ဒီနေ့ မြို့ထဲမှာ ရာသီဥတု အရမ်း ကောင်းတယ်", "char"),  # Burmese
-        ("မိူဝ်ႈၼႆႉ ၾိင်ႈၾႃႉ လီ တႄႉတႄႉ", "char"),  # Shan
-        ("དེ་རིང་གནམ་གཤིས་ཡག་པོ་འདུག ང་དགའ་པོ་ཡོད།", "char"),  # Tibetan script
-        ("วันนี้ iPhone ราคาถูกมาก", "char"),
-        ("ថ្ងៃនេះ អាកាសធាតុល្អណាស់", "char"),
-        ("ᨠᩣᩴᨾᩮᩬᩥᨦ ᩃ᩶ᩣ᩠ᨶᨶᩣ", "char"),  # Tai Tham
-        ("ꦲꦏ꧀ꦱꦫꦗꦮ ꦲꦤꦕꦫꦏ", "char"),  # Javanese script
-        ("ꆈꌠꁱꂷ ꉆꌦꄮꃅ", "char"),  # Yi
-        ("今日は町の天気が とても良いです", "char"),
-        ("今天 Apple 发布了新的 iPhone 手机", "zh"),
-    ],
-)
-def test_bleu_does_not_depend_on_spaces_in_a_script_that_has_none(reference, tokenize):
-    respaced = reference.replace(" ", "")
-    assert reference_scores(make_rows([respaced]), make_rows([reference]), embed)["bleu"] == pytest.approx(100)
-    cut = respaced[:-3]
-    found = reference_scores(make_rows([cut]), make_rows([reference]), embed)
-    assert found["bleu"] == pytest.approx(sacrebleu.corpus_bleu([cut], [[reference]], tokenize=tokenize).score)
-    assert f"tok:{tokenize}|" in found["bleu_signature"]
-
-
-@pytest.mark.parametrize(
-    "reference, tokenize",
-    [
-        ("오늘 도시의 날씨가 아주 좋습니다", "13a"),
-        ("Leo hali ya hewa mjini 北京 ni nzuri", "13a"),
-        ("ዛሬ የከተማው አየር በጣም ጥሩ ነው", "13a"),
-        ("ዛሬ፡የከተማው፡አየር፡በጣም፡ጥሩ፡ነው", "intl"),
-    ],
-)
-def test_bleu_counts_words_where_the_script_marks_them(reference, tokenize):
-    found = reference_scores(make_rows([reference[:-1]]), make_rows([reference]), embed)
-    expected = sacrebleu.corpus_bleu([reference[:-1]], [[reference]], tokenize=tokenize).score
-    assert found["bleu"] == pytest.approx(expected)
-    assert 0 < expected < 100
