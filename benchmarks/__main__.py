@@ -8,7 +8,7 @@ from pathlib import Path
 from parc.models.hardware import detect
 
 BENCHMARKS = [
-    *("scoring", "avx2", "gpu", "host", "grid", "embedding", "search", "probe", "training", "adaptation"),
+    *("scoring", "avx2", "host", "grid", "embedding", "search", "probe", "training", "adaptation"),
     *("precision", "int8", "startup", "streaming", "scale", "overhead", "review", "teaching", "summary"),
     *("codebook", "other", "long_texts"),
 ]

@@ -5,9 +5,10 @@ from typing import Any
 from unittest.mock import patch
 
 from benchmarks import scorers
-from benchmarks.scorers import Score, scoring
+from benchmarks.scorers import scoring
 from benchmarks.scoring import BATCH, news_prompts
 from benchmarks.timing import show, timed
+from parc.device_check.peers import Score
 
 PROMPTS = 32
 

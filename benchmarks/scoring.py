@@ -2,8 +2,9 @@
 
 from benchmarks import scorers
 from benchmarks.inputs import rows
-from benchmarks.scorers import Words, scoring
+from benchmarks.scorers import scoring
 from benchmarks.timing import show, timed
+from parc.device_check.peers import Words, products_alone
 from parc.models.engine import Engine
 from parc.models.hardware import detect
 from parc.models.tokenizer import Tokens
@@ -28,7 +29,7 @@ def run() -> None:
         tokens = sum(len(prompt.ids) for prompt in prompts)
         timings = {
             f"parc, {half}": timed(scoring, scorers.ours, prompts, *given, half, repeats=REPEATS),
-            f"matrix products alone, {half}": timed(scorers.products_alone, tokens, repeats=REPEATS),
+            f"matrix products alone, {half}": timed(products_alone, tokens, detect(), repeats=REPEATS),
         }
         for hint, size in (("THROUGHPUT", 1), ("LATENCY", BATCH)):
             name = f"OpenVINO bf16, {hint.lower()}, batch {size}"

@@ -71,8 +71,18 @@ def review(
     from parc.cli.labelled_file import LabelledFile
     from parc.cli.review import Request, review_file
 
-    reading = labels or [], labels_sheet, multi_label, other, text_column, text_b_column, encoding, sheet
-    review_file(Request(LabelledFile(labelled, *reading), output, rows, teach, seed, checked or []))
+    file = LabelledFile(
+        labelled,
+        labels=labels or [],
+        labels_sheet=labels_sheet,
+        multi_label=multi_label,
+        other=other,
+        text_column=text_column,
+        text_b_column=text_b_column,
+        encoding=encoding,
+        sheet=sheet,
+    )
+    review_file(Request(file, output, rows, teach, seed, checked or []))
 
 
 @app.command(cls=Command, no_args_is_help=True)
@@ -100,8 +110,18 @@ def summary(
     from parc.cli.labelled_file import LabelledFile
     from parc.cli.summary import Request, summarise_file
 
-    reading = labels or [], labels_sheet, multi_label, other, text_column, text_b_column, encoding, sheet
-    summarise_file(Request(LabelledFile(labelled, *reading), output, checked or [], random, by or [], accuracy))
+    file = LabelledFile(
+        labelled,
+        labels=labels or [],
+        labels_sheet=labels_sheet,
+        multi_label=multi_label,
+        other=other,
+        text_column=text_column,
+        text_b_column=text_b_column,
+        encoding=encoding,
+        sheet=sheet,
+    )
+    summarise_file(Request(file, output, checked or [], random, by or [], accuracy))
 
 
 @app.command(cls=Command, no_args_is_help=True)
@@ -130,6 +150,18 @@ def diagnose(
     file = TableFile(Path(input), text_column, encoding=encoding, sheet=sheet, options=INPUT_OPTIONS)
     pools = PoolFiles(pool or [], file, pool_text_column, pool_encoding, pool_sheet)
     show(Request(file, pools, model or [], language, language_column, dictionary or [], mirror, device))
+
+
+@app.command()
+def check_device(
+    device: Annotated[str, Option(metavar="D", help="auto, cpu, cuda or mps.")] = "auto",
+    precision: Annotated[str, Option(metavar="P", help="auto, fp32, bf16 or fp16.")] = "auto",
+    timing: Annotated[bool, Option(help="Also time scoring and fine-tuning, beside transformers.")] = True,
+) -> None:
+    """Does my GPU give the CPU's answers, and how quickly? It takes a few minutes, and needs no network."""
+    from parc.cli.check_device import check_device as check
+
+    check(device, precision, timing)
 
 
 @app.command()

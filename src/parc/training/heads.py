@@ -78,7 +78,7 @@ class LstmHead(PooledHead):
         is_token = send(steps < lengths, device)  # [B, L]
         backwards = send(np.where(steps < lengths, lengths - 1 - steps, steps), device)  # padding stays at the end
         x = layers.new_zeros(*is_token.shape, layers.shape[2])
-        x[is_token] = self.mix.softmax(0).to(layers.dtype) @ layers
+        x[send(batch.owners, device), send(batch.positions, device)] = self.mix.softmax(0).to(layers.dtype) @ layers
         with torch.autocast(device.type, layers.dtype, enabled=layers.dtype != torch.float32):
             for forth, back in (self.lstms[:2], self.lstms[2:]):  # type: ignore[misc]
                 left_to_right = forth(x)[0]
