@@ -7,6 +7,7 @@ from parc.errors import ParcError
 from parc.models.engine import Engine
 from parc.prompts.builder import PromptBuilder
 from parc.prompts.pattern import parse
+from parc.prompts.prompter import Prompter
 from parc.storage.places import RESOURCES
 
 WORDS = {"good": "great", "bad": "terrible"}
@@ -110,3 +111,18 @@ def test_all_twelve_of_the_papers_patterns_ship():
     assert [list(tasks[name]["patterns"]) for name in ("amazon", "ag_news", "xnli")] == [
         [f"p{number}" for number in range(count)] for count in (5, 4, 3)
     ]
+
+
+@pytest.mark.parametrize("most", [2, 1000])
+def test_remembered_contexts_give_the_prompts_of_a_fresh_start(bert, monkeypatch, most):
+    monkeypatch.setattr("parc.prompts.remembered.MOST", most)
+    generator = random.Random(0)
+    used = Engine(None)
+    for _ in range(20):
+        template = generator.choice(["{text} {mask}", "{mask} is {text}"])
+        words = dict(zip("ab", generator.sample(["great", "terrible"], 2), strict=True))
+        settings = bert, template, words, generator.choice(["plain", "authors"])
+        pool = [(text, None) for text in generator.sample(["the a", "it was", "all in", "of"], 3)]
+        requests = [(0, [(generator.randrange(3), generator.randrange(2)) for _ in range(2)]) for _ in range(4)]
+        given = [("query", None)], requests, pool
+        assert Prompter(used, *settings).prompts(*given)[0] == Prompter(Engine(None), *settings).prompts(*given)[0]

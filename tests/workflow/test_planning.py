@@ -31,9 +31,15 @@ def test_a_shipped_experiment_can_be_planned(name):
     assert f"results/experiments/{name}/metrics.tsv" in outputs({}, f"results/experiments/{name}/report.html")
 
 
-def test_a_score_job_has_all_methods_and_k_of_its_prompt():
-    jobs = Counter(file.stamp.rule for file, _ in plan_all({}, "results/experiments/patterns/metrics.tsv"))
-    assert jobs["score"] == (5 + 4 + 3) * 11
+@pytest.mark.parametrize("request_gpus, jobs_a_pattern", [(False, 11), (True, 1)])
+def test_a_score_job_has_all_methods_and_k_of_its_prompt(request_gpus, jobs_a_pattern):
+    planned = plan_all({"request_gpus": request_gpus}, "results/experiments/patterns/metrics.tsv")
+    assert Counter(file.stamp.rule for file, _ in planned)["score"] == (5 + 4 + 3) * jobs_a_pattern
+
+
+def test_one_languages_scores_are_a_target_where_languages_share_a_job():
+    target = "results/scores/patterns/xnli/sw/p0/mbert.parquet"
+    assert [path for path in outputs({}, target) if "/scores/" in path] == [target]
 
 
 def test_planning_loads_no_torch():

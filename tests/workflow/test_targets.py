@@ -51,3 +51,13 @@ def test_a_trained_model_is_an_output_that_can_be_named_as_a_model(project, bert
     log = (project.folder / f"results/logs/fits/mine/tickets/pattern/{Path(bert).name}.log").read_text()
     assert "loss" in log and "Fine-tuning keeps" in log
     assert not project.run().jobs
+
+
+def test_languages_that_share_a_score_job_get_the_same_answers(project, monkeypatch):
+    project.config["cache"] = False
+    project.grid |= {"languages": ["sw", "af"], "methods": ["direct", "parc-labeled", "parc-unlabeled"]}
+    assert project.build().jobs["score"] == 2
+    apart = project.predictions()
+    monkeypatch.setattr("parc.workflow.planning.predictions.MOST_SCORE_JOBS", 1)
+    assert project.build().jobs["score"] == 1
+    assert_frame_equal(project.predictions(), apart, check_row_order=False)

@@ -54,7 +54,9 @@ class PromptBuilder:
         self.words = list(words.values())
         self.label_ids = label_ids(tokenizer, words)
         self.limit = tokenizer.limit - max(map(len, self.label_ids)) + 1  # a word of n pieces needs n masks
-        if self._room(contexts=False) - _fixed(self.queries([("a", "a")])[0]) < 1:
+        self.room_alone = self._room(contexts=False)
+        self.room_with_contexts = self._room(contexts=True)
+        if self.room_alone - _fixed(self.queries([("a", "a")])[0]) < 1:
             raise ParcError(
                 f"The pattern {template!r} leaves no room for text in {tokenizer.limit} tokens. Shorten it."
             )
@@ -69,7 +71,7 @@ class PromptBuilder:
 
     def prompt(self, query: Part, contexts: Sequence[Part] = ()) -> tuple[Tokens, bool]:
         """The prompt, and whether it had to be shortened."""
-        room = self._room(bool(contexts))
+        room = self.room_with_contexts if contexts else self.room_alone
         shortened = len(query.ids) + sum([len(context.ids) for context in contexts]) > room
         if shortened:
             query, contexts = _fit(query, contexts, room)

@@ -8,6 +8,7 @@ import polars as pl
 from parc.models.engine import Engine
 from parc.models.tokenizer import Tokens
 from parc.prompts.builder import Part, PromptBuilder, Text
+from parc.prompts.remembered import Remembered
 
 Context = tuple[int, int]  # a pool row, and the label that fills its mask
 Request = tuple[int, Sequence[Context]]  # a query, and its contexts
@@ -33,6 +34,7 @@ class Prompter:
         self.namespace = f"{layout} {template}"
         self.queries = queries
         self.builder = PromptBuilder(engine.tokenizer(model), template, words, layout)
+        self._key = model, template, tuple(words.values()), layout
 
     def prompts(
         self, queries: Sequence[Text], requests: Sequence[Request], pool: Sequence[Text] = ()
@@ -72,10 +74,19 @@ class Prompter:
     def direct(self, queries: Sequence[Text]) -> tuple[np.ndarray, np.ndarray]:
         return self.score(queries, [(row, ()) for row in range(len(queries))])
 
+    def self_predict(self, pool: Sequence[Text]) -> np.ndarray:
+        """The label that the model gives each of these pool rows with no context."""
+        known = self.engine.once("self-predictions", self._key, Remembered)
+        return np.array(known.get(pool, lambda new: self.direct(new)[0].argmax(1).tolist()), np.int64)
+
     def _query_parts(self, queries: Sequence[Text], rows: list[int], opening: bool) -> dict[int, Part]:
         parts = self.builder.queries([queries[row] for row in rows], opening)
         return dict(zip(rows, parts, strict=True))
 
     def _context_parts(self, pool: Sequence[Text], contexts: list[Context], opening: bool) -> dict[Context, Part]:
-        parts = self.builder.contexts([pool[row] for row, _ in contexts], [label for _, label in contexts], opening)
+        def tokenise(new: list[tuple[Text, int]]) -> list[Part]:
+            return self.builder.contexts([text for text, _ in new], [label for _, label in new], opening)
+
+        known = self.engine.once("contexts", (self._key, opening), Remembered)
+        parts = known.get([(pool[row], label) for row, label in contexts], tokenise)
         return dict(zip(contexts, parts, strict=True))

@@ -48,8 +48,8 @@ class Prompting(Method[P]):
         if self.pool == "labelled":
             return state.targets(task)[rows]
         retrieved = np.unique(rows[rows >= 0])
-        probabilities, _ = prompter.direct([state.texts[row] for row in retrieved])
-        return probabilities.argmax(1)[np.searchsorted(retrieved, rows)]
+        labels = prompter.self_predict([state.texts[row] for row in retrieved])
+        return labels[np.searchsorted(retrieved, rows)]
 
     def bag_of_retrieval(
         self, task: Task, state: State, queries: Queries, sweep: Sequence[Any], prompter: Prompter, rows: np.ndarray

@@ -17,6 +17,7 @@ from parc.workflow.settings import ExtractCell, Predict, QuerySet, Sweep, distin
 COUNTS = "counts"  # of the methods that run no model
 SCORES = "scores"  # of those that prompt
 PREDICTIONS = "predictions"  # of the rest
+MOST_SCORE_JOBS = 40  # past that, languages share a job: a GPU scores one in less time than a job takes to start
 
 
 @dataclass(frozen=True)
@@ -32,9 +33,11 @@ class Predictions:
         self.project = experiment.project
         self.fits = fits
         self.rankings = rankings
-        self.tables: dict[Table, list[Cell]] = defaultdict(list)
-        for cell in experiment.cells:
-            self.tables[self._table_of(cell)].append(cell)
+        self.tables = self._tables(share_scoring=False)
+        self.targets = dict(self.tables)  # one language's scores can always be asked for
+        if self.project.config.request_gpus and sum(table.folder == SCORES for table in self.tables) > MOST_SCORE_JOBS:
+            self.tables = self._tables(share_scoring=True)
+            self.targets |= self.tables
         self.names = {folder: self._names_in(folder) for folder in (COUNTS, SCORES, PREDICTIONS)}
 
     def paths_of(self, table: Table) -> list[str]:
@@ -48,7 +51,7 @@ class Predictions:
 
     def predict(self, folder: str, name: str) -> Predict:
         name, shard = paths.split_shard(name)
-        cells = self.tables[self.names[folder].find(name)]
+        cells = self.targets[self.names[folder].find(name)]
         task = cells[0].series.task
         gates = [gate for cell in cells for gate in self.experiment.gates(task, "test", cell.language)]
         gates += [gate for cell in cells for gate in self.experiment.gates(task, "pool", cell.series.source or "")]
@@ -89,18 +92,25 @@ class Predictions:
         files = [path for table in tables for path in self.paths_of(table)]
         return ExtractCell(tables=files, language=language, pattern=pattern, k=k)
 
-    def _table_of(self, cell: Cell) -> Table:
+    def _tables(self, share_scoring: bool) -> dict[Table, list[Cell]]:
+        tables: dict[Table, list[Cell]] = defaultdict(list)
+        for cell in self.experiment.cells:
+            tables[self._table_of(cell, share_scoring)].append(cell)
+        return tables
+
+    def _table_of(self, cell: Cell, share_scoring: bool) -> Table:
         series = cell.series
         axes: dict[str, object] = {"sample": cell.sample}
         if not _models_run_by(cell):
             return Table(COUNTS, f"{series.task}/{cell.language}", tuple(axes.items()))
-        if series.needs.masked_lm and series.pattern:
-            model = self.project.model_names.of(series.needs.masked_lm)
-            plain = f"{series.task}/{cell.language}/{series.pattern}/{model}"
-            return Table(SCORES, plain, tuple((self._prompt_axes(cell) | axes).items()))
         is_sharded = cell.test.rows > self.project.config.shard_size
-        language = cell.language if is_sharded else paths.ALL_LANGUAGES
-        return Table(PREDICTIONS, f"{series.task}/{language}", tuple(axes.items()))
+        shared = cell.language if is_sharded else paths.ALL_LANGUAGES
+        if series.needs.masked_lm and series.pattern:
+            language = shared if share_scoring else cell.language
+            model = self.project.model_names.of(series.needs.masked_lm)
+            plain = f"{series.task}/{language}/{series.pattern}/{model}"
+            return Table(SCORES, plain, tuple((self._prompt_axes(cell) | axes).items()))
+        return Table(PREDICTIONS, f"{series.task}/{shared}", tuple(axes.items()))
 
     def _prompt_axes(self, cell: Cell) -> dict[str, object]:
         """Those that make another prompt or another model."""
@@ -111,7 +121,7 @@ class Predictions:
         return {axis: value for axis, value in series.off_default.items() if axis in names}
 
     def _names_in(self, folder: str) -> Names[Table]:
-        labels = {table: Label(table.plain, dict(table.axes)) for table in self.tables if table.folder == folder}
+        labels = {table: Label(table.plain, dict(table.axes)) for table in self.targets if table.folder == folder}
         return Names(labels, f"the experiment {self.experiment.name!r} has no {folder} for")
 
     def _sweeps(self, cells: list[Cell], shard: int | None) -> list[Sweep]:
