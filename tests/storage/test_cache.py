@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -72,3 +74,14 @@ def test_a_cache_that_cannot_be_written_is_done_without(tmp_path, caplog):
     (tmp_path / "kind").write_text("a file where the folder should be")
     fetch(Cache(tmp_path, "kind", []), range(5))
     assert "going on without it" in caplog.text
+
+
+def test_writing_and_reading_a_part_imports_no_pandas(tmp_path):
+    code = """
+import pathlib, sys, numpy as np
+from parc.storage import parts
+path, vectors = pathlib.Path(sys.argv[1]), np.arange(6, dtype=np.float32).reshape(3, 2).T
+parts.save_part(np.array([b"a", b"b"], parts.KEY), vectors, path)
+print((parts.read_vectors(path) == vectors).all(), "pandas" in sys.modules)
+"""
+    assert subprocess.check_output([sys.executable, "-c", code, tmp_path / "part"], text=True) == "True False\n"

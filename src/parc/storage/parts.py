@@ -15,12 +15,17 @@ KEY = np.dtype("S16")
 
 
 def save_part(keys: np.ndarray, vectors: np.ndarray, path: Path) -> None:
-    key_buffers = [None, pa.py_buffer(keys.data)]
-    columns = {
-        "key": pa.FixedSizeBinaryArray.from_buffers(pa.binary(KEY.itemsize), len(keys), key_buffers),
-        "value": pa.FixedSizeListArray.from_arrays(vectors.ravel(), vectors.shape[1]),
-    }
-    pq.write_table(pa.table(columns), path, compression="none", use_dictionary=False, write_page_checksum=True)
+    columns = [
+        _as_arrow(keys, pa.binary(KEY.itemsize)),
+        pa.FixedSizeListArray.from_arrays(_as_arrow(vectors, pa.from_numpy_dtype(vectors.dtype)), vectors.shape[1]),
+    ]
+    table = pa.Table.from_arrays(columns, ["key", "value"])
+    pq.write_table(table, path, compression="none", use_dictionary=False, write_page_checksum=True)
+
+
+def _as_arrow(values: np.ndarray, kind: pa.DataType) -> pa.Array:
+    """`pa.array` would spend a third of a second on importing pandas."""
+    return pa.Array.from_buffers(kind, values.size, [None, pa.py_buffer(values.ravel().data)])
 
 
 def read_keys(part: Path) -> np.ndarray | None:
