@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from benchmarks.inputs import MIRROR, PARC, scratch
+from benchmarks.inputs import MIRROR, PARC, descriptions_of, scratch
 from benchmarks.review import cpu_seconds, write_labelled_files
 from benchmarks.summary_simulation import ROWS, File, draws, invented_files, outcomes, scores
 from benchmarks.timing import timed_command
@@ -22,7 +22,7 @@ from parc.methods.data import TrainingData
 from parc.methods.registry import method_named
 from parc.models.engine import Engine
 from parc.storage.places import user_cache
-from parc.tasks.classification import Classification
+from parc.tasks.kinds import task_of
 
 SIZES = (30, 50, 100, 300)
 TRIALS = 1000  # for a line of a table
@@ -43,11 +43,11 @@ HEADINGS = {
 class Corpus:
     """A data set's test rows, as `auto` labels them from its English pool."""
 
-    def __init__(self, name: str, english: str) -> None:
+    def __init__(self, name: str, english: str, kind: str = "classification") -> None:
         self.name = name
         self.pool = self._read("pool", english)
         self.tests = {code: self._read("test", code) for split, code in catalog(name) if split == "test"}
-        self.task = Classification(sorted(self.pool["label"].unique()))
+        self.task = task_of(kind, sorted(descriptions_of(name)), pair=False)
         self.method = method_named("auto")
         self.engine = Engine(user_cache())
         self.state = core.fit(self.method, self.task, TrainingData(self.pool), self.method.Params(), self.engine)
@@ -62,9 +62,10 @@ class Corpus:
                 self.method, self.task, TrainingData(self.pool, checked=rows[checked]), params, self.engine
             )
         (table,) = core.predict(self.method, self.task, state, Queries(rows), [params], self.engine)
-        classes = np.array(self.task.classes)
-        truth, guess = (column.to_numpy()[:, None] == classes for column in (rows["label"], table["guess"]))
-        return File.of(truth, guess, table["guess_confidence"].cast(pl.Float64).to_numpy())
+        truth = self.task.indicators(rows)
+        guess = self.task.indicators(table.select(label="guess"))
+        confidence = table["guess_confidence"].cast(pl.Float64).to_numpy()
+        return File.of(truth, guess, confidence, multi_label=self.task.kind == "multi-label")
 
     def _read(self, split: str, language: str) -> pl.DataFrame:
         rows = usable(read_public(catalog(self.name)[split, language], Path(MIRROR) if MIRROR else None))
@@ -139,6 +140,6 @@ def speed() -> None:
 def run() -> None:
     speed()
     show("Invented classifiers", sampled({name: [file] for name, file in invented_files().items()}))
-    natives = [Corpus("afrisenti", "en"), Corpus("masakhanews", "en")]
+    natives = [Corpus("afrisenti", "en"), Corpus("masakhanews", "en"), Corpus("brighter", "en", "multi-label")]
     show("auto, from English", sampled(real_files(Corpus("sib200", "eng_Latn"), natives)))
     show("auto, having learnt from the sample", learnt_from(natives))
