@@ -73,3 +73,10 @@ def test_a_mirror_must_exist_and_have_the_file(tmp_path):
         read_public(public_dictionary("ee"), tmp_path / "absent")
     with pytest.raises(ParcError, match=r"en_ee\.tsv does not exist"):
         read_public(public_dictionary("ee"), tmp_path)
+
+
+def test_a_treebanks_sentences_are_joined_into_paragraphs(read):
+    lines = ["# newpar id = reviews-1-p1", "# text = Good food.", "1\tGood", "", "# text = x = 1", ""]
+    lines += ["# newpar id = email-2-p1", "# sent_id = email-2-1", "# text = Hello"]
+    rows = read(catalog("ewt")["pool", "en"], "\n".join(lines))
+    assert rows.select("text", "label").rows() == [("Good food. x = 1", "reviews"), ("Hello", "email")]

@@ -201,7 +201,7 @@ def test_real_encoders_doubt_what_they_cannot_read_and_say_what_would_help(tmp_p
         return subprocess.run(command, check=True, text=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT).stdout
 
     swahili = pl.read_csv(ROOT / "resources/demo/topic/sw.csv")["text"].to_list()
-    off_topic = ["Paka amelala juu ya kiti.", "Please close the window when you leave.", "???"]
+    off_topic = ["Paka amelala juu ya kiti.", "Please close the window when you leave.", "Kesho kuna upepo.", "???"]
     to_tifinagh = str.maketrans({chr(ord("a") + at): chr(0x2D30 + at) for at in range(26)})
     unreadable = [text.lower().translate(to_tifinagh) for text in swahili]
     rows = [(text, "sw") for text in swahili + off_topic] + [(text, "ee") for text in unreadable]
@@ -209,6 +209,10 @@ def test_real_encoders_doubt_what_they_cannot_read_and_say_what_would_help(tmp_p
 
     printed = run("classify", "in.csv", "-o", "out.csv")
     assert printed.count("warning") == 1 and "all but unknown to the encoders" in printed and "--language" in printed
+    confidence = pl.read_csv("out.csv")["confidence"]
+    assert confidence[: len(swahili)].median() > 0.9 and confidence[len(swahili) :].max() < 0.6
+
+    run("classify", "in.csv", "-o", "out.csv", "--method", "auto-unlabeled", "--labels", "business,health,sports")
     confidence = pl.read_csv("out.csv")["confidence"]
     assert confidence[: len(swahili)].median() > 0.9 and confidence[len(swahili) :].max() < 0.6
 

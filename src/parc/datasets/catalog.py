@@ -16,6 +16,7 @@ SOURCES = {
     "seed": f"{GITHUB}/openlanguagedata/seed/45849676b869d0d724e43d33aa01ec8899ff62f7/seed/",
     "afrisenti": f"{GITHUB}/afrisenti-semeval/afrisent-semeval-2023/5aec3cfcf87b59f885e98641f72e52182776429d/data/",
     "masakhanews": f"{GITHUB}/masakhane-io/masakhane-news/819be052e79e0a600e0ed4a7356594681cb5c4f3/data/",
+    "ud": f"{GITHUB}/UniversalDependencies/UD_English-EWT/15d613d8447b3478787d4c278730a1e48a945efb/",
     "brighter": (
         f"{GITHUB}/emotion-analysis-project/SemEval2025-Task11/513a7e8bef7ef6370ac416ced97efba338c47c97/"
         "task-dataset/semeval-2025-task11-dataset/"

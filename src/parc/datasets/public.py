@@ -175,6 +175,20 @@ def _aligned_lines(translation: Path, english: Path) -> pl.DataFrame:
     return usable(make_rows(texts, text_b=originals))
 
 
+def _paragraphs(path: Path) -> pl.DataFrame:
+    """The English Web Treebank's text, labelled by its genre."""
+    genres: list[str] = []
+    paragraphs: list[list[str]] = []
+    for line in _lines(path):
+        key, _, value = line.partition(" = ")
+        if key == "# newpar id":
+            genres.append(value.partition("-")[0])
+            paragraphs.append([])
+        elif key == "# text" and paragraphs:
+            paragraphs[-1].append(value)
+    return make_rows([" ".join(sentences) for sentences in paragraphs], label=genres)
+
+
 READERS: dict[str, Callable[..., pl.DataFrame]] = {
     "amazon": lambda path: _labelled(path, AMAZON),
     "reviews": _reviews,
@@ -188,6 +202,7 @@ READERS: dict[str, Callable[..., pl.DataFrame]] = {
     "brighter_sentiment": _emotions_as_sentiments,
     "gatitos": _dictionary,
     "seed": _aligned_lines,
+    "ewt": _paragraphs,
 }
 
 

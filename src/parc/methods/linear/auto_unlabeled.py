@@ -49,7 +49,7 @@ class AutoUnlabeled(Adaptive):
             arrays |= _learn_from(task, data, pool, arrays, params)
         if params.encoder is None:
             arrays |= usual_in(pool, texts, evenly_spaced(data.pool, SAMPLED), arrays)
-            arrays["judged by descriptions"] = np.array(True)  # unless the pool can; those that 0.1.0 saved are not
+            arrays["judged by descriptions"] = np.array(True)  # those that 0.1.0 saved are not
         return arrays
 
     def read(self, arrays: Arrays, texts: list[str], encoder: str | None, engine: Engine) -> Reading:

@@ -71,8 +71,8 @@ def belief(readable: np.ndarray, slope: float) -> np.ndarray:
 
 def familiarity(texts: Sequence[str], neighbours: Neighbours, arrays: Arrays) -> np.ndarray:
     """Another factor, which is low for a row that is like nothing in the pool."""
-    closeness = neighbours.similarities[:, :NEAREST].mean(1) / arrays["usual similarity"].clip(0.1)
-    return _familiarity(closeness, shortness(texts, arrays))
+    nearness = neighbours.similarities[:, :NEAREST].mean(1) / arrays["usual similarity"].clip(0.1)
+    return _familiarity(nearness, shortness(texts, arrays))
 
 
 def familiarity_by_descriptions(texts: Sequence[str], cosines: np.ndarray) -> np.ndarray:
@@ -87,9 +87,9 @@ def shortness(texts: Sequence[str], arrays: Arrays) -> np.ndarray:
     return (1 - _letter_bytes(texts) / enough).clip(0, 1)
 
 
-def _familiarity(closeness: np.ndarray, short: np.ndarray) -> np.ndarray:
+def _familiarity(nearness: np.ndarray, short: np.ndarray) -> np.ndarray:
     bar = UNFAMILIAR + (UNFAMILIAR_IF_EMPTY - UNFAMILIAR) * short
-    return ((closeness - bar) / RAMP).clip(LEAST_FAMILIARITY, 1)
+    return ((nearness - bar) / RAMP).clip(LEAST_FAMILIARITY, 1)
 
 
 def margins(scores: np.ndarray) -> np.ndarray:
@@ -105,7 +105,12 @@ def ceiling(neighbours: Neighbours, margin: np.ndarray, arrays: Arrays, classes:
     """
     as_hard = np.searchsorted(arrays["held-out margins"], margin)
     vouched = (as_hard + PRIOR_ROWS / classes) / (as_hard + PRIOR_ROWS)
-    return vouched + (1 - vouched) * np.interp(neighbours.similarities[:, 0], CLOSE_RAMP, [0, 1])
+    return vouched + (1 - vouched) * closeness(neighbours)
+
+
+def closeness(neighbours: Neighbours) -> np.ndarray:
+    """From 0 to 1: how far the nearest pool row vouches for a row."""
+    return np.interp(neighbours.similarities[:, 0], CLOSE_RAMP, [0, 1])
 
 
 def capped(probabilities: np.ndarray, most: np.ndarray) -> np.ndarray:

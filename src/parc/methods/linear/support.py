@@ -38,13 +38,15 @@ class Support:
 
 
 def _familiarity(reading: Reading, arrays: Arrays) -> np.ndarray:
-    """By the pool if it is large enough to say what is usual, and otherwise by the descriptions."""
-    if reading.neighbours and "usual similarity" in arrays:
-        return confidence.familiarity(reading.texts, reading.neighbours, arrays)
+    """By the pool if it is large enough to say what is usual, and by the descriptions if the labels come from them."""
+    by_descriptions = np.ones(len(reading.texts))
     if "judged by descriptions" in arrays:
         cosines = reading.points.meaning @ arrays["described"].T
-        return confidence.familiarity_by_descriptions(reading.texts, cosines)
-    return np.ones(len(reading.texts))
+        by_descriptions = confidence.familiarity_by_descriptions(reading.texts, cosines)
+    if not (reading.neighbours and "usual similarity" in arrays):
+        return by_descriptions
+    by_pool = confidence.familiarity(reading.texts, reading.neighbours, arrays)
+    return by_pool * np.maximum(by_descriptions, confidence.closeness(reading.neighbours))
 
 
 def _ceiling(reading: Reading, arrays: Arrays) -> np.ndarray:
