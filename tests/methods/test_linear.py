@@ -68,7 +68,7 @@ def test_trust_follows_whether_the_two_encoders_agree():
 
     meanings = generator.normal(size=(500, 12))
     english, translated = encode(meanings), encode(meanings)
-    statistics = {k: v.astype(np.float32) for k, v in derive([(english, 1)], english, [translated]).items()}
+    statistics = {k: v.astype(np.float32) for k, v in derive([(english, 1)], [(translated - english, 1)]).items()}
     moved = (translated - english) * statistics["scale"]
     np.testing.assert_allclose(translation_noise(statistics), moved.T @ moved / 500, atol=1e-5)
     fresh = encode(generator.normal(size=(200, 12)))

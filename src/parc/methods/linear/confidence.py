@@ -26,6 +26,7 @@ NEAREST = 3  # pool rows whose similarity says how familiar a row is
 SAMPLED = 1000  # pool rows that say what is usual
 UNFAMILIAR = 0.45  # of the usual similarity
 UNFAMILIAR_IF_EMPTY = 1.0  # a few letters are near anything, so the bar rises as a text gets shorter
+UNDESCRIBED_IF_EMPTY = 2.0  # and more so against descriptions, which are short themselves
 RAMP = 0.3
 LEAST_FAMILIARITY = 0.05
 ENOUGH_BYTES = 50  # of letters; or half of what is usual in the pool
@@ -72,13 +73,13 @@ def belief(readable: np.ndarray, slope: float) -> np.ndarray:
 def familiarity(texts: Sequence[str], neighbours: Neighbours, arrays: Arrays) -> np.ndarray:
     """Another factor, which is low for a row that is like nothing in the pool."""
     nearness = neighbours.similarities[:, :NEAREST].mean(1) / arrays["usual similarity"].clip(0.1)
-    return _familiarity(nearness, shortness(texts, arrays))
+    return _familiarity(nearness, shortness(texts, arrays), UNFAMILIAR_IF_EMPTY)
 
 
 def familiarity_by_descriptions(texts: Sequence[str], cosines: np.ndarray) -> np.ndarray:
     """By the nearest one. Even an emoji is near to some description, so a text with no letters is never familiar."""
     short = shortness(texts, {})
-    return _familiarity(np.where(short < 1, cosines.max(1) / USUAL_COSINE, 0), short)
+    return _familiarity(np.where(short < 1, cosines.max(1) / USUAL_COSINE, 0), short, UNDESCRIBED_IF_EMPTY)
 
 
 def shortness(texts: Sequence[str], arrays: Arrays) -> np.ndarray:
@@ -87,8 +88,8 @@ def shortness(texts: Sequence[str], arrays: Arrays) -> np.ndarray:
     return (1 - _letter_bytes(texts) / enough).clip(0, 1)
 
 
-def _familiarity(nearness: np.ndarray, short: np.ndarray) -> np.ndarray:
-    bar = UNFAMILIAR + (UNFAMILIAR_IF_EMPTY - UNFAMILIAR) * short
+def _familiarity(nearness: np.ndarray, short: np.ndarray, bar_if_empty: float) -> np.ndarray:
+    bar = UNFAMILIAR + (bar_if_empty - UNFAMILIAR) * short
     return ((nearness - bar) / RAMP).clip(LEAST_FAMILIARITY, 1)
 
 

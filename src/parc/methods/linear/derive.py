@@ -1,4 +1,4 @@
-"""Derive the shipped statistics of `space` and `confidence` from unlabelled English text and a bitext."""
+"""Derive the shipped statistics of `space` and `confidence` from unlabelled English text and its translations."""
 
 from collections.abc import Sequence
 
@@ -16,16 +16,17 @@ MAP_RIDGE = 1e-3
 WHITENING_RIDGE = 3e-3
 READABILITY_RIDGE = 1e-3
 
+Weighted = tuple[np.ndarray, float]  # some rows' vectors, and their share of the whole
 
-def derive(
-    corpora: Sequence[tuple[np.ndarray, float]], english: np.ndarray, translated: Sequence[np.ndarray]
-) -> Arrays:
-    """Each corpus comes with its share. Each of `translated` is `english`, row by row, in another language."""
+
+def derive(corpora: Sequence[Weighted], shifts: Sequence[Weighted]) -> Arrays:
+    """`shifts` are translations' vectors less their originals'. The first corpus sets the views' scales."""
+    english, _ = corpora[0]
     width = english.shape[1] // VIEWS
     scale = np.repeat([view.var(0).sum() ** -0.5 for view in np.hsplit(english, VIEWS)], width)
     mean = scale * sum(share * corpus.mean(0) for corpus, share in corpora)
     covariance = np.sum([share * _moment(corpus * scale - mean) for corpus, share in corpora], 0)
-    noise = np.mean([_moment((one - english) * scale) for one in translated], 0)
+    noise = np.sum([share * _moment(shift * scale) for shift, share in shifts], 0)
     labse = slice(-width)
     paraphrase = slice(-width, None)
 
