@@ -85,7 +85,7 @@ def training_set(task: Task, head: str) -> TokenizedDataset:
     """With no dropout, as each device draws other random numbers."""
     config = TrainingConfig.checked({"head": head, "dropout": 0, "freeze": 1, "epochs": 2, "batch": 4})
     rows = np.arange(len(TRAINING_LENGTHS))
-    targets = rows % len(CLASSES)
+    targets: np.ndarray = rows % len(CLASSES)
     if task.kind == "multi-label":
         targets = np.eye(len(CLASSES), dtype=np.float32)[targets]
     epochs = batches_of(config, np.array(TRAINING_LENGTHS))
@@ -165,16 +165,11 @@ def _little_memory(device: str) -> Iterator[None]:
         raise ParcError("The memory did not run out, so nothing was checked.")
 
 
-def _training_checks() -> Iterator[Check]:
-    single = Classification(CLASSES)
-    for name, model, task, head in [
-        ("the first token", "BERT", single, "first"),
-        ("the mask", "XLM-R", single, "mask"),
-        ("an LSTM", "MiniLM", single, "lstm"),
-        ("several labels", "DistilBERT", MultiLabel(CLASSES), "first"),
-    ]:
-        yield Check(f"gradients, {name}", model, partial(gradients, task, head), LEEWAY)
-        yield Check(f"fine-tuning, {name}", model, partial(after_training, task, head), LEEWAY)
+def _training_checks(name: str, model: str, task: Task, head: str) -> list[Check]:
+    return [
+        Check(f"gradients, {name}", model, partial(gradients, task, head), LEEWAY),
+        Check(f"fine-tuning, {name}", model, partial(after_training, task, head), LEEWAY),
+    ]
 
 
 CHECKS = [
@@ -186,7 +181,10 @@ CHECKS = [
     Check("embedding with a layer", "BERT", embeddings_with_a_layer),
     Check("the means of all layers", "XLM-R", layer_means),
     Check("translating", "T5", translation),
-    *_training_checks(),
+    *_training_checks("the first token", "BERT", Classification(CLASSES), "first"),
+    *_training_checks("the mask", "XLM-R", Classification(CLASSES), "mask"),
+    *_training_checks("an LSTM", "MiniLM", Classification(CLASSES), "lstm"),
+    *_training_checks("several labels", "DistilBERT", MultiLabel(CLASSES), "first"),
     *(
         Check("fine-tuning for each query", model, after_training_for_each_query, LEEWAY)
         for model in ("BERT", "ELECTRA")
