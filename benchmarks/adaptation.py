@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
+from string import ascii_lowercase
 
 import polars as pl
 
@@ -12,17 +13,25 @@ from parc.datasets.public import read_public
 from parc.datasets.target_data import public_bitext, public_dictionary
 from parc.estimators.fitted import FittedMethod
 from parc.methods.data import TrainingData, dictionary_in
+from parc.methods.linear.space import JOINED
 from parc.methods.registry import method_named
 from parc.models.engine import Engine
 from parc.storage.places import user_cache
 from parc.tasks.classification import Classification
 
 ROWS = 300
+COPIES = 16  # of Seed, which make 99,088 pairs
 
 
 def public(part: PublicSet | None) -> pl.DataFrame:
     assert part
     return read_public(part, Path(MIRROR) if MIRROR else None)
+
+
+def enlarged(bitext: pl.DataFrame) -> pl.DataFrame:
+    """Each copy gives the long words another ending, so that the vocabulary grows too."""
+    endings = ascii_lowercase[:COPIES]
+    return pl.concat(bitext.with_columns(pl.col("text").str.replace_all(r"\w{7,}", f"${{0}}{end}")) for end in endings)
 
 
 def training_data(kind: str, language: str) -> TrainingData:
@@ -31,6 +40,8 @@ def training_data(kind: str, language: str) -> TrainingData:
         return replace(data, dictionary=dictionary_in(public(public_dictionary(language))))
     if kind == "bitext":
         return replace(data, bitext=public(public_bitext(language)))
+    if kind == "large bitext":
+        return replace(data, bitext=enlarged(public(public_bitext(language))))
     if kind == "checked":
         return replace(data, checked=rows("sib200", "pool", [language], ROWS))
     return data
@@ -45,6 +56,8 @@ def fitted(data: TrainingData, engine: Engine) -> FittedMethod:
 def fitting(kind: str, language: str) -> Work:
     data = training_data(kind, language)
     engine = Engine(user_cache())
+    for model in JOINED:  # as in a first run, the encoders are in memory
+        list(engine.encoder(model)(data.pool["text"].head(50).to_list()))
     fitted(data, engine)  # which leaves every text's vectors in the cache
     return lambda: fitted(data, engine).has_gloss
 
@@ -59,6 +72,7 @@ def labelling(kind: str, language: str) -> Work:
 def run() -> None:
     timings = {kind: timed(fitting, kind, "bam_Latn") for kind in ("nothing", "dictionary", "bitext", "checked")}
     timings["bitext with no spaces"] = timed(fitting, "bitext", "shn_Mymr")
+    timings["99,088 pairs"] = timed(fitting, "large bitext", "bam_Latn")
     show(f"Fitting, with 6,193 pairs or {ROWS} checked rows", 1, timings)
     for language in ("bam_Latn", "lin_Latn"):
         timings = {kind: timed(labelling, kind, language) for kind in ("nothing", "dictionary")}
