@@ -121,7 +121,7 @@ def test_the_peer_is_timed_on_the_same_answers(models):
 def test_the_command_checks_and_times(monkeypatch, capfd):
     only(monkeypatch, "scoring", "dropout")
     monkeypatch.setattr(peers, "BLOCKS", 1)
-    monkeypatch.setitem(speed.WORKLOADS, "cpu", speed.Workload(2, (2,), 4))
+    monkeypatch.setattr(speed, "workload_for", lambda _: speed.Workload(2, (2,), 4))
     code, printed = command(monkeypatch, capfd, "--device", "cpu", "--precision", "fp32")
     assert not code and "All 2 checks passed" in printed
     assert [line.split()[0] for line in printed.splitlines()[-2:]] == ["scoring", "fine-tuning"]
@@ -136,3 +136,18 @@ def test_a_check_that_stops_fails_the_command_and_the_others_still_run(monkeypat
     code, printed = command(monkeypatch, capfd, "--device", "cpu", "--precision", "bf16")
     assert code and "1 of 2 checks failed" in printed and "no kernel image" in printed and "dropout" in printed
     assert "Traceback" not in printed and "Tokens a second" not in printed
+
+
+@pytest.mark.parametrize("name", ["scoring", "embedding"])
+def test_nan_in_half_precision_is_not_hidden_by_fp32(monkeypatch, models, name):
+    only(monkeypatch, name)
+    monkeypatch.setattr(attention, "_by_products", lambda q, k, v: q * torch.nan)
+    ((_, (half, full)),) = agreement.run_checks(HALF, models)
+    assert "NaN" in half.failure and not half.passed and full.passed
+
+
+def test_a_gpu_that_torch_cannot_use_fails_the_command(monkeypatch, capfd):
+    monkeypatch.setattr("parc.cli.check_device.has_gpu_driver", lambda: True)
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    code, printed = command(monkeypatch, capfd)
+    assert code and "cuda cannot be used" in printed and "passed" not in printed

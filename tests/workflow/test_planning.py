@@ -31,10 +31,23 @@ def test_a_shipped_experiment_can_be_planned(name):
     assert f"results/experiments/{name}/metrics.tsv" in outputs({}, f"results/experiments/{name}/report.html")
 
 
-@pytest.mark.parametrize("request_gpus, jobs_a_pattern", [(False, 11), (True, 1)])
-def test_a_score_job_has_all_methods_and_k_of_its_prompt(request_gpus, jobs_a_pattern):
-    planned = plan_all({"request_gpus": request_gpus}, "results/experiments/patterns/metrics.tsv")
+@pytest.mark.parametrize(
+    "config, jobs_a_pattern",
+    [({}, 1), ({"request_gpus": False}, 11), ({"device": "cpu"}, 11), ({"shard_size": 2000}, 11)],
+)
+def test_a_score_job_has_all_methods_and_k_of_its_prompt(config, jobs_a_pattern):
+    planned = plan_all(config, "results/experiments/patterns/metrics.tsv")
     assert Counter(file.stamp.rule for file, _ in planned)["score"] == (5 + 4 + 3) * jobs_a_pattern
+
+
+def test_the_order_of_languages_changes_no_shared_job():
+    def stamps(languages):
+        grid = {"tasks": ["amazon", "ag_news"], "languages": languages, "methods": ["direct", "parc-labeled"]}
+        planned = plan_all({"experiments": {"mine": grid}}, "results/experiments/mine/metrics.tsv")
+        return {file.path for file, _ in planned if file.stamp.rule == "score"}
+
+    languages = ["af", "sw", "ta", "te", "ur"]
+    assert stamps(languages) == stamps(languages[::-1]) and len(stamps(languages)) == 5 + 4
 
 
 def test_one_languages_scores_are_a_target_where_languages_share_a_job():

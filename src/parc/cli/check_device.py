@@ -10,13 +10,16 @@ from parc.device_check.agreement import Outcome, precisions_of, run_checks
 from parc.device_check.random_models import RandomModels
 from parc.device_check.speed import Speeds, scoring_speeds, training_speeds
 from parc.errors import ParcError
+from parc.models.driver import has_gpu_driver
 from parc.models.hardware import Hardware, detect, memory_explained
 
 
 def check_device(device: str, precision: str, timing: bool) -> None:
     hardware = detect(precision, device)
+    if device == "auto" and hardware.kind == "cpu" and has_gpu_driver():
+        hardware = detect(precision, "cuda")  # which says why the GPU cannot be used
     logging.getLogger("parc").setLevel(logging.ERROR)
-    print(f"{hardware.name} ({hardware.kind}) in {hardware.precision}, with torch {torch.__version__}")
+    print(f"{hardware.name} ({hardware.device}) in {hardware.precision}, with torch {torch.__version__}")
     with tempfile.TemporaryDirectory(prefix="parc-") as folder:
         models = RandomModels(Path(folder))
         _show_agreement(hardware, models)
@@ -40,7 +43,7 @@ def _show_agreement(hardware: Hardware, models: RandomModels) -> None:
             f"{passed.count(False)} of {len(passed)} checks failed, so do not trust this device in that precision. "
             "Choose another precision or device, or install a torch that suits the driver."
         )
-    print(f"All {len(passed)} checks passed.")
+    print(f"All {len(passed)} checks passed." + (" No GPU was checked." if hardware.kind == "cpu" else ""))
 
 
 def _cell(outcome: Outcome) -> str:

@@ -1,13 +1,16 @@
 """Run each check on the device, and compare it with the CPU's fp32."""
 
 import gc
+import logging
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import numpy as np
 
 from parc.device_check.checks import CHECKS, Check
 from parc.device_check.random_models import RandomModels
+from parc.models import finite
 from parc.models.engine import Engine
 from parc.models.hardware import Hardware
 
@@ -52,6 +55,24 @@ def run_checks(hardware: Hardware, models: RandomModels) -> Iterator[tuple[Check
 def _outcome(check: Check, engine: Engine, model: str, expected: np.ndarray) -> Outcome:
     tolerance = check.tolerance(engine.hardware.precision)
     try:
-        return Outcome(relative_error(check.run(engine, model), expected), tolerance)
+        with _no_second_try():
+            return Outcome(relative_error(check.run(engine, model), expected), tolerance)
     except Exception as error:  # a broken driver or build can raise anything, and the other checks still matter
         return Outcome(np.nan, tolerance, f"{type(error).__name__}: {error}")
+
+
+@contextmanager
+def _no_second_try() -> Iterator[None]:
+    """The engine computes NaN again in fp32, which would hide a broken kernel. It warns as it does so."""
+
+    def refuse(_: logging.LogRecord) -> bool:
+        raise ArithmeticError("half precision gave NaN or infinity")
+
+    level = finite.log.level
+    finite.log.setLevel(logging.WARNING)
+    finite.log.addFilter(refuse)
+    try:
+        yield
+    finally:
+        finite.log.removeFilter(refuse)
+        finite.log.setLevel(level)

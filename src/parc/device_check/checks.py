@@ -31,7 +31,8 @@ UNEQUAL_WORDS = [[100], [101, 102], [103], [104, 105, 106]]
 CLASSES = ["a", "b", "c", "d"]
 TOLERANCES = {"fp32": 1e-3, "fp16": 0.02, "bf16": 0.06}
 LEEWAY = 4  # a maximum and Adam's step both turn a small difference into a larger one
-SPARE_BYTES = 256 << 20  # a quarter of what a full batch takes
+SPARE_TO_SCORE = 256 << 20  # bytes; a fraction of what a full batch takes
+SPARE_TO_TRAIN = 1 << 30  # enough for the weights, and not for a step
 
 
 @dataclass(frozen=True)
@@ -72,28 +73,29 @@ def layer_means(engine: Engine, model: str) -> np.ndarray:
 
 
 def translation(engine: Engine, model: str) -> np.ndarray:
-    """The logit of each translation's first word. Random weights tie too often for the words to be compared."""
+    """The logits of each translation's first word. Random weights tie too often for the words to be compared."""
     translator = Seq2Seq(engine.model(model), engine.hardware)
-    first_logits = []
-    for text in random_texts([1, 2, 3, 5]):
-        translator([text], None)
-        first_logits.append([translator.peaks[0].item()])
-    return np.array(first_logits)
+    steps = []
+    translator.network.register_forward_hook(lambda _network, _inputs, output: steps.append(output.logits))
+    translator(random_texts([1, 2, 3, 5]), None)
+    return steps[0][:, 0].float().cpu().numpy()
 
 
 def training_set(task: Task, head: str) -> TokenizedDataset:
-    """With no dropout, as each device draws other random numbers."""
+    """With no dropout, as each device draws other random numbers, and no held-out rows, so the last epoch is kept."""
     config = TrainingConfig.checked({"head": head, "dropout": 0, "freeze": 1, "epochs": 2, "batch": 4})
     rows = np.arange(len(TRAINING_LENGTHS))
     targets: np.ndarray = rows % len(CLASSES)
     if task.kind == "multi-label":
         targets = np.eye(len(CLASSES), dtype=np.float32)[targets]
     epochs = batches_of(config, np.array(TRAINING_LENGTHS))
-    return TokenizedDataset(config, random_prompts(TRAINING_LENGTHS), targets, epochs, rows, WORDS)
+    return TokenizedDataset(config, random_prompts(TRAINING_LENGTHS), targets, epochs, np.arange(0), WORDS)
 
 
 def gradients(task: Task, head: str, engine: Engine, model: str) -> np.ndarray:
     """Of two batches."""
+    if engine.hardware.precision == "fp16":  # nothing is trained in that
+        engine = engine.in_fp32()
     dataset = training_set(task, head)
     network = Network.to_train(engine.model(model), engine.hardware, task, dataset.config, WORDS, MASK)
     losses = [Supervised(network, dataset).loss(batch) for batch in dataset.epochs[0]]
@@ -129,7 +131,7 @@ def scores_with_little_memory(engine: Engine, model: str) -> np.ndarray:
     network = engine.masked(model)
     copies = network.budget // sum(LENGTHS)
     found = np.empty((copies * len(LENGTHS), len(WORDS)))
-    with _little_memory(engine.hardware.device):
+    with _little_memory(engine.hardware.device, SPARE_TO_SCORE):
         for positions, rows in network.score(random_prompts(LENGTHS) * copies, WORDS, MASK):
             found[positions] = rows
     return found.reshape(copies, len(LENGTHS), -1).mean(0)
@@ -140,8 +142,8 @@ def training_with_little_memory(engine: Engine, model: str) -> np.ndarray:
     if engine.hardware.kind == "cuda":
         task = Classification(CLASSES)
         dataset = training_set(task, "first")
-        too_large = replace(dataset, epochs=[[np.tile(dataset.held_out, 500)]])
-        with _little_memory(engine.hardware.device):
+        too_large = replace(dataset, epochs=[[np.arange(4000) % len(dataset.inputs)]])
+        with _little_memory(engine.hardware.device, SPARE_TO_TRAIN):
             try:
                 train(engine, model, task, too_large)
             except ParcError as error:
@@ -151,17 +153,18 @@ def training_with_little_memory(engine: Engine, model: str) -> np.ndarray:
 
 
 @contextmanager
-def _little_memory(device: str) -> Iterator[None]:
+def _little_memory(device: str, spare_bytes: int) -> Iterator[None]:
     """Limits this process alone."""
     torch.cuda.empty_cache()
     failures = torch.cuda.memory_stats(device)["num_ooms"]
     total = torch.cuda.get_device_properties(device).total_memory
-    torch.cuda.set_per_process_memory_fraction((torch.cuda.memory_reserved(device) + SPARE_BYTES) / total, device)
+    torch.cuda.set_per_process_memory_fraction((torch.cuda.memory_reserved(device) + spare_bytes) / total, device)
     try:
         yield
     finally:
         torch.cuda.set_per_process_memory_fraction(1.0, device)
-    if torch.cuda.memory_stats(device)["num_ooms"] == failures:
+    is_counted = torch.cuda.get_allocator_backend() == "native"
+    if is_counted and torch.cuda.memory_stats(device)["num_ooms"] == failures:
         raise ParcError("The memory did not run out, so nothing was checked.")
 
 

@@ -9,9 +9,11 @@ from typing import Any
 import numpy as np
 import torch
 import transformers
+from safetensors import SafetensorError
 from safetensors.torch import save_file
 from tokenizers import Tokenizer, models, pre_tokenizers, processors
 
+from parc.errors import ParcError
 from parc.models.tokenizer import Tokens, ids_of
 
 SPECIAL = {"pad_token": "[PAD]", "unk_token": "[UNK]", "cls_token": "[CLS]", "sep_token": "[SEP]"}
@@ -52,7 +54,10 @@ class RandomModels:
     def __getitem__(self, name: str) -> str:
         folder = self.folder / name
         if not folder.exists():
-            save_model(ARCHITECTURES[name], folder)
+            try:
+                save_model(ARCHITECTURES[name], folder)
+            except (OSError, SafetensorError) as error:
+                raise ParcError(f"Cannot write {folder} ({error}). Set TMPDIR to a folder with 2 GB free.") from None
         return str(folder)
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
+import torch
 
 from parc.device_check import peers
 from parc.device_check.checks import CLASSES, WORDS
@@ -31,7 +32,13 @@ class Workload:
     training_rows: int
 
 
-WORKLOADS = {"cpu": Workload(16, (4,), 16), "mps": Workload(256, (32,), 128), "cuda": Workload(10_000, (64, 256), 2000)}
+def workload_for(hardware: Hardware) -> Workload:
+    if hardware.kind == "cpu":
+        return Workload(prompts=16, peer_batch_sizes=(4,), training_rows=16)
+    if hardware.kind == "mps":
+        return Workload(prompts=256, peer_batch_sizes=(32,), training_rows=128)
+    gigabytes = torch.cuda.get_device_properties(hardware.device).total_memory >> 30  # a small GPU is a slow one too
+    return Workload(prompts=128 * gigabytes, peer_batch_sizes=(64, 256), training_rows=32 * gigabytes)
 
 
 @dataclass(frozen=True)
@@ -54,7 +61,7 @@ def scorer(model: str, words: peers.Words, mask: int, hardware: Hardware) -> pee
 
 
 def scoring_speeds(model: str, hardware: Hardware) -> Speeds:
-    workload = WORKLOADS[hardware.kind]
+    workload = workload_for(hardware)
     lengths = _lengths(workload.prompts, median=125)  # as in the paper's grid
     prompts = random_prompts(lengths)
     tokens = sum(lengths)
@@ -70,7 +77,7 @@ def scoring_speeds(model: str, hardware: Hardware) -> Speeds:
 def training_speeds(model: str, hardware: Hardware) -> Speeds:
     """With the default settings of fine-tuning."""
     config = TrainingConfig()
-    lengths = _lengths(WORKLOADS[hardware.kind].training_rows, median=50)
+    lengths = _lengths(workload_for(hardware).training_rows, median=50)
     targets = np.arange(len(lengths)) % len(CLASSES)
     epochs = batches_of(config, np.array(lengths))
     dataset = TokenizedDataset(config, random_prompts(lengths), targets, epochs, held_out=np.arange(0))

@@ -16,7 +16,7 @@ TRAINING_NUMERICS = 1
 
 RECORDED = {
     "forward": "8b369ebf5c2ffbc4",
-    "training": "8f81938f31f4f1cd",
+    "training": "373b71ad0ca76170",
 }
 
 SOURCES = {

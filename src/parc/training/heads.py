@@ -68,6 +68,8 @@ class LstmHead(PooledHead):
         # Each direction apart, on a rectangle, because a CPU has a fast kernel for that and none for packed sequences.
         self.lstms = nn.ModuleList(nn.LSTM(encoder.width, encoder.width // 2, batch_first=True) for _ in range(4))
         self.layers: Callable[[Batch], Tensor] = self._all_layers  # training puts a cache in front
+        if encoder.device.type == "cuda" and encoder.dtype == torch.float32:
+            torch.backends.cudnn.allow_tf32 = False  # or its LSTM would round as half precision does
 
     def pool(self, batch: Batch) -> Tensor:
         device = self.mix.device
@@ -79,7 +81,9 @@ class LstmHead(PooledHead):
         backwards = send(np.where(steps < lengths, lengths - 1 - steps, steps), device)  # padding stays at the end
         x = layers.new_zeros(*is_token.shape, layers.shape[2])
         x[send(batch.owners, device), send(batch.positions, device)] = self.mix.softmax(0).to(layers.dtype) @ layers
-        with torch.autocast(device.type, layers.dtype, enabled=layers.dtype != torch.float32):
+        if x.is_cuda:  # there autocast would run an LSTM in fp16, whose gradients need loss scaling
+            x = x.float()
+        with torch.autocast(device.type, x.dtype, enabled=x.dtype != torch.float32):
             for forth, back in (self.lstms[:2], self.lstms[2:]):  # type: ignore[misc]
                 left_to_right = forth(x)[0]
                 right_to_left = back(x[rows, backwards])[0][rows, backwards]

@@ -17,7 +17,8 @@ from parc.workflow.settings import ExtractCell, Predict, QuerySet, Sweep, distin
 COUNTS = "counts"  # of the methods that run no model
 SCORES = "scores"  # of those that prompt
 PREDICTIONS = "predictions"  # of the rest
-MOST_SCORE_JOBS = 40  # past that, languages share a job: a GPU scores one in less time than a job takes to start
+MOST_SCORE_JOBS = 40  # past that, languages share a job
+MOST_SHARED_SHARDS = 2  # as long as they have no more rows than so many shards
 
 
 @dataclass(frozen=True)
@@ -33,11 +34,11 @@ class Predictions:
         self.project = experiment.project
         self.fits = fits
         self.rankings = rankings
-        self.tables = self._tables(share_scoring=False)
-        self.targets = dict(self.tables)  # one language's scores can always be asked for
-        if self.project.config.request_gpus and sum(table.folder == SCORES for table in self.tables) > MOST_SCORE_JOBS:
-            self.tables = self._tables(share_scoring=True)
-            self.targets |= self.tables
+        apart: dict[Table, list[Cell]] = defaultdict(list)
+        for cell in experiment.cells:
+            apart[self._table_of(cell)].append(cell)
+        self.tables = self._with_shared_scores(apart) if self._has_too_many_starts(apart) else apart
+        self.askable = apart | self.tables  # one language's scores are always a target
         self.names = {folder: self._names_in(folder) for folder in (COUNTS, SCORES, PREDICTIONS)}
 
     def paths_of(self, table: Table) -> list[str]:
@@ -51,7 +52,7 @@ class Predictions:
 
     def predict(self, folder: str, name: str) -> Predict:
         name, shard = paths.split_shard(name)
-        cells = self.targets[self.names[folder].find(name)]
+        cells = sorted(self.askable[self.names[folder].find(name)], key=_order)
         task = cells[0].series.task
         gates = [gate for cell in cells for gate in self.experiment.gates(task, "test", cell.language)]
         gates += [gate for cell in cells for gate in self.experiment.gates(task, "pool", cell.series.source or "")]
@@ -92,25 +93,44 @@ class Predictions:
         files = [path for table in tables for path in self.paths_of(table)]
         return ExtractCell(tables=files, language=language, pattern=pattern, k=k)
 
-    def _tables(self, share_scoring: bool) -> dict[Table, list[Cell]]:
-        tables: dict[Table, list[Cell]] = defaultdict(list)
-        for cell in self.experiment.cells:
-            tables[self._table_of(cell, share_scoring)].append(cell)
-        return tables
-
-    def _table_of(self, cell: Cell, share_scoring: bool) -> Table:
+    def _table_of(self, cell: Cell) -> Table:
         series = cell.series
         axes: dict[str, object] = {"sample": cell.sample}
         if not _models_run_by(cell):
             return Table(COUNTS, f"{series.task}/{cell.language}", tuple(axes.items()))
-        is_sharded = cell.test.rows > self.project.config.shard_size
-        shared = cell.language if is_sharded else paths.ALL_LANGUAGES
         if series.needs.masked_lm and series.pattern:
-            language = shared if share_scoring else cell.language
-            model = self.project.model_names.of(series.needs.masked_lm)
-            plain = f"{series.task}/{language}/{series.pattern}/{model}"
-            return Table(SCORES, plain, tuple((self._prompt_axes(cell) | axes).items()))
-        return Table(PREDICTIONS, f"{series.task}/{shared}", tuple(axes.items()))
+            return self._scores_table(cell, cell.language)
+        language = cell.language if self._is_sharded(cell) else paths.ALL_LANGUAGES
+        return Table(PREDICTIONS, f"{series.task}/{language}", tuple(axes.items()))
+
+    def _scores_table(self, cell: Cell, language: str) -> Table:
+        series = cell.series
+        assert series.needs.masked_lm
+        model = self.project.model_names.of(series.needs.masked_lm)
+        axes = self._prompt_axes(cell) | {"sample": cell.sample}
+        return Table(SCORES, f"{series.task}/{language}/{series.pattern}/{model}", tuple(axes.items()))
+
+    def _is_sharded(self, cell: Cell) -> bool:
+        return cell.test.rows > self.project.config.shard_size
+
+    def _has_too_many_starts(self, tables: dict[Table, list[Cell]]) -> bool:
+        """A GPU scores a language in less time than a job takes to start."""
+        config = self.project.config
+        may_have_gpu = config.request_gpus and config.device != "cpu"
+        return may_have_gpu and sum(table.folder == SCORES for table in tables) > MOST_SCORE_JOBS
+
+    def _with_shared_scores(self, apart: dict[Table, list[Cell]]) -> dict[Table, list[Cell]]:
+        """All languages' scores for a pattern in one table, unless that would be too large a job."""
+        languages_of: dict[Table, list[Table]] = defaultdict(list)
+        for table, cells in apart.items():
+            if table.folder == SCORES and not self._is_sharded(cells[0]):
+                languages_of[self._scores_table(cells[0], paths.ALL_LANGUAGES)].append(table)
+        tables = dict(apart)
+        for shared, parts in languages_of.items():
+            rows = sum(apart[part][0].test.rows for part in parts)
+            if len(parts) > 1 and rows <= MOST_SHARED_SHARDS * self.project.config.shard_size:
+                tables[shared] = [cell for part in parts for cell in tables.pop(part)]
+        return tables
 
     def _prompt_axes(self, cell: Cell) -> dict[str, object]:
         """Those that make another prompt or another model."""
@@ -121,12 +141,12 @@ class Predictions:
         return {axis: value for axis, value in series.off_default.items() if axis in names}
 
     def _names_in(self, folder: str) -> Names[Table]:
-        labels = {table: Label(table.plain, dict(table.axes)) for table in self.targets if table.folder == folder}
+        labels = {table: Label(table.plain, dict(table.axes)) for table in self.askable if table.folder == folder}
         return Names(labels, f"the experiment {self.experiment.name!r} has no {folder} for")
 
     def _sweeps(self, cells: list[Cell], shard: int | None) -> list[Sweep]:
         by_language: dict[tuple[str, str | None, str], list[Cell]] = defaultdict(list)
-        for cell in sorted(cells, key=_order):
+        for cell in cells:
             by_language[cell.series.sweep_key, self.fits.name_for(cell), cell.language].append(cell)
         sweeps: dict[tuple[object, ...], Sweep] = {}
         for (_, fit, _), its_cells in by_language.items():
@@ -168,7 +188,7 @@ def _models_run_by(cell: Cell) -> list[str]:
     return distinct([needs.masked_lm, needs.finetuned, *needs.encoders])
 
 
-def _order(cell: Cell) -> tuple[bool, str, int]:
+def _order(cell: Cell) -> tuple[bool, str, str, int]:
     """Whatever the grid's order, so that changing it reruns nothing."""
     series = cell.series
-    return series.method.runs_after is not None, series.sweep_key, series.axes.get("k", 0)
+    return series.method.runs_after is not None, series.sweep_key, cell.language, series.axes.get("k", 0)
