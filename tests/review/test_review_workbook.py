@@ -104,6 +104,8 @@ def test_earlier_answers_are_neither_asked_again_nor_overwritten(tmp_path, capfd
     assert stat.S_IMODE((tmp_path / "one.xlsx").stat().st_mode) == 0o600
     filled = fill_workbook(tmp_path / "one.xlsx", lambda text: "outage").read_bytes()
     assert "holds a speaker's answers" in command(capfd, "review", "out.csv", "-o", "one.xlsx", fails=True)
+    labelling = "classify", "out.csv", "--labels", "a,b", "-o", "one.xlsx"
+    assert "holds a speaker's answers" in command(capfd, *labelling, fails=True)
     assert (tmp_path / "one.xlsx").read_bytes() == filled
     command(capfd, "review", "out.csv", "-o", "two.xlsx", "--checked", "one.xlsx")
     assert sorted(row["text"] for name in ("one.xlsx", "two.xlsx") for row in workbook_rows(name)) == sorted(TEXTS)

@@ -10,6 +10,7 @@ from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 from parc.errors import ParcError
+from parc.review.answers import has_answers
 from parc.storage.files import atomic
 from parc.storage.permissions import is_read_only, mode_of_copy
 
@@ -34,6 +35,8 @@ def check_destination(name: str, files_read: Mapping[str, Sequence[str]]) -> Non
                 raise ParcError(f"The output would overwrite the {role}, {read}. Choose another name for -o.")
     if is_read_only(path):
         raise ParcError(f"The output {path} is read-only. Choose another name for -o, or make it writable.")
+    if has_answers(path):  # it may be the only copy, and a filled workbook has the name that it went out with
+        raise ParcError(f"{path} holds a speaker's answers, which would be lost. Choose another name for -o.")
 
 
 @contextmanager

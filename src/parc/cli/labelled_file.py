@@ -9,9 +9,8 @@ import polars as pl
 
 from parc.cli.codebook import read_descriptions
 from parc.cli.files import INPUT_OPTIONS, readable
-from parc.errors import ParcError
 from parc.formats.file import TableFile
-from parc.review.answers import answers_file, has_answers, read_answers
+from parc.review.answers import answers_file, read_answers
 from parc.review.labelled import Labelled
 from parc.storage.label_records import read_record
 from parc.storage.places import user_cache
@@ -55,9 +54,3 @@ def answers_in(paths: Sequence[str], labelled: Labelled) -> pl.DataFrame:
         files = [stack.enter_context(readable(replace(named, path=Path(path)))) for path in paths]
         encoded = [answers_file(file, labelled.file.encoding) for file in files]
         return read_answers(encoded, labelled.pair)
-
-
-def check_holds_no_answers(output: Path) -> None:
-    """What a speaker sent back may be the only copy, and a filled workbook has the name that it went out with."""
-    if output.is_file() and has_answers(output):
-        raise ParcError(f"{output} holds a speaker's answers, which would be lost. Choose another name for -o.")

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from parc.cli.destination import check_destination, destination
-from parc.cli.labelled_file import LabelledFile, answers_in, check_holds_no_answers
+from parc.cli.labelled_file import LabelledFile, answers_in
 from parc.errors import ParcError
 from parc.review.answers import PAGE_SUFFIXES, RANDOM
 from parc.review.drawing import Plan, draw
@@ -42,7 +42,6 @@ class Request:
 
 def review_file(request: Request) -> None:
     check_destination(request.output, request.file.files_read | {"answers": list(request.checked)})
-    check_holds_no_answers(Path(request.output))
     quoted = [request.file.path, *request.file.labels]
     with request.file.opened() as labelled, destination(request.output, quoted) as path:
         questions = _questions(labelled, request)

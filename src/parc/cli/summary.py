@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from parc.cli.destination import STDOUT, check_destination, destination
-from parc.cli.labelled_file import LabelledFile, answers_in, check_holds_no_answers
+from parc.cli.labelled_file import LabelledFile, answers_in
 from parc.errors import ParcError
 from parc.formats.reading import FORMATS
 from parc.formats.writing import WRITABLE
@@ -56,7 +56,6 @@ def summarise_file(request: Request) -> None:
     if request.random and not request.checked:
         log.warning("There is no --checked, so --random is not used.")
     check_destination(request.output, request.file.files_read | {"answers": list(request.checked)})
-    check_holds_no_answers(Path(request.output))
     quoted = [request.file.path, *request.file.labels, *request.checked]
     columns = list({name_key(column): column for column in request.by}.values())
     kind = KINDS[request.suffix]
