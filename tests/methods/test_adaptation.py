@@ -119,6 +119,42 @@ def test_a_dictionary_the_wrong_way_round_is_reported(parc, tmp_path):
     assert "covers too little of 45 of 45 rows" in parc("in.csv --pool pool.csv --dictionary swapped.csv -o out.csv")
 
 
+def test_a_bitext_that_translates_nothing_is_refused(make):
+    english = [" ".join([sentence] * (1 + 7 * at % 5)) for at, sentence in enumerate(SENTENCES)]
+    texts = translated("ee", english)
+    assert make().fit(*POOL, bitext=(texts, english)).score(QUERIES, LABELS) > 0.9
+    with pytest.raises(ParcError, match="has slipped"):
+        make().fit(*POOL, bitext=(texts[1:], english[:-1]))
+    with pytest.raises(ParcError, match="the same text twice"):
+        make().fit(*POOL, bitext=(texts, texts))
+
+
+def test_a_bitext_may_be_a_file_and_its_incomplete_rows_are_counted(make, tmp_path, caplog):
+    write_csv(tmp_path / "gaps.csv", [*BITEXT, ("alone", None)], ["text", "text_b"])
+    expected = make().fit(*POOL, bitext=BITEXT).predict_proba(QUERIES)
+    np.testing.assert_allclose(make().fit(*POOL, bitext="gaps.csv").predict_proba(QUERIES), expected, atol=1e-6)
+    assert f"in 1 of its {len(BITEXT) + 1} rows" in caplog.text
+
+
+def test_a_dictionary_of_another_language_does_not_vouch_for_a_small_bitext(make):
+    one_use_a_word = [(*entry, word) for word, entry in invented.dictionary("ee").items()]
+
+    def reliability(dictionary):
+        arrays = make(dictionary=dictionary).fit(*POOL, bitext=one_use_a_word).fitted_.state.arrays
+        (value,) = [float(array) for name, array in arrays.items() if name.endswith("reliability")]
+        return value
+
+    assert reliability({"dog": "собака"}) == reliability(None) < 0.5
+    assert reliability(invented.dictionary("ee")) == 1
+
+
+def test_python_refuses_what_it_would_otherwise_ignore(make):
+    with pytest.raises(ParcError, match="no word with a translation"):
+        make(dictionary={"dog": None}).fit(*POOL)
+    with pytest.raises(ParcError, match="fitted for the language 'ee'"):
+        make(language="Ewe", mirror="mirror").fit(*POOL).set_params(language="fj").predict(QUERIES)
+
+
 def test_our_own_csv_can_be_filled_in_and_an_output_is_as_private_as_that(parc, tmp_path):
     pl.DataFrame({"text": [f"@user {text}" for text in QUERIES]}).write_ndjson("in.jsonl")
     parc("in.jsonl --pool pool.csv -o first.csv")

@@ -4,7 +4,7 @@ import logging
 from pathlib import Path
 
 from parc.cli.files import readable
-from parc.datasets.lexicon import read_codebook
+from parc.datasets.codebook_file import read_codebook
 from parc.errors import ParcError
 from parc.formats.file import TableFile
 from parc.formats.reading import COMPRESSED, FORMATS, OTHER_FORMATS

@@ -13,7 +13,7 @@ from parc.cli.input_files import InputTable, input_file, languages_in
 from parc.cli.options import Options
 from parc.cli.pool import read_pool, typed_classes
 from parc.cli.settings import as_option
-from parc.datasets.lexicon import read_dictionary
+from parc.datasets.dictionary_file import read_dictionary
 from parc.datasets.reader import RowReader
 from parc.datasets.rows import as_pool
 from parc.errors import ParcError
@@ -23,6 +23,7 @@ from parc.estimators.data import (
     dictionary_for,
     parallel_to,
     public_dictionaries,
+    read_bitext,
     takes_partly_labelled_pool,
     warn_of_unused_mirror,
 )
@@ -111,7 +112,7 @@ def _bitext(options: Options) -> pl.DataFrame | None:
     parts = []
     for path in options.bitext or []:
         with readable(TableFile(Path(path), options={})) as file:
-            parts.append(replace(RowReader.open(file, pair=True), label=None).read_all(None, own_ids=False))
+            parts.append(read_bitext(file))
     return pl.concat(parts) if parts else None
 
 

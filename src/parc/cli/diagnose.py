@@ -21,6 +21,7 @@ from parc.datasets import languages
 from parc.datasets.reader import RowReader
 from parc.estimators.data import public_dictionaries, warn_of_unused_mirror
 from parc.formats.file import TableFile
+from parc.methods.linear.confidence import MANY_UNREADABLE
 from parc.methods.linear.space import JOINED, points, statistics_for
 from parc.models.engine import UNKNOWN_WARNING, Engine
 from parc.models.hub import resolve
@@ -71,7 +72,7 @@ def diagnose(request: Request) -> None:
     if request.language_column:
         _show_languages(console, found)
         return
-    _show_models(console, request, groups[0].texts, pool, engine)
+    _show_models(console, request, found[0], pool, engine)
     console.print("", advice_on(found[0]), sep="\n", soft_wrap=True)
 
 
@@ -98,7 +99,8 @@ def _show_languages(console: Console, found: list[Finding]) -> None:
     console.print("", *(f"{one.group.name}: {advice_on(one)}" for one in found), sep="\n", soft_wrap=True)
 
 
-def _show_models(console: Console, request: Request, texts: list[str], pool_texts: list[str], engine: Engine) -> None:
+def _show_models(console: Console, request: Request, finding: Finding, pool_texts: list[str], engine: Engine) -> None:
+    texts = finding.group.texts
     names = list(dict.fromkeys([*MODELS, *request.models]))
     for name in set(names) - set(JOINED):  # only their tokenizers are downloaded
         engine.once("model", name, lambda name=name: replace(resolve(name), weightless=True))  # type: ignore[misc]
@@ -116,22 +118,27 @@ def _show_models(console: Console, request: Request, texts: list[str], pool_text
             table.add_row(name, f"{close.rows:.2f}", f"{close.pool:.2f}")
         console.print(f"\nMean cosine with the nearest of {len(pool_texts)} pool rows:\n", table, sep="\n")
     unknown = {name: found["unknown_rate"] for name, found in coverage.items()}
-    console.print("", *advice(unknown, trust, closeness.get("labse")), sep="\n", soft_wrap=True)
+    lines = advice(unknown, trust, closeness.get("labse"), is_readable=finding.unreadable < MANY_UNREADABLE)
+    console.print("", *lines, sep="\n", soft_wrap=True)
 
 
-def advice(unknown: dict[str, float], trust: float, closeness: Closeness | None) -> list[str]:
+def advice(unknown: dict[str, float], trust: float, closeness: Closeness | None, is_readable: bool = True) -> list[str]:
     unread = [name for name, rate in unknown.items() if rate >= UNKNOWN_WARNING]
     known = trust >= TRUSTED and "paraphrase" not in unread
     if set(JOINED) <= set(unread):
         verdict = "It is unlikely to work: neither encoder can read this script."
     elif closeness and closeness.rows < CLOSE * closeness.pool:
         verdict = "It is doubtful: the rows are far from the pool, in language or in subject. Label 50 and measure it."
+    elif closeness is None and not is_readable:
+        verdict = "It is doubtful, without help in this language. Label 50 rows, and classify will measure it."
     elif known and "labse" not in unread:
         verdict = "It should work: both encoders understand these rows alike."
     else:
         verdict = "It may work, on one encoder alone. Label 50 rows, and classify will measure it."
     retriever = "paraphrase" if known or "labse" in unread and "paraphrase" not in unread else "labse"
     lines = [verdict, f"Use the retriever {retriever}, or the default method, auto, which weighs the two for each row."]
+    if not is_readable:
+        lines[1] = "Use the default method, auto, with no --retriever: only that can tell which rows it cannot read."
     agreement = f"its agreement with labse is {trust:.2f}, on a scale of 0 to 1"
     lines += [f"paraphrase {'knows' if known else 'does not seem to know'} this language: {agreement}."]
     return lines + [f"Avoid {name}: {unknown[name]:.0%} of its tokens are unknown." for name in unread]

@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
 from parc.datasets import languages
 from parc.methods.adaptation.glossing import Glosser
 from parc.methods.adaptation.lexicon import lexicon_from_dictionary
@@ -52,7 +50,9 @@ def findings(
         assert readability is not None
         dictionaries = {"your own": own, "GATITOS": public.get(group.language.code, {}) if group.language else {}}
         names = [name for name, dictionary in dictionaries.items() if dictionary]
-        coverage = _coverage(merged(dictionaries.values()), group.texts) if names else None
+        coverage = None
+        if names:
+            coverage = Glosser(lexicon_from_dictionary(merged(dictionaries.values()))).coverage(group.texts)
         unreadable = float((readability < confidence.UNREADABLE).mean())
         found.append(Finding(group, unreadable, " and ".join(names) or "none", coverage))
     return found
@@ -74,8 +74,3 @@ def advice_on(finding: Finding) -> str:
     else:
         remedy = f"Give classify the same options; {LABEL_SOME} would help too"
     return f"The encoders can hardly read {finding.unreadable:.0%} of the rows. {dictionary}. {remedy}."
-
-
-def _coverage(dictionary: Dictionary, texts: list[str]) -> float:
-    glosses = Glosser(lexicon_from_dictionary(dictionary))(texts)
-    return float(np.mean([gloss.coverage for gloss in glosses]))

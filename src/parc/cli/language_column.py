@@ -30,7 +30,8 @@ class LanguageColumn:
         found = {value: languages.find(value) for value in values}
         if unknown := [value for value, language in found.items() if language is None]:
             shown = ", ".join(repr(value[:40]) for value in unknown[:MOST_NAMED])
-            log.warning("%d values of %r name no known language, and get no dictionary: %s.", len(unknown), name, shown)
+            message = "In the column %r, these name no known language and get no dictionary (%d in all): %s."
+            log.warning(message, name, len(unknown), shown)
         return cls(position, {value: language.code if language else None for value, language in found.items()})
 
     @property

@@ -8,12 +8,12 @@ from typing import Any
 
 import polars as pl
 
-from parc.datasets.lexicon import read_dictionary
+from parc.datasets.dictionary_file import read_dictionary
 from parc.datasets.rows import as_pool, usable
 from parc.errors import ParcError
 from parc.estimators.checked import as_checked, no_checked_rows, read_checked, with_times
 from parc.estimators.containers import labels_of, rows_of, warn_of_guessed_pairs
-from parc.estimators.data import GivenData, as_silver, parallel_to
+from parc.estimators.data import GivenData, as_silver, parallel_to, read_bitext
 from parc.estimators.label_scheme import LabelScheme
 from parc.estimators.label_sets import IndicatorMatrix, as_cells, flattened, label_sets_of
 from parc.formats.file import TableFile
@@ -179,6 +179,10 @@ def _silver(silver: Any, parallel: bool, pool: pl.DataFrame, scheme: LabelScheme
 def _bitext(pairs: Any) -> pl.DataFrame | None:
     if pairs is None:
         return None
+    if isinstance(pairs, str | PathLike):
+        return read_bitext(TableFile(Path(pairs).expanduser(), options={}))
+    if isinstance(pairs, tuple) and len(pairs) == 2 and len(pairs[0]) == len(pairs[1]) > 2:  # the two sides
+        pairs = list(zip(*pairs, strict=True))
     rows, pair = rows_of(pairs, name="bitext")
     if not pair:
         raise ParcError("`bitext` must have two texts a row: one in your language, and one in the pool's.")
@@ -200,4 +204,6 @@ def dictionary_of(given: Any) -> Dictionary:
         found = {text for translation in translations if (text := tidy(as_text(translation)))}
         if key and found:
             entries.setdefault(key.casefold(), set()).update(found)
+    if given and not entries:
+        raise ParcError("`dictionary` has no word with a translation. Give each word one or more.")
     return {word: sorted(translations) for word, translations in entries.items()}

@@ -99,7 +99,7 @@ class Classifier(ClassifierMixin, MethodEstimator):
     ) -> Self:
         """The keywords are what you have in your own language.
 
-        `bitext` is pairs of a text in your language and the same in the pool's.
+        `bitext` is pairs of a text in your language and the same in the pool's; or the two lists, or a file's name.
         `checked` is (texts, labels) that a person labelled, or a file of answers. Rows with no label are skipped.
         `silver` is for finetune-projected and finetune-self-trained: (texts, labels), or (texts, None). With
         `parallel`, each text translates the row of `X` in the same place.
@@ -251,6 +251,9 @@ class Classifier(ClassifierMixin, MethodEstimator):
 
     def _in_our_language(self, rows: pl.DataFrame) -> pl.DataFrame:
         """Only a classifier that the command saved with --language-column needs to be told."""
+        fitted_for = self.fitted_.language
+        if fitted_for and self.language and languages.require(self.language).code != fitted_for:
+            raise ParcError(f"The classifier was fitted for the language {fitted_for!r}. Fit it again for another.")
         if not self.fitted_.languages:
             return rows
         if self.language is None:

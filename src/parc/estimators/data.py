@@ -14,11 +14,13 @@ import polars as pl
 
 from parc.datasets import languages
 from parc.datasets.public import read_public
-from parc.datasets.rows import as_pool
+from parc.datasets.reader import RowReader
+from parc.datasets.rows import as_pool, usable
 from parc.datasets.target_data import public_dictionary
 from parc.errors import ParcError
 from parc.estimators.label_scheme import LabelScheme
 from parc.estimators.settings import Spelling
+from parc.formats.file import TableFile
 from parc.methods import core
 from parc.methods.base import Method, Needs
 from parc.methods.data import Dictionary, TrainingData, dictionary_in, merged
@@ -75,10 +77,17 @@ def dictionary_for(language: str | None, mirror: Path | None) -> Dictionary:
     return merged(found.values())
 
 
+def read_bitext(file: TableFile) -> pl.DataFrame:
+    rows = replace(RowReader.open(file, pair=True), label=None).read_all(None, own_ids=False)
+    if incomplete := len(rows) - len(usable(rows)):
+        log.warning("%s lacks one side or both in %d of its %d rows.", file.name, incomplete, len(rows))
+    return rows
+
+
 def warn_of_unused_mirror(mirror: Path | None, codes: Iterable[str], spelt: Spelling) -> None:
     """`codes` are the languages whose public dictionaries are wanted."""
     if mirror is not None and not any(map(public_dictionary, codes)):
-        log.warning("There is no public dictionary to fetch, so %s is not used.", spelt("mirror"))
+        log.warning("No public dictionary has to be fetched, so %s is not used.", spelt("mirror"))
 
 
 def takes_partly_labelled_pool(needs: Needs, has_codebook: bool) -> bool:

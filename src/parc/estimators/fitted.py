@@ -101,8 +101,8 @@ class FittedMethod:
         """The numbers are of rows."""
         if self.has_gloss and rows >= FEWEST_JUDGED and glossed < FEW_GLOSSED * rows:
             log.warning(
-                "The dictionary or bitext covers too little of %s of %s rows to be used. Check that it is for their "
-                "language, and that its English is in `word` or `text_b`.",
+                "The dictionary or bitext covers too little of %s of %s rows to be used. Check that there is one for "
+                "their language, and that in a file of yours the English is in `word` or `text_b`.",
                 f"{rows - glossed:,}",
                 f"{rows:,}",
             )

@@ -44,10 +44,22 @@ def overview(results: ExperimentResults) -> Iterator[ReportTable]:
         rows.append([str(name), *map(by_task.get, tasks), mean])
     settings = " ".join(settings_note(results, task) for task in tasks)
     note = f"Mean {results.measure_name(tasks)} over the target languages, in percent."
+    for task in tasks:
+        if over_few := _mean_over_few(results, task):
+            note += f" For {task}, that is only {over_few}."
     if settings.strip():
         note += f" Unless a row says otherwise: {settings}"
     titles = tasks if is_one_measure else [f"{task}, {measure}" for task, measure in measures.items()]
     yield ReportTable("overview", "All tasks", note, ["method", *titles, "mean"], rows)
+
+
+def _mean_over_few(results: ExperimentResults, task: str) -> str:
+    """Which languages a mean is over, if some method ran on only a few of many. Otherwise empty."""
+    count = results.cells.filter(task=task)["language"].n_unique()
+    targets = results.targets(task)
+    if count - len(targets) <= max(WIDEST, len(targets)):
+        return ""
+    return f"{len(targets)} of the {count} languages: {', '.join(targets)}"
 
 
 def by_language(results: ExperimentResults) -> Iterator[ReportTable]:
@@ -64,8 +76,8 @@ def by_language(results: ExperimentResults) -> Iterator[ReportTable]:
             rows.append(_yes_to_all(cells, targets))
         note = f"{capitalised(results.measure(task).name)} in percent. {settings_note(results, task)}"
         left_out = [language for language in languages if language not in targets]
-        if len(left_out) > max(WIDEST, len(targets)):
-            note += f" The mean is over {len(targets)} of the {len(languages)} languages: {', '.join(targets)}."
+        if over_few := _mean_over_few(results, task):
+            note += f" The mean is over {over_few}."
         elif left_out:
             note += f" The mean leaves out {', '.join(left_out)}."
         table = ReportTable(f"{task}-languages", f"{task}, by language", note, ["method", *languages, "mean"], rows)

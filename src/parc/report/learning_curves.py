@@ -57,11 +57,12 @@ def _figure(task: str, axis: str, curves: dict[str, pl.DataFrame], measure: str)
         _draw(axes, curve)
         count = curve["language"].n_unique()
         languages = "1 language" if count == 1 else f"{count} languages"
+        name = f"{task}: {name}"
         title = name.replace(", ", ",\n", 1) if len(name) > LONGEST_TITLE else name
         axes.set(title=title, xlabel=UNITS[axis], ylabel=f"{measure}, %, in {languages}")
     caption = (
-        f"{task}: {measure} against the number of {UNITS[axis]}, averaged over seeds. The bold line is the mean, and "
-        "each faint one is a language. The steps are evenly spaced, not to scale."
+        f"{task}: {measure} against the number of {UNITS[axis]}, averaged over any seeds. The bold line is the mean, "
+        "and each faint one is a language. The steps are evenly spaced, not to scale."
     )
     if len(curves) > len(shown):
         caption += f" These are the first {len(shown)} of {len(curves)} curves."

@@ -51,6 +51,9 @@ class Glosser:
         nearest = self._nearest_entries(sorted(word for word in unknown if len(word) >= SHORTEST_INFLECTED))
         return [_gloss(list(self._matches(text, nearest))) for text in tokenized]
 
+    def coverage(self, texts: Sequence[str]) -> float:
+        return sum(gloss.coverage for gloss in self(texts)) / len(texts)
+
     def _nearest_entries(self, words: list[str]) -> dict[str, tuple[str, float]]:
         nearest = {}
         for start in range(0, len(words) if self.entries else 0, BLOCK_WORDS):

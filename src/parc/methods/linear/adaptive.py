@@ -18,7 +18,7 @@ from parc.methods.base import HELD_OUT_ROWS, Method, Queries, State
 from parc.methods.checked_labels import positions_in
 from parc.methods.data import TrainingData, merged
 from parc.methods.linear import auto_multi_label, confidence, long_texts
-from parc.methods.linear.evidence import Weights, weigh
+from parc.methods.linear.evidence import COVERAGE_RAMP, Weights, weigh
 from parc.methods.linear.other import with_other
 from parc.methods.linear.reading import Reader, Reading, centred
 from parc.methods.linear.space import SpaceParams, encoders_of
@@ -30,6 +30,8 @@ if TYPE_CHECKING:
     from parc.methods.adaptation.checked import Correction
 
 ENOUGH_CHECKED = 30  # rows, from which their language no longer counts as unreadable
+ABOVE_CHANCE = 0.2  # of the way to certainty
+COVERAGE_SAMPLE = 200  # sentences of a bitext
 
 
 class AutoParams(SpaceParams, AdaptationParams):
@@ -87,13 +89,14 @@ class Adaptive(Method[AutoParams]):
         evidence = weigh(task, state, queries.rows, reading, readers.short, self.weights(state.arrays))
         logits = evidence.logits
         unreadable = evidence.unreadable
+        corrected = np.zeros(len(texts), bool)
         if prefixed(state.arrays, CORRECTION):
             corrected = _are_in_checked_languages(queries.rows, state.checked)
             logits = np.where(corrected[:, None], _correction(state)(reading.texts, logits), logits)
             logits = _with_held_out_logits(logits, queries.rows, state)
-            if unreadable is not None and len(state.checked) >= ENOUGH_CHECKED:
-                unreadable = unreadable & ~corrected
         probabilities = confidence.capped(task.probabilities(logits), evidence.ceiling)
+        if unreadable is not None and len(state.checked) >= ENOUGH_CHECKED:
+            unreadable = unreadable & ~(corrected & _are_above_chance(probabilities))
         shortened = long_texts.are_shortened(texts, is_long)
         scores = Scores(probabilities, shortened=shortened, unreadable=unreadable, gloss=evidence.glosses)
         return [scores.near(reading.neighbours) if reading.neighbours else scores]
@@ -104,9 +107,11 @@ class Adaptive(Method[AutoParams]):
         return Readers(task, arrays, opening, partial(engine.too_long, encoders_of(params.encoder)))
 
     def _fit_adapters(self, task: Task, state: State, data: TrainingData, read: Reader) -> Arrays:
+        from parc.methods.adaptation.glossing import Glosser
         from parc.methods.adaptation.lexicon import combined, lexicon_from_bitext, lexicon_from_dictionary
         from parc.methods.adaptation.translated import (
             Adapter,
+            check_bitext,
             english_examples,
             reliability_of_bitext,
             spelling_from_bitext,
@@ -121,16 +126,19 @@ class Adaptive(Method[AutoParams]):
         learnt = None
         from_bitext = None
         if data.bitext is not None:
+            check_bitext(data.bitext)
             learnt = lexicon_from_bitext(data.bitext)
             from_bitext = spelling_from_bitext(data.bitext, lambda texts: centred(task, read(texts).logits))
         arrays: Arrays = {}
         for language, dictionary in dictionaries.items():
             lexicon = lexicon_from_dictionary(dictionary)
-            if learnt is not None:
-                lexicon = combined(lexicon, learnt)
             reliability = 1.0
-            if data.bitext is not None and not dictionary:
-                reliability = reliability_of_bitext(data.bitext)
+            if data.bitext is not None and learnt is not None:
+                # A dictionary makes up for a small bitext only as far as it covers the language.
+                sample = data.bitext["text"].gather_every(1 + len(data.bitext) // COVERAGE_SAMPLE).to_list()
+                covered = np.interp(Glosser(lexicon).coverage(sample), COVERAGE_RAMP, [0, 1])
+                reliability = max(reliability_of_bitext(data.bitext), float(covered))
+                lexicon = combined(lexicon, learnt)
             adapter = Adapter.fit(lexicon, english, from_bitext, reliability)
             arrays |= with_prefix(adapter.arrays(), adapter_name(language))
         return arrays
@@ -164,6 +172,12 @@ def _with_held_out_logits(logits: np.ndarray, rows: pl.DataFrame, state: State) 
     places[held_out] = np.arange(len(held_out))
     found = places[positions_in(state.checked, rows)]
     return np.where(found[:, None] >= 0, state.arrays[f"{CORRECTION}held-out logits"][found], logits)
+
+
+def _are_above_chance(probabilities: np.ndarray) -> np.ndarray:
+    """Checked rows of another language, or too few, leave a row's probabilities nearly even."""
+    chance = 1 / probabilities.shape[1]
+    return probabilities.max(1) > chance + ABOVE_CHANCE * (1 - chance)
 
 
 def _are_in_checked_languages(rows: pl.DataFrame, checked: pl.DataFrame) -> np.ndarray:

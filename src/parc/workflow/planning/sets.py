@@ -128,7 +128,7 @@ class TaskSets:
         self._labelled_pools.add(source)
 
     def dictionary(self, language: str) -> UserFile:
-        from parc.datasets.lexicon import read_dictionary
+        from parc.datasets.dictionary_file import read_dictionary
 
         file = self.origins.find("dictionary", language)
         assert isinstance(file, UserFile)

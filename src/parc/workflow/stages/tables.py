@@ -21,6 +21,6 @@ def bitext_pairs(bitext: Bitext) -> pl.DataFrame:
 
 
 def dictionary_from(file: UserFile) -> dict[str, list[str]]:
-    from parc.datasets.lexicon import read_dictionary  # with the readers of all formats, which few jobs need
+    from parc.datasets.dictionary_file import read_dictionary  # with all formats' readers, which few jobs need
 
     return read_dictionary(file.path, file.encoding, file.sheet)
