@@ -93,14 +93,14 @@ def test_a_curve_of_pairs_runs_from_no_bitext_to_the_whole(tmp_path):
         auto({"bm": 55}, "both", pairs=1000),
     )
     assert curves(report_of(tmp_path, predictions), "t-pairs") == {
-        "auto, with a bitext": {"0": 35, "1,000": 55, "all": 65},
-        "auto, with a dictionary and a bitext": {"0": 45, "1,000": 55},
+        "t: auto, with a bitext": {"0": 35, "1,000": 55, "all": 65},
+        "t: auto, with a dictionary and a bitext": {"0": 45, "1,000": 55},
     }
 
 
 def test_a_curve_of_checked_rows_averages_the_seeds(tmp_path):
     predictions = together(auto({"yo": 40}), auto({"yo": 50}, shots=30, seed=0), auto({"yo": 60}, shots=30, seed=1))
-    assert curves(report_of(tmp_path, predictions), "t-shots") == {"auto": {"0": 40, "30": 55}}
+    assert curves(report_of(tmp_path, predictions), "t-shots") == {"t: auto": {"0": 40, "30": 55}}
 
 
 @pytest.mark.parametrize(
