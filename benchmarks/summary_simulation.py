@@ -32,18 +32,18 @@ class File:
     multi_label: bool = False
 
     @classmethod
-    def of(cls, truth: np.ndarray, guess: np.ndarray, confidence: np.ndarray, multi_label: bool = False) -> "File":
+    def of(cls, truth: np.ndarray, guess: np.ndarray, confidence: np.ndarray, multi_label: bool = False) -> File:
         rows = len(truth)
         return cls(1.0 * truth, 1.0 * guess, confidence, np.zeros(rows, int), np.arange(rows), multi_label)
 
     @classmethod
-    def joined(cls, files: Sequence["File"]) -> "File":
+    def joined(cls, files: Sequence[File]) -> File:
         """Each becomes a group."""
         truth, guess, confidence = (np.concatenate([getattr(one, name) for one in files]) for name in COLUMNS)
         whole = cls.of(truth, guess, confidence)
         return replace(whole, group=np.repeat(np.arange(len(files)), [len(one.text) for one in files]))
 
-    def at(self, rows: np.ndarray) -> "File":
+    def at(self, rows: np.ndarray) -> File:
         """These rows, each as a text of its own."""
         return File.of(self.truth[rows], self.guess[rows], self.confidence[rows], self.multi_label)
 
@@ -52,7 +52,7 @@ class File:
         return int(self.group.max()) + 1
 
     @cached_property
-    def whole(self) -> "File":
+    def whole(self) -> File:
         return replace(self, group=np.zeros_like(self.group))
 
     @cached_property

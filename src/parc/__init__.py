@@ -7,7 +7,7 @@ __all__ = ["Classifier"]
 
 
 def __getattr__(name: str) -> Any:
-    """Import on first use, so that the command and the workflow's jobs start quickly."""
+    """Not a `lazy` import, which would count among the code that every job of the workflow depends on."""
     if name in __all__:
         return getattr(import_module("parc.estimators.classifier"), name)
     raise AttributeError(f"module 'parc' has no attribute {name!r}")

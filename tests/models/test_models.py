@@ -151,7 +151,7 @@ def test_the_variable_length_kernel_is_given_the_right_boundaries(monkeypatch):
         *(x.to("meta", torch.bfloat16) for x in (q, k, v))
     )
     assert shaped.shape == q.shape  # torch's own kernel accepts the call
-    monkeypatch.setattr("torch.nn.attention.varlen.varlen_attn", kernel)
+    monkeypatch.setattr(attention, "varlen_attn", kernel)
     packed = attention.variable_length(*lengths, torch.device("cpu"))(q, k, v)
     torch.testing.assert_close(packed, attention.by_equal_length(*lengths)(q, k, v))
 

@@ -86,7 +86,7 @@ def test_a_folder_is_replaced_whole_or_not_at_all(tmp_path, bert, monkeypatch):
         raise OSError(28, "No space left on device")
 
     with monkeypatch.context() as patch, pytest.raises(OSError, match="No space"):
-        patch.setattr("safetensors.torch.save_file", full_disk)
+        patch.setattr("parc.training.export.save_file", full_disk)
         export_model(second, folder)
     assert resolve(str(folder)).identity == before
     export_model(second, folder)

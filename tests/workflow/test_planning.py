@@ -115,6 +115,8 @@ def test_models_that_end_alike_get_different_names():
         "from ..inner.used import *",
         "def late():\n    from ours.inner.used import name",
         "if True: import ours.inner.used",
+        "lazy import ours.inner.used",
+        "lazy from .used import name",
         "from ours.inner import other, \\\n    used",
     ],
 )

@@ -52,7 +52,7 @@ class ParallelStates:
     target: np.ndarray
     source: np.ndarray
 
-    def rows(self, chosen: np.ndarray) -> "ParallelStates":
+    def rows(self, chosen: np.ndarray) -> ParallelStates:
         return ParallelStates(self.target[chosen], self.source[chosen])
 
 

@@ -29,7 +29,7 @@ class Run:
     counts: np.ndarray  # [rows, 2 * classes]: each label's 2TP, and then its 2TP + FP + FN
 
     @classmethod
-    def of(cls, task: MultiLabel, rows: pl.DataFrame) -> "Run":
+    def of(cls, task: MultiLabel, rows: pl.DataFrame) -> Run:
         true = task.split(rows["label"]).astype(np.float32)
         predicted = task.split(rows["prediction"])
         return cls(rows["number"].to_numpy(), np.hstack([2 * true * predicted, true + predicted]))

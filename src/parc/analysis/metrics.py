@@ -7,6 +7,7 @@ import polars as pl
 from parc.tasks.base import Task
 from parc.tasks.classification import Classification
 from parc.tasks.multi_label import MultiLabel
+lazy from parc.analysis.f1 import mean_f1
 
 # The columns that say which cell a row belongs to. An axis that is not listed here follows them, before `id`.
 CELL = pl.Schema(
@@ -92,8 +93,6 @@ def metrics_with_intervals(predictions: pl.DataFrame, tasks: Mapping[str, Task])
     found = metrics(predictions, keys, tasks)
     if not multi_label_tasks(tasks):
         return found
-    from parc.analysis.f1 import mean_f1  # with scipy, which is slow to import
-
     each_task = [mean_f1(task, predictions.filter(task=name), keys) for name, task in multi_label_tasks(tasks).items()]
     intervals = pl.concat(each_task).select(*keys, *F1_INTERVALS)
     return _in_order(found.join(intervals, on=keys, how="left", nulls_equal=True, maintain_order="left"), keys)

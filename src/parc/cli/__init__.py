@@ -1,4 +1,4 @@
-"""The `parc` command. Each subcommand imports what it needs when it runs, so that --help is quick."""
+"""The `parc` command. Its imports are lazy, so that --help is quick."""
 
 import logging
 import os
@@ -11,6 +11,18 @@ from typer import Argument, Option
 
 from parc.cli.parsing import Command, Unparsed
 from parc.errors import exit_on_signals, reported
+lazy from parc.cli.caches import show_caches
+lazy from parc.cli.check_device import show_device_check
+lazy from parc.cli.classify import classify_file
+lazy from parc.cli.diagnose import DiagnoseRequest, diagnose_file
+lazy from parc.cli.estimate import show_estimate
+lazy from parc.cli.files import INPUT_OPTIONS, PoolFiles
+lazy from parc.cli.labelled_file import LabelledFile
+lazy from parc.cli.options import parse_options
+lazy from parc.cli.project import run_workflow, start
+lazy from parc.cli.review import ReviewRequest, review_file
+lazy from parc.cli.summary import SummaryRequest, summarise_file
+lazy from parc.formats.file import TableFile
 
 app = typer.Typer(
     help="Classify text in low-resource languages with no labelled data in those languages.",
@@ -37,11 +49,7 @@ Sheet = Annotated[Text, Option(metavar="S", help="One sheet; by default all that
 @app.command(cls=Unparsed)
 def classify(context: typer.Context) -> None:
     """Label every row of INPUT, from a labelled pool or from the labels' names alone."""
-    from parc.cli.options import parse_options
-
     options = parse_options(context.args, context.command_path)
-
-    from parc.cli.classify import classify_file  # only now, as --help needs none of it
 
     classify_file(options)
 
@@ -68,9 +76,6 @@ def review(
     sheet: Sheet = None,
 ) -> None:
     """Make a page or a workbook in which a speaker labels some rows. Their answers go into --checked."""
-    from parc.cli.labelled_file import LabelledFile
-    from parc.cli.review import Request, review_file
-
     file = LabelledFile(
         labelled,
         labels=labels or [],
@@ -82,7 +87,7 @@ def review(
         encoding=encoding,
         sheet=sheet,
     )
-    review_file(Request(file, output, rows, teach, seed, checked or []))
+    review_file(ReviewRequest(file, output, rows, teach, seed, checked or []))
 
 
 @app.command(cls=Command, no_args_is_help=True)
@@ -107,9 +112,6 @@ def summary(
     sheet: Sheet = None,
 ) -> None:
     """Each label's share, corrected with randomly checked rows; accuracy; and what is left to check."""
-    from parc.cli.labelled_file import LabelledFile
-    from parc.cli.summary import Request, summarise_file
-
     file = LabelledFile(
         labelled,
         labels=labels or [],
@@ -121,7 +123,7 @@ def summary(
         encoding=encoding,
         sheet=sheet,
     )
-    summarise_file(Request(file, output, checked or [], random, by or [], accuracy))
+    summarise_file(SummaryRequest(file, output, checked or [], random, by or [], accuracy))
 
 
 @app.command(cls=Command, no_args_is_help=True)
@@ -142,14 +144,11 @@ def diagnose(
     device: Annotated[str, Option(metavar="D", help="auto, cpu, cuda or mps.")] = "auto",
 ) -> None:
     """Will this work in my language? How well the encoders read it, and what would help."""
-    from parc.cli.diagnose import Request
-    from parc.cli.diagnose import diagnose as show
-    from parc.cli.files import INPUT_OPTIONS, PoolFiles
-    from parc.formats.file import TableFile
-
     file = TableFile(Path(input), text_column, encoding=encoding, sheet=sheet, options=INPUT_OPTIONS)
     pools = PoolFiles(pool or [], file, pool_text_column, pool_encoding, pool_sheet)
-    show(Request(file, pools, model or [], language, language_column, dictionary or [], mirror, device))
+    diagnose_file(
+        DiagnoseRequest(file, pools, model or [], language, language_column, dictionary or [], mirror, device)
+    )
 
 
 @app.command()
@@ -159,24 +158,18 @@ def check_device(
     timing: Annotated[bool, Option(help="Also time scoring and fine-tuning, beside transformers.")] = True,
 ) -> None:
     """Does my GPU give the CPU's answers, and how quickly? It takes a few minutes, and needs no network."""
-    from parc.cli.check_device import check_device as check
-
-    check(device, precision, timing)
+    show_device_check(device, precision, timing)
 
 
 @app.command()
 def init(folder: Annotated[Path, Argument(help="It is made if it does not exist.")] = Path()) -> None:
     """Start a project: write a config.yaml, its schema and the cluster profiles."""
-    from parc.cli.project import start
-
     start(folder)
 
 
 @app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
 def run(context: typer.Context) -> None:
     """Run the workflow in this folder. All arguments go to Snakemake; targets come first."""
-    from parc.cli.project import run_workflow
-
     run_workflow(context.args)
 
 
@@ -189,8 +182,6 @@ def estimate(
     _: Annotated[bool, Option("--config", help="May stand before the settings, as it does for run.")] = False,
 ) -> None:
     """Before a run: how many prompts are not yet cached, and about how long they take on this machine."""
-    from parc.cli.estimate import show_estimate
-
     show_estimate(configfile, settings or [])
 
 
@@ -200,8 +191,6 @@ def cache(
     older_than: Annotated[float, Option(min=0, metavar="DAYS", help="Prune only what was last used so long ago.")] = 0,
 ) -> None:
     """The size of your cache, and of the workflow's in this folder."""
-    from parc.cli.caches import show_caches
-
     show_caches(prune, older_than)
 
 

@@ -14,7 +14,7 @@ from parc.models.driver import has_gpu_driver
 from parc.models.hardware import Hardware, detect, memory_explained
 
 
-def check_device(device: str, precision: str, timing: bool) -> None:
+def show_device_check(device: str, precision: str, timing: bool) -> None:
     hardware = detect(precision, device)
     if device == "auto" and hardware.kind == "cpu" and has_gpu_driver():
         hardware = detect(precision, "cuda")  # which says why the GPU cannot be used

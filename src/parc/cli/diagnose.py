@@ -47,7 +47,7 @@ class Closeness:
 
 
 @dataclass(frozen=True)
-class Request:
+class DiagnoseRequest:
     file: TableFile
     pools: PoolFiles
     models: list[str]
@@ -58,7 +58,7 @@ class Request:
     device: str
 
 
-def diagnose(request: Request) -> None:
+def diagnose_file(request: DiagnoseRequest) -> None:
     groups = _groups(request)
     with request.pools.opened() as readers:
         pool = drawn(readers, POOL_ROWS)
@@ -76,7 +76,7 @@ def diagnose(request: Request) -> None:
     console.print("", advice_on(found[0]), sep="\n", soft_wrap=True)
 
 
-def _groups(request: Request) -> list[LanguageGroup]:
+def _groups(request: DiagnoseRequest) -> list[LanguageGroup]:
     check_one_language_option(request.language, request.language_column)
     with readable(request.file) as copy:
         reader = RowReader.open(copy)
@@ -99,7 +99,9 @@ def _show_languages(console: Console, found: list[Finding]) -> None:
     console.print("", *(f"{one.group.name}: {advice_on(one)}" for one in found), sep="\n", soft_wrap=True)
 
 
-def _show_models(console: Console, request: Request, finding: Finding, pool_texts: list[str], engine: Engine) -> None:
+def _show_models(
+    console: Console, request: DiagnoseRequest, finding: Finding, pool_texts: list[str], engine: Engine
+) -> None:
     texts = finding.group.texts
     names = list(dict.fromkeys([*MODELS, *request.models]))
     for name in set(names) - set(JOINED):  # only their tokenizers are downloaded

@@ -38,7 +38,7 @@ class Input:
     sample: list[str] = field(default_factory=list)
 
     @classmethod
-    def checked(cls, given: InputTable, options: Options, pending: Pending) -> "Input":
+    def checked(cls, given: InputTable, options: Options, pending: Pending) -> Input:
         reader = _reader(given.table, options, pending)
         source = cls(given.source, reader, pending.scheme.classes, given.language_column or pending.language)
         gold = 0

@@ -20,7 +20,7 @@ class LanguageColumn:
     codes: dict[str, str | None]  # of each value in the column; None for one that names no language that we know
 
     @classmethod
-    def of(cls, table: Table, name: str) -> "LanguageColumn":
+    def of(cls, table: Table, name: str) -> LanguageColumn:
         position = table.require(name, "language_column")
         values: dict[str, None] = {}
         for chunk in table.chunks():

@@ -12,6 +12,7 @@ from typer.main import get_command
 from parc.cli.parsing import Command, check_one_language_option
 from parc.cli.settings import Setting, as_option, settings_for_help, spread_mappings
 from parc.errors import ParcError
+lazy from parc.cli.declared import settings_for
 
 Text = str | None
 Texts = list[str] | None
@@ -159,8 +160,6 @@ def _settings(arguments: list[str]) -> list[Setting]:
     asks_for_help = "--help" in arguments or not arguments
     if asks_for_help and own_method is None:
         return settings_for_help()
-    from parc.cli.declared import settings_for  # which imports the methods
-
     return settings_for(own_method, taken=["help", "o", *(one.name for one in fields(Options))])
 
 

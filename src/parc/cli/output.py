@@ -19,6 +19,8 @@ from parc.formats.stacking import Stack
 from parc.formats.table import Chunk, Record, Table
 from parc.formats.writing import WRITABLE, Column, write_rows
 from parc.text import name_key
+lazy from parc.formats.workbook_copy import check_copyable, copy_workbook
+lazy from parc.formats.workbook_new import check_fits_workbook
 
 log = logging.getLogger(__name__)
 
@@ -90,9 +92,6 @@ class Output:
         """A workbook has limits, which should not show only after the work."""
         if self.format != "xlsx":
             return
-        from parc.formats.workbook_copy import check_copyable  # their libraries are slow to import
-        from parc.formats.workbook_new import check_fits_workbook
-
         counts = [one.rows for one in inputs]
         width = max(len(table.header) for table in self.tables) + 2
         longest = max(one.longest for one in inputs)
@@ -106,8 +105,6 @@ class Output:
         """There are `chunks` for each input. Each has that input's columns, and then ours."""
         added = [Column(self.name_for(name), kind) for name, kind in ours.items()]
         if self.is_workbook_copy:
-            from parc.formats.workbook_copy import copy_workbook
-
             rows = [_last_columns(its_chunks, len(added)) for its_chunks in chunks]
             copy_workbook(path, self.tables, [column.name for column in added], rows, self._suffix == ".xlsm")
             return

@@ -12,6 +12,8 @@ from parc.review.answers import PAGE_SUFFIXES, RANDOM
 from parc.review.drawing import Plan, draw
 from parc.review.labelled import Labelled
 from parc.review.questions import Questions
+lazy from parc.review.page import write_page
+lazy from parc.review.workbook import write_workbook
 
 WORKBOOK_SUFFIX = ".xlsx"
 
@@ -19,7 +21,7 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Request:
+class ReviewRequest:
     file: LabelledFile
     output: str
     rows: int
@@ -40,23 +42,19 @@ class Request:
         return Path(self.output).suffix.lower() == WORKBOOK_SUFFIX
 
 
-def review_file(request: Request) -> None:
+def review_file(request: ReviewRequest) -> None:
     check_destination(request.output, request.file.files_read | {"answers": list(request.checked)})
     quoted = [request.file.path, *request.file.labels]
     with request.file.opened() as labelled, destination(request.output, quoted) as path:
         questions = _questions(labelled, request)
         if request.is_workbook:
-            from parc.review.workbook import write_workbook
-
             write_workbook(path, questions)
         else:
-            from parc.review.page import write_page
-
             write_page(path, questions, Path(request.output).stem)
     _report(questions, labelled, request)
 
 
-def _questions(labelled: Labelled, request: Request) -> Questions:
+def _questions(labelled: Labelled, request: ReviewRequest) -> Questions:
     teach = request.teach
     if teach is None:
         teach = 0 if labelled.pair else request.rows // 2  # nothing is learnt from checked pairs
@@ -71,7 +69,7 @@ def _questions(labelled: Labelled, request: Request) -> Questions:
     return Questions(rows, labelled.codebook, labelled.identity, labelled.pair)
 
 
-def _report(questions: Questions, labelled: Labelled, request: Request) -> None:
+def _report(questions: Questions, labelled: Labelled, request: ReviewRequest) -> None:
     codebook = labelled.codebook
     if not codebook.is_named:
         log.warning(

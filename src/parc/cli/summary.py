@@ -28,7 +28,7 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Request:
+class SummaryRequest:
     file: LabelledFile
     output: str
     checked: Sequence[str]
@@ -52,7 +52,7 @@ class Request:
         return Path(self.output).suffix.lower()
 
 
-def summarise_file(request: Request) -> None:
+def summarise_file(request: SummaryRequest) -> None:
     if request.random and not request.checked:
         log.warning("There is no --checked, so --random is not used.")
     check_destination(request.output, request.file.files_read | {"answers": list(request.checked)})

@@ -23,7 +23,7 @@ class LabelColumns:
     positions: dict[str, int]  # by label
 
     @classmethod
-    def find(cls, table: Table, classes: Sequence[str], taken: Collection[int | None]) -> "LabelColumns | None":
+    def find(cls, table: Table, classes: Sequence[str], taken: Collection[int | None]) -> LabelColumns | None:
         """None if it has no such columns. Those that are `taken` hold something else, such as the text."""
         found = {label: table.find(label) for label in classes}
         columns = cls(table.file.name, {label: at for label, at in found.items() if at is not None and at not in taken})

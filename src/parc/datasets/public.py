@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 import polars as pl
+lazy import requests
 
 from parc.datasets.catalog import SOURCES, PublicSet, matches_checksum
 from parc.datasets.label_sets import SEPARATOR
@@ -32,8 +33,6 @@ ALTERNATIVES = re.compile("[/;]")
 
 def fetch(name: str, checksum: str, sources: Mapping[str, str] = SOURCES) -> Path:
     """A file from its pinned commit. A stored copy that fails its checksum is downloaded again."""
-    import requests
-
     target = user_cache() / "data" / name
     if target.exists() and matches_checksum(target.read_bytes(), checksum):
         return target

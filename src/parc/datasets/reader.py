@@ -64,11 +64,11 @@ class RowReader:
     sets: LabelSets | None = None  # None where a row has one label
 
     @classmethod
-    def open(cls, file: TableFile, pair: bool | None = None, labelled: bool = False) -> "RowReader":
+    def open(cls, file: TableFile, pair: bool | None = None, labelled: bool = False) -> RowReader:
         return cls.of(open_table(file), pair, labelled)
 
     @classmethod
-    def of(cls, table: Table, pair: bool | None = None, labelled: bool = False) -> "RowReader":
+    def of(cls, table: Table, pair: bool | None = None, labelled: bool = False) -> RowReader:
         """`pair=None` takes a second text if there is one. A column that the user named has to exist."""
 
         def locate(name: str, given: str | None, needed: bool | None) -> int | None:
@@ -87,7 +87,7 @@ class RowReader:
 
     def multi_label(
         self, classes: Sequence[str] | None, other: str | None = None, skip_empty: bool = False
-    ) -> "RowReader":
+    ) -> RowReader:
         """For any number of labels a row: in the label column, or else in a 0/1 column for each of `classes`.
 
         `other` and `skip_empty` are as in `with_label_sets`.

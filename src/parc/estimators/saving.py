@@ -36,7 +36,7 @@ DEFAULTS: dict[str, Any] = {"kind": "classification", "other": None, "language":
 def is_saved_classifier(folder: Path) -> bool:
     try:
         manifest = read_json(current_file(folder, MANIFEST))
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return False
     if not (isinstance(manifest, dict) and type(manifest.get("format")) is int):
         return False
@@ -184,7 +184,7 @@ def _read_manifest(folder: Path) -> dict[str, Any]:
 def _as_damage(folder: Path) -> Iterator[None]:
     try:
         yield
-    except (ValueError, KeyError, TypeError, FileNotFoundError):
+    except ValueError, KeyError, TypeError, FileNotFoundError:
         raise ParcError(f"The classifier in {folder} is damaged or incomplete. Fit and save it again.") from None
 
 

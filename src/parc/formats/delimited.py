@@ -27,7 +27,7 @@ class Split:
     rows: list[Record]
 
     @classmethod
-    def of(cls, lines: Iterable[str], separator: str) -> "Split":
+    def of(cls, lines: Iterable[str], separator: str) -> Split:
         reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
         rows: list[Record] = []
         line = 1

@@ -43,7 +43,7 @@ def _has_an_object_a_line(file: TableFile) -> bool:
         return True
     try:
         return not _holds_columns(json.loads(first))
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return True
 
 
@@ -53,7 +53,7 @@ def _lines(file: TableFile) -> Objects:
             continue
         try:
             row = _parse(line)
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             row = None
         if not isinstance(row, dict):
             raise ParcError(f'{file.name}, line {number}: not a JSON object. Write one {{"text": ...}} a line.')

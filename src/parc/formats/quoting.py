@@ -51,7 +51,7 @@ class Span:
     lines: int = 0  # that are not empty
     rows: int = 0  # that would be whole rows, were the marks text
 
-    def __add__(self, other: "Span") -> "Span":
+    def __add__(self, other: Span) -> Span:
         return Span(self.lines + other.lines, self.rows + other.rows)
 
     @property

@@ -13,6 +13,7 @@ from parc.formats.json_rows import open_json
 from parc.formats.parquet import open_parquet
 from parc.formats.signatures import SAVE_AS, check_is_text
 from parc.formats.table import Chunk, FileVersion, Table, in_chunks
+lazy from parc.formats.workbook import open_sheets
 
 FORMATS = {
     ".csv": "csv",
@@ -56,12 +57,7 @@ def open_tables(
     kind = FORMATS.get(file.path.suffix.lower())
     version = FileVersion.of(file.path)
     with version.unchanged():
-        if kind == "xlsx":
-            from parc.formats.workbook import open_sheets  # openpyxl is slow to import
-
-            tables = open_sheets(file, sheets, all_sheets)
-        else:
-            tables = [_open(file, kind, two_fields_a_line)]
+        tables = open_sheets(file, sheets, all_sheets) if kind == "xlsx" else [_open(file, kind, two_fields_a_line)]
     if sheets and kind != "xlsx":
         log.warning("%s is not a workbook, so %s is not used.", file.name, file.options["sheet"])
     if file.encoding is not None and kind in ("xlsx", "parquet"):

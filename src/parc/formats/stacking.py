@@ -20,7 +20,7 @@ class Stack:
     positions: list[list[int | None]]  # for each table, where it has each of the columns
 
     @classmethod
-    def of(cls, tables: Sequence[dict[int, Column]]) -> "Stack":
+    def of(cls, tables: Sequence[dict[int, Column]]) -> Stack:
         """Each table's columns are given by their positions in it. Any others are left out."""
         keyed = [_keys(columns) for columns in tables]
         same: dict[Key, list[Column]] = {}

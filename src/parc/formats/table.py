@@ -53,7 +53,7 @@ class FileVersion:
     identity: tuple[int, int, int]
 
     @classmethod
-    def of(cls, path: Path) -> "FileVersion":
+    def of(cls, path: Path) -> FileVersion:
         facts = path.stat()
         return cls(path, (facts.st_ino, facts.st_size, facts.st_mtime_ns))
 

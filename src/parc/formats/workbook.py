@@ -45,13 +45,13 @@ class Workbook:
     def with_formulas(self) -> Any:
         return openpyxl.load_workbook(self.file.path, read_only=True, data_only=False, keep_links=False)
 
-    def visible_sheets(self) -> list["SheetReader"]:
+    def visible_sheets(self) -> list[SheetReader]:
         sheets = [sheet for sheet in self.with_values.worksheets if sheet.sheet_state == "visible"]
         if not sheets:
             raise ParcError(f"{self.file.name} has no visible sheet. Unhide the one with the texts.")
         return [SheetReader(self.file, self, sheet) for sheet in sheets]
 
-    def sheet_named(self, title: str) -> "SheetReader":
+    def sheet_named(self, title: str) -> SheetReader:
         for sheet in self.with_values.worksheets:
             if name_key(sheet.title) == name_key(title):
                 return SheetReader(self.file, self, sheet)
@@ -72,7 +72,7 @@ def open_sheets(file: TableFile, titles: Sequence[str], all_sheets: bool) -> lis
         return [_table(reader) for reader in readers]
 
 
-def _with_text_column(file: TableFile, readers: list["SheetReader"], all_sheets: bool) -> list["SheetReader"]:
+def _with_text_column(file: TableFile, readers: list[SheetReader], all_sheets: bool) -> list[SheetReader]:
     found = [reader for reader in readers if reader.header]
     if not found:
         naming = [reader for reader in readers if any(names(cells, file.text_column) for _, cells in reader.top)]
@@ -87,11 +87,11 @@ def _with_text_column(file: TableFile, readers: list["SheetReader"], all_sheets:
     return found
 
 
-def _titles(readers: list["SheetReader"]) -> str:
+def _titles(readers: list[SheetReader]) -> str:
     return ", ".join(reader.sheet.title for reader in readers)
 
 
-def _table(reader: "SheetReader") -> Table:
+def _table(reader: SheetReader) -> Table:
     file = reader.file
     if reader.header is None:
         raise no_header(file, reader.top)
@@ -126,7 +126,7 @@ class SheetReader:
     def header(self) -> Record | None:
         return find_header(self.top, self.file.text_column)
 
-    def named_in_messages(self) -> "SheetReader":
+    def named_in_messages(self) -> SheetReader:
         return replace(self, file=replace(self.file, shown_as=f"{self.file.name} (sheet {self.sheet.title})"))
 
     def values(self) -> Iterator[Record]:

@@ -33,7 +33,7 @@ def is_prose(formula: str) -> bool:
     """Some libraries store any text that starts with "=" as a formula."""
     try:
         tokens = Tokenizer(formula).items
-    except (TokenizerError, IndexError):
+    except TokenizerError, IndexError:
         return True
     kinds = [token.type for token in tokens]
     return any(kinds[at : at + 3] == [Token.OPERAND, Token.WSPACE, Token.OPERAND] for at in range(len(kinds)))

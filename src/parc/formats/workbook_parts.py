@@ -50,7 +50,7 @@ def readable(file: TableFile) -> Iterator[None]:
     warnings.filterwarnings("ignore", module="openpyxl")  # of features that it would lose, were it to save
     try:
         yield
-    except (ParcError, PermissionError):
+    except ParcError, PermissionError:
         raise
     except Exception as error:  # damage shows as an error of the zip, XML or openpyxl code, with no base class
         raise ParcError(

@@ -16,6 +16,7 @@ import pyarrow.parquet as pq
 from parc.errors import ParcError
 from parc.formats.table import Chunk, Table, as_text
 from parc.text import FORMULA
+lazy from parc.formats.workbook_new import write_workbook
 
 WRITABLE = ("csv", "tsv", "jsonl", "parquet", "xlsx")
 LOOKS_LIKE_FORMULA = re.compile(rf"(?![-+]?\d*\.?\d+\Z){FORMULA}")  # a signed number is harmless
@@ -58,8 +59,6 @@ def write_rows(path: Path, kind: str, columns: Sequence[Column], chunks: Iterabl
     elif kind == "parquet":
         _parquet(path, columns, chunks, sources[0].schema if len(sources) == 1 else None)
     else:
-        from parc.formats.workbook_new import write_workbook
-
         write_workbook(path, [column.name for column in columns], chunks)
 
 
@@ -129,7 +128,8 @@ def _parquet(path: Path, columns: Sequence[Column], chunks: Iterable[Chunk], ori
         schema = schema.with_metadata({"pandas": original.metadata[b"pandas"]})
     with pq.ParquetWriter(path, schema) as writer:
         for chunk in chunks:
-            writer.write_batch(pa.record_batch(list(map(array, chunk.columns, schema.types)), schema=schema))
+            arrays = list(map(array, chunk.columns, schema.types, strict=True))
+            writer.write_batch(pa.record_batch(arrays, schema=schema))
 
 
 def _distinct(columns: Sequence[Column]) -> list[str]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, ClassVar, Generic, Literal, TypeVar
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 import polars as pl
@@ -14,9 +14,6 @@ from parc.models.engine import Engine
 from parc.retrieval.search import Neighbours
 from parc.storage.arrays import Arrays
 from parc.tasks.base import Scores, Task
-
-P = TypeVar("P", bound=params.Params)
-T = TypeVar("T")
 
 CHECKED = "checked rows"  # the array of a state that counts them
 HELD_OUT_ROWS = "held-out rows"  # and the positions among them of those that `predict` answers as if it had not seen
@@ -34,7 +31,7 @@ class Needs:
     encoders: tuple[str, ...] = ()  # that the method itself embeds with
     masked_lm: str | None = None  # that it prompts
     finetuned: str | None = None  # the model that it trains
-    starts_from: "Step | None" = None  # whose arrays are added to its state; methods that share one fit it once
+    starts_from: Step | None = None  # whose arrays are added to its state; methods that share one fit it once
 
     @property
     def models(self) -> list[str]:
@@ -57,7 +54,7 @@ class State:
     arrays: Arrays = field(default_factory=dict)
     _kept: dict[str, Any] = field(default_factory=dict, init=False, repr=False, compare=False)
 
-    def once(self, name: str, make: Callable[[], T]) -> T:
+    def once[T](self, name: str, make: Callable[[], T]) -> T:
         """For what is worked out from the state, and serves all blocks of queries."""
         if name not in self._kept:
             self._kept[name] = make()
@@ -98,7 +95,7 @@ class Queries:
         assert self.neighbours is not None, "the method's needs name no retriever"
         return self.neighbours
 
-    def between(self, start: int, stop: int) -> "Queries":
+    def between(self, start: int, stop: int) -> Queries:
         neighbours = None
         if self.neighbours is not None:
             neighbours = Neighbours(self.neighbours.rows[start:stop], self.neighbours.similarities[start:stop])
@@ -106,7 +103,7 @@ class Queries:
         return Queries(self.rows[start:stop], neighbours, leaked, self.name)
 
 
-class Method(Generic[P]):
+class Method[P: params.Params]:
     """Call these through `parc.methods.core`, which checks the data, guards against leaks and retrieves."""
 
     Params: ClassVar[type[params.Params]] = params.Params

@@ -21,6 +21,7 @@ class Majority(Method[Params]):
     def predict(
         self, task: Task, state: State, queries: Queries, sweep: Sequence[Params], engine: Engine
     ) -> list[Scores]:
+        counts: np.ndarray
         if isinstance(task, MultiLabel):
             counts = state.targets(task).sum(0, dtype=np.float64)
         else:

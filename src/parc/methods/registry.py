@@ -126,7 +126,7 @@ def _find_spec(module: str) -> ModuleSpec | None:
     top, *parts = module.split(".")
     try:
         spec = importlib.util.find_spec(top)
-    except (ImportError, ValueError):
+    except ImportError, ValueError:
         return None
     for part in parts:
         if spec is None or spec.submodule_search_locations is None:

@@ -47,7 +47,7 @@ def _nvidia_gpus() -> list[tuple[tuple[int, ...], tuple[int, ...]]]:
         reply = subprocess.run(command, capture_output=True, text=True, check=True, timeout=10)
         rows = [line.split(",") for line in reply.stdout.splitlines()]
         return [(_version(driver), _version(capability)) for driver, capability in rows]
-    except (OSError, subprocess.SubprocessError, ValueError):
+    except OSError, subprocess.SubprocessError, ValueError:
         return []
 
 

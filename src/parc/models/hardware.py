@@ -14,6 +14,7 @@ from functools import cache
 from pathlib import Path
 
 from filelock import FileLock, Timeout
+lazy import torch
 
 from parc.errors import ParcError
 from parc.models.driver import driver_suits_torch, has_gpu_driver
@@ -39,8 +40,6 @@ class Hardware:
     def device(self) -> str:
         if self.kind != "cuda":
             return self.kind
-        import torch
-
         return f"cuda:{claim_gpu(torch.cuda.device_count(), self.skipped)}"
 
     @property
@@ -50,8 +49,6 @@ class Hardware:
     @property
     def name(self) -> str:
         if self.kind == "cuda":
-            import torch
-
             first = min(set(range(torch.cuda.device_count())) - set(self.skipped))
             return torch.cuda.get_device_name(first)
         return _cpu_fact("model name") or platform.machine()
@@ -120,8 +117,6 @@ def memory_explained(model: str, remedy: str = "Choose a smaller model") -> Iter
 def _best() -> Hardware:
     if sys.platform == "linux" and not has_gpu_driver():
         return _cpu()
-    import torch
-
     if torch.cuda.is_available():
         try:
             return _cuda()
@@ -137,16 +132,12 @@ def _cpu() -> Hardware:
 
 
 def _mps() -> Hardware:
-    import torch
-
     if not torch.backends.mps.is_available():
         raise ParcError("The device mps needs a Mac with Apple silicon, and torch finds none. Use auto or cpu.")
     return Hardware("mps", "fp32")
 
 
 def _cuda() -> Hardware:
-    import torch
-
     if not torch.cuda.is_available():
         if torch.backends.cuda.is_built():
             raise ParcError(

@@ -15,8 +15,8 @@ NUMERICS = 1  # of the forward path, and so of everything
 TRAINING_NUMERICS = 1
 
 RECORDED = {
-    "forward": "8b369ebf5c2ffbc4",
-    "training": "373b71ad0ca76170",
+    "forward": "ef94550ace1aa002",
+    "training": "8c7f631da4608b9f",
 }
 
 SOURCES = {

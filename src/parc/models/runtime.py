@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -23,11 +23,9 @@ from parc.storage.arrays import Arrays, VectorBatches, json_in
 from parc.storage.cache import Cache, Compute
 from parc.storage.checkpoint_store import CheckpointStore
 from parc.storage.files import canonical, digest
-
-if TYPE_CHECKING:
-    from parc.models.backends.library import LibraryEncoder
-    from parc.models.backends.masked import MaskedLM
-    from parc.models.backends.sentence import SentenceEncoder
+lazy from parc.models.backends.library import LibraryEncoder
+lazy from parc.models.backends.masked import MaskedLM
+lazy from parc.models.backends.sentence import SentenceEncoder, load_encoder
 
 
 class Runtime:
@@ -84,23 +82,19 @@ class Runtime:
         """A model's weights in a form that computes, loaded once. A dry run gives a stub instead."""
         return self.once("network", (kind, name, self.hardware), lambda: load(self.model(name)))
 
-    def encoder(self, name: str, for_layers: bool = False) -> "SentenceEncoder | LibraryEncoder":
+    def encoder(self, name: str, for_layers: bool = False) -> SentenceEncoder | LibraryEncoder:
         """The library shows no layers, so `for_layers` leaves aside the settings that only it would follow."""
         pooling = self.pooling(name)
         if needs_library(pooling) and not for_layers:
             pooling = None
 
-        def load(model: Model) -> "SentenceEncoder | LibraryEncoder":
-            from parc.models.backends.sentence import load_encoder
-
+        def load(model: Model) -> SentenceEncoder | LibraryEncoder:
             return load_encoder(model, self.hardware, lambda: self.tokenizer(name), pooling)
 
         return self.network(("encoder", pooling), name, load)
 
-    def masked(self, name: str) -> "MaskedLM":
-        def load(model: Model) -> "MaskedLM":
-            from parc.models.backends.masked import MaskedLM
-
+    def masked(self, name: str) -> MaskedLM:
+        def load(model: Model) -> MaskedLM:
             return MaskedLM(model, self.hardware)
 
         return self.network("masked", name, load)

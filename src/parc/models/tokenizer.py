@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 import tokenizers
+lazy from transformers import AutoTokenizer
 
 from parc.errors import ParcError
 from parc.models.beginnings import beginnings, in_groups
@@ -145,8 +146,6 @@ def _backend(model: Model) -> tokenizers.Tokenizer:
     try:
         if (model.folder / "tokenizer.json").exists():
             return tokenizers.Tokenizer.from_file(str(model.folder / "tokenizer.json"))
-        from transformers import AutoTokenizer
-
         backend = AutoTokenizer.from_pretrained(model.folder, trust_remote_code=False).backend_tokenizer
     except ParcError:
         raise

@@ -1,15 +1,11 @@
 """What has been worked out about pool rows, which every test set and every block of queries retrieves again."""
 
 from collections.abc import Callable, Hashable, Sequence
-from typing import Generic, TypeVar
 
 MOST = 100_000  # values, after which it starts afresh
 
-K = TypeVar("K", bound=Hashable)
-V = TypeVar("V")
 
-
-class Remembered(Generic[K, V]):
+class Remembered[K: Hashable, V]:
     def __init__(self) -> None:
         self._values: dict[K, V] = {}
 

@@ -75,7 +75,7 @@ class HeatGrid:
     columns: Sequence[str]
 
     @classmethod
-    def of(cls, cells: pl.DataFrame, down: str, across: str, value: str) -> "HeatGrid":
+    def of(cls, cells: pl.DataFrame, down: str, across: str, value: str) -> HeatGrid:
         rows = cells[down].unique(maintain_order=True).to_list()
         columns = cells[across].unique(maintain_order=True).to_list()
         values = {(row, column): number for row, column, number in cells[down, across, value].rows()}

@@ -22,11 +22,11 @@ class Number:
     digits: int = 1
 
     @classmethod
-    def percent(cls, share: float | None, published: float | None = None) -> "Number":
+    def percent(cls, share: float | None, published: float | None = None) -> Number:
         return cls(_percent(share), _percent(published))
 
     @classmethod
-    def p(cls, value: float) -> "Number":
+    def p(cls, value: float) -> Number:
         return cls(value, digits=P_DIGITS)
 
     def show(self, value: float | None) -> str:
@@ -60,7 +60,7 @@ class ReportTable:
     def is_numeric(self, column: int) -> bool:
         return not any(isinstance(row[column], str) for row in self.rows)
 
-    def transposed(self, corner: str) -> "ReportTable":
+    def transposed(self, corner: str) -> ReportTable:
         header, *rows = zip(self.header, *self.rows, strict=True)
         return ReportTable(self.name, self.title, self.note, [corner, *map(str, header[1:])], rows)
 

@@ -6,14 +6,11 @@ a similarity depends on its two vectors alone, and not on shard sizes or threads
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from parc.models.hardware import cpu_has_bf16
-
-if TYPE_CHECKING:
-    from parc.retrieval.prefilter import Prefilter
+lazy from parc.retrieval.prefilter import Prefilter
 
 QUERY_BLOCK = 1024
 POOL_BLOCK = 8192
@@ -61,9 +58,7 @@ def top_k(queries: np.ndarray, pool: Iterable[np.ndarray], k: int) -> Neighbours
     return Neighbours(rows, _similarities(best))
 
 
-def _prefilters(queries: np.ndarray, groups: list[slice]) -> list["Prefilter"]:
-    from parc.retrieval.prefilter import Prefilter
-
+def _prefilters(queries: np.ndarray, groups: list[slice]) -> list[Prefilter]:
     return [Prefilter(queries[these]) for these in groups]
 
 

@@ -225,5 +225,5 @@ def _time_of(cell: str | None) -> datetime | None:
     try:
         time = datetime.fromisoformat(cell or "")
         return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         return None

@@ -44,7 +44,7 @@ class ColumnReader:
     quick: Callable[[Sequence[int]], Frames] | None = None
 
     @classmethod
-    def open(cls, file: TableFile) -> "ColumnReader":
+    def open(cls, file: TableFile) -> ColumnReader:
         kind = FORMATS.get(file.path.suffix.lower())
         found = None
         if kind in ("csv", "tsv", "jsonl") and file.path.is_file() and file.encoding is None and file.sheet is None:
@@ -68,7 +68,7 @@ class ColumnReader:
                         done += len(frame)
                         yield frame
                 return
-            except (Irregular, pa.ArrowException, OSError, msgspec.DecodeError, UnicodeError, RecursionError):
+            except Irregular, pa.ArrowException, OSError, msgspec.DecodeError, UnicodeError, RecursionError:
                 pass
         for frame in _in_batches(_filled(_frame_of(chunk, positions)) for chunk in self.table.chunks()):
             yield frame[done:]
@@ -137,7 +137,7 @@ def _delimited(file: TableFile) -> ColumnReader | None:
     for separator in ",\t;":
         try:
             header = next(csv.reader([start.decode("utf-8-sig")], delimiter=separator, strict=True), [])
-        except (UnicodeError, csv.Error):
+        except UnicodeError, csv.Error:
             continue
         is_ours = names(header, file.text_column) and any(name.endswith("prediction") for name in header)
         if not is_ours or any(name != name.strip() for name in header):
@@ -202,7 +202,7 @@ def _json_lines(file: TableFile) -> ColumnReader | None:
         try:
             rows = (msgspec.json.decode(line, type=dict[str, msgspec.Raw]) for line in lines)
             headers = [tuple(row) for row in rows]
-        except (msgspec.DecodeError, UnicodeError, RecursionError):
+        except msgspec.DecodeError, UnicodeError, RecursionError:
             return None
     if len(headers) < SURVEYED_LINES or len(set(headers)) > 1:
         return None

@@ -29,7 +29,7 @@ class Styles:
     answer: Any
 
     @classmethod
-    def of(cls, book: Any) -> "Styles":
+    def of(cls, book: Any) -> Styles:
         text = {"num_format": "@", "valign": "top", "text_wrap": True, "bottom": 1, "bottom_color": "#C9D0DA"}
         shown = text | {"num_format": "General"}  # old versions of Excel show a long cell in the text format as ###
         return cls(

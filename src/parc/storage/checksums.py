@@ -46,7 +46,7 @@ def is_damaged(path: Path, thorough: bool = True) -> bool:
     try:
         recorded = record.read_bytes().decode(errors="replace")
         return bool(damaged_files({path: recorded}, record, thorough))
-    except (FileNotFoundError, NotADirectoryError):
+    except FileNotFoundError, NotADirectoryError:
         return False
 
 

@@ -43,7 +43,7 @@ def read_record(cache: Path | None, output: Path) -> LabelRecord | None:
         if stored.pop("format") != FORMAT:
             return None
         return LabelRecord(**stored)
-    except (OSError, ValueError, KeyError, TypeError, AttributeError):
+    except OSError, ValueError, KeyError, TypeError, AttributeError:
         return None
 
 

@@ -52,6 +52,6 @@ def _read(part: Path, column: str) -> pa.Array | None:
             if len(values) != file.metadata.num_rows or values.null_count:  # checksums cover only the pages
                 raise ValueError(part)
             return values
-    except (OSError, KeyError, ValueError, pa.ArrowException):
+    except OSError, KeyError, ValueError, pa.ArrowException:
         remove_damaged(part)
         return None

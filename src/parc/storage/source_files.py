@@ -8,7 +8,7 @@ from pathlib import Path
 
 # Parsing only these takes a tenth of the time of parsing whole files.
 IMPORT = re.compile(
-    r"""(?: ^ | [;:] ) [ \t]*
+    r"""(?: ^ | [;:] ) [ \t]* (?: lazy [ \t]+ )?
     (
         (?: from [ \t]+ [\w.]+ [ \t]+ )? import\b [ \t]*
         (?: \( (?: \#.* | [^)\#] )* \) | (?: \\\n | [^;\n] )* )  # in brackets, or to the statement's end

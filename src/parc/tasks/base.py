@@ -26,12 +26,12 @@ class Scores:
     unreadable: np.ndarray | None = None  # whether the method can make little of the text
     gloss: np.ndarray | None = None  # of strings: the text in English, word by word
 
-    def near(self, neighbours: Any) -> "Scores":
+    def near(self, neighbours: Any) -> Scores:
         """With the first of each query's `Neighbours` as its nearest pool row."""
         return replace(self, nearest=neighbours.rows[:, 0], similarity=neighbours.similarities[:, 0])
 
     @classmethod
-    def concatenated(cls, parts: Sequence["Scores"]) -> "Scores":
+    def concatenated(cls, parts: Sequence[Scores]) -> Scores:
         present = [field.name for field in fields(cls) if getattr(parts[0], field.name) is not None]
         return cls(**{name: np.concatenate([getattr(part, name) for part in parts]) for name in present})
 

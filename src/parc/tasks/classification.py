@@ -1,15 +1,13 @@
 """One label for each text, or pair of texts."""
 
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 import numpy as np
 import polars as pl
 
 from parc.tasks.base import Scores
 from parc.tasks.whole_text import RIGHT, WholeText, accuracy_metrics
-
-if TYPE_CHECKING:
-    from parc.tasks.classification_head import ClassificationHead
+lazy from parc.tasks.classification_head import ClassificationHead
 
 
 class Classification(WholeText):
@@ -22,9 +20,7 @@ class Classification(WholeText):
     def indicators(self, rows: pl.DataFrame) -> np.ndarray:
         return np.eye(len(self.classes), dtype=np.float32)[self.targets(rows)]
 
-    def head(self, width: int) -> "ClassificationHead":
-        from parc.tasks.classification_head import ClassificationHead
-
+    def head(self, width: int) -> ClassificationHead:
         return ClassificationHead(width, len(self.classes))
 
     def probabilities(self, logits: np.ndarray) -> np.ndarray:

@@ -3,7 +3,7 @@
 A row's `label` and `prediction` are its labels in the order of `classes`, joined by ";", and "" where none applies.
 """
 
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 import numpy as np
 import polars as pl
@@ -11,9 +11,7 @@ import polars as pl
 from parc.datasets.label_sets import SEPARATOR, check_names, labels_in
 from parc.tasks.base import Scores
 from parc.tasks.whole_text import WholeText, accuracy_metrics
-
-if TYPE_CHECKING:
-    from parc.tasks.multi_label_head import MultiLabelHead
+lazy from parc.tasks.multi_label_head import MultiLabelHead
 
 THRESHOLD = 0.5
 F1_METRICS = ["macro_f1", "micro_f1", "yes_to_all_macro_f1", "yes_to_all_micro_f1"]
@@ -46,9 +44,7 @@ class MultiLabel(WholeText):
         names = np.array(self.classes, object)
         return pl.Series([SEPARATOR.join(names[row]) for row in chosen.astype(bool)], dtype=pl.String)
 
-    def head(self, width: int) -> "MultiLabelHead":
-        from parc.tasks.multi_label_head import MultiLabelHead
-
+    def head(self, width: int) -> MultiLabelHead:
         return MultiLabelHead(width, len(self.classes))
 
     def probabilities(self, logits: np.ndarray) -> np.ndarray:

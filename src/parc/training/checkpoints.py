@@ -6,7 +6,6 @@ import logging
 import time
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -23,9 +22,9 @@ from parc.tasks.base import Task
 from parc.training.dataset import TokenizedDataset
 from parc.training.epochs import best_epoch
 from parc.training.keys import checkpoint_key
-
-if TYPE_CHECKING:
-    from parc.training.loop import Trainer
+lazy from parc.training.loop import Trainer
+lazy from parc.training.network import Network
+lazy from parc.training.supervised import finetune
 
 METADATA = ("digest", "base", "held_out")  # the arrays of a checkpoint that are not weights
 
@@ -49,10 +48,7 @@ def train(engine: Engine, model: str, task: Task, dataset: TokenizedDataset) -> 
             return CheckpointStore(None)
         return runner.checkpoint_store("states", model, layers, *training_scope())
 
-    def run(store: CheckpointStore) -> "Trainer":
-        from parc.training.network import Network
-        from parc.training.supervised import finetune
-
+    def run(store: CheckpointStore) -> Trainer:
         mask = engine.tokenizer(model).mask or 0
         network = Network.to_train(engine.model(model), runner.hardware, task, dataset.config, dataset.words, mask)
         started = time.monotonic()
@@ -63,7 +59,7 @@ def train(engine: Engine, model: str, task: Task, dataset: TokenizedDataset) -> 
     return train_once(runner, model, key, run)
 
 
-def train_once(engine: Engine, model: str, key: str, run: Callable[[CheckpointStore], "Trainer"]) -> Arrays:
+def train_once(engine: Engine, model: str, key: str, run: Callable[[CheckpointStore], Trainer]) -> Arrays:
     """The checkpoint with this key, for any objective. If none is cached, `run` runs a trainer named by the key."""
     store = engine.checkpoint_store("checkpoints", model, *training_scope())
     checkpoint = store.get(key)
@@ -88,8 +84,6 @@ def predict_probabilities(
     trained = engine.model(model).with_changes(checkpoint)
 
     def compute(runner: Engine, missing: np.ndarray) -> VectorBatches:
-        from parc.training.network import Network
-
         kind = f"classifier in {runner.hardware.precision}"
         load = partial(Network.to_predict, trained, runner.hardware, task, head)
         network = runner.latest(kind, trained.identity, load)

@@ -5,7 +5,12 @@ import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy import torch
+lazy from safetensors import SafetensorError
+lazy from safetensors.torch import load_file, save_file
+lazy from torch import Tensor
 
 from parc.errors import ParcError
 from parc.models.hub import Model
@@ -16,9 +21,6 @@ from parc.storage.folders import atomic_folder
 from parc.tasks.base import Task
 from parc.tasks.multi_label import MultiLabel
 from parc.training.checkpoints import METADATA
-
-if TYPE_CHECKING:
-    from torch import Tensor
 
 WEIGHTS = "model.safetensors"
 CONFIG = "config.json"
@@ -93,10 +95,7 @@ def _other_files(model: Model) -> list[str]:
     return [name for name in names if name not in (WEIGHTS, CONFIG) and not name.startswith((".", *EXPORTS))]
 
 
-def _trained_weights(model: Model) -> dict[str, "Tensor"]:
-    import torch  # numpy has no bf16
-    from safetensors.torch import load_file
-
+def _trained_weights(model: Model) -> dict[str, Tensor]:
     weights = {}
     for name, tensor in load_file(model.folder / WEIGHTS).items():
         weights[name] = tensor.float() if tensor.is_floating_point() else tensor
@@ -109,9 +108,7 @@ def _trained_weights(model: Model) -> dict[str, "Tensor"]:
     return weights
 
 
-def _with_classifier(weights: dict[str, "Tensor"], model: Model, classifier: SequenceClassifier) -> dict[str, "Tensor"]:
-    import torch
-
+def _with_classifier(weights: dict[str, Tensor], model: Model, classifier: SequenceClassifier) -> dict[str, Tensor]:
     if not any(map(ARCHITECTURE_PREFIX.match, weights)):  # a bare encoder's
         weights = {f"{classifier.prefix}.{name}": weight for name, weight in weights.items()}
     weight = torch.tensor(model.changes["head.output.weight"]).double() / classifier.scale
@@ -134,10 +131,7 @@ def _as_multi_label(config: dict[str, Any], classifier: SequenceClassifier, clas
     }
 
 
-def _write_weights(weights: dict[str, "Tensor"], path: Path) -> None:
-    from safetensors import SafetensorError
-    from safetensors.torch import save_file
-
+def _write_weights(weights: dict[str, Tensor], path: Path) -> None:
     with atomic(path) as temporary:
         try:
             save_file(weights, temporary, {"format": "pt"})

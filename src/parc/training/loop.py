@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 import numpy as np
 import torch
@@ -25,12 +25,11 @@ SAVE_SECONDS = 45  # the most work that a kill can lose
 TIMED_STEPS = 6
 LONG_SECONDS = 60  # a run that will take longer says so
 
-Batch = TypeVar("Batch")
 
 log = logging.getLogger(__name__)
 
 
-class Objective(Protocol[Batch]):
+class Objective[Batch](Protocol):
     """What a network is trained for. A batch is whatever its loss takes."""
 
     def batches(self, start_step: int) -> Iterator[Batch]:
@@ -39,7 +38,7 @@ class Objective(Protocol[Batch]):
     def loss(self, batch: Batch) -> Tensor: ...
 
 
-class EpochObjective(Objective[Batch], Protocol[Batch]):
+class EpochObjective[Batch](Objective[Batch], Protocol):
     """One whose weights are judged after each epoch."""
 
     @property
@@ -53,7 +52,9 @@ def adamw(parameters: Iterable[Tensor], rate: float, decay: float = WEIGHT_DECAY
     return torch.optim.AdamW(parameters, rate, weight_decay=decay, fused=True)
 
 
-def take_steps(objective: Objective[Batch], optimizer: torch.optim.Optimizer, start_step: int = 0) -> Iterator[Tensor]:
+def take_steps[Batch](
+    objective: Objective[Batch], optimizer: torch.optim.Optimizer, start_step: int = 0
+) -> Iterator[Tensor]:
     """Take one step each time that the next loss is asked for."""
     parameters = [tensor for group in optimizer.param_groups for tensor in group["params"]]
     for batch in objective.batches(start_step):
@@ -81,7 +82,7 @@ class Trainer:
     best: Arrays = field(default_factory=dict)
     epoch_loss: Tensor | float = 0.0  # the sum so far; it stays on the device, as reading it would stall a GPU
 
-    def run(self, objective: EpochObjective[Batch]) -> Arrays:
+    def run[Batch](self, objective: EpochObjective[Batch]) -> Arrays:
         """The weights after the epoch with the highest score; of equals, the last."""
         self._resume()
         epoch_ends = set(accumulate(objective.steps_per_epoch))
@@ -111,7 +112,7 @@ class Trainer:
         return self.best
 
     @torch.no_grad()
-    def _end_epoch(self, objective: EpochObjective[Batch]) -> None:
+    def _end_epoch[Batch](self, objective: EpochObjective[Batch]) -> None:
         epoch = len(self.scores) + 1
         score = objective.held_out_score()
         self.scores.append(score or 0.0)

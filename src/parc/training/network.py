@@ -41,7 +41,7 @@ class Network:
         config: TrainingConfig,
         words: Sequence[Sequence[int]] = (),
         mask: int = 0,
-    ) -> "Network":
+    ) -> Network:
         """`words` and `mask` are for the `mask` head."""
         family = trainable_family(model)
         train_from = None if config.head == "lstm" else config.freeze + 1
@@ -52,7 +52,7 @@ class Network:
         return cls._with_pooled_head(encoder, hardware, task, config)
 
     @classmethod
-    def to_predict(cls, model: Model, hardware: Hardware, task: Task, head: str) -> "Network":
+    def to_predict(cls, model: Model, hardware: Hardware, task: Task, head: str) -> Network:
         """With the weights in the model's changes."""
         encoder = PackedEncoder(model, trainable_family(model), hardware)
         network = cls._with_pooled_head(encoder, hardware, task, TrainingConfig.checked({"head": head, "dropout": 0}))
@@ -62,7 +62,7 @@ class Network:
     @classmethod
     def _with_pooled_head(
         cls, encoder: PackedEncoder, hardware: Hardware, task: Task, config: TrainingConfig
-    ) -> "Network":
+    ) -> Network:
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(config.seed)
             task_head = task.head(encoder.width)

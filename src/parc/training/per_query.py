@@ -1,7 +1,6 @@
 """Per-query fine-tuning behind the cache: train a masked LM on a few prompts, and score one more."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -14,9 +13,7 @@ from parc.storage.cache import keys_of
 from parc.tasks.base import Task
 from parc.training.dataset import PerQueryExample
 from parc.training.keys import per_query_key, task_key
-
-if TYPE_CHECKING:
-    from parc.training.per_query_model import PerQueryModel
+lazy from parc.training.per_query_model import PerQueryModel
 
 RATE = 1e-5
 BATCH = 4
@@ -36,9 +33,7 @@ def score_after_finetuning(
         engine = engine.in_fp32()
 
     def compute(runner: Engine, missing: np.ndarray) -> VectorBatches:
-        def load(pretrained: Model) -> "PerQueryModel":
-            from parc.training.per_query_model import PerQueryModel
-
+        def load(pretrained: Model) -> PerQueryModel:
             return PerQueryModel(pretrained, runner.hardware, RATE, BATCH)
 
         network = runner.network("per-query", model, load)

@@ -43,7 +43,7 @@ class PerQueryObjective:
     def logits(self, prompts: Sequence[Tokens]) -> Tensor:
         return label_logits(self.masked, prompts, self.words, self.mask)
 
-    def renumbered(self, vocabulary: np.ndarray) -> "PerQueryObjective":
+    def renumbered(self, vocabulary: np.ndarray) -> PerQueryObjective:
         """With each token id replaced by its position in this sorted vocabulary."""
 
         def renumber(prompt: Tokens) -> Tokens:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 import polars as pl
 import regex
+lazy from sacrebleu.metrics import BLEU, CHRF
 
 FLAGS = ("empty", "untranslated", "cut_short", "looping", "wrong_script", "repeat")
 # The script codes that are not Unicode's names for one script.
@@ -77,8 +78,6 @@ def reference_scores(
     machine: pl.DataFrame, human: pl.DataFrame, embed: Callable[[Sequence[str]], np.ndarray]
 ) -> dict[str, float | int | str]:
     """Corpus BLEU, chrF and mean cosine, from 0 to 100, over the ids in both. A pair's texts are separate segments."""
-    from sacrebleu.metrics import BLEU, CHRF
-
     both = machine.join(human, on="id", suffix="_human", maintain_order="left")
     segments = pl.concat(both.select(hypothesis=field, reference=f"{field}_human") for field in ("text", "text_b"))
     segments = segments.drop_nulls("reference").fill_null("")

@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping
 
+lazy from deep_translator.constants import MY_MEMORY_LANGUAGES_TO_CODES as by_name
+
 from parc.datasets import languages
 from parc.datasets.languages import Language
 from parc.errors import ParcError
@@ -72,8 +74,6 @@ def _service_code(service: str | None, language: Language) -> str | None:
 
 
 def _mymemory_code(language: Language) -> str | None:
-    from deep_translator.constants import MY_MEMORY_LANGUAGES_TO_CODES as by_name
-
     if code := by_name.get(language.name.lower()):
         return code
     return next((code for code in by_name.values() if code.startswith(f"{language.code}-")), None)

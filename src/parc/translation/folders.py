@@ -104,7 +104,7 @@ def _recorded_identity(folder: Path) -> str | None:
         return None
     try:
         return str(read_json(path)["identity"])
-    except (ValueError, KeyError, TypeError):
+    except ValueError, KeyError, TypeError:
         raise ParcError(
             f"{path} is damaged. Restore it, or delete it if the config's translator made that folder's translations."
         ) from None

@@ -13,6 +13,7 @@ from parc.models.hardware import detect
 from parc.models.hub import resolve
 from parc.splitting import sentences, split
 from parc.translation.store import Outcome
+lazy from parc.models.backends.seq2seq import Seq2Seq
 
 BATCH_SIZE = 16  # sentences
 MAX_SENTENCE_LENGTH = 400  # characters
@@ -31,8 +32,6 @@ class Direction:
 def translate_locally(
     name: str, codes: Sequence[str], precision: str, device: str, texts: list[str]
 ) -> Iterator[Outcome]:
-    from parc.models.backends.seq2seq import Seq2Seq
-
     model = resolve(name)
     generate = Seq2Seq(model, detect(precision, device))
     direction = set_direction(generate.tokenizer, model.settings(), name, *codes)

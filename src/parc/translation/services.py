@@ -5,6 +5,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+lazy import deep_translator.google
+lazy from deepl import DeepLClient, DeepLException, TextResult
+
 from parc.errors import ParcError
 from parc.translation.store import is_error_notice
 from parc.translation.transport import (
@@ -26,8 +29,6 @@ class Connection:
 
 
 def google(connection: Connection, text: str) -> str | None:
-    import deep_translator.google
-
     # The client has no timeout and no way to take a session.
     deep_translator.google.requests = connection.transport
     # It keeps the text on itself, so threads cannot share one. Its constructor refuses codes that Google has.
@@ -67,8 +68,6 @@ def libre(connection: Connection, text: str) -> str | None:
 
 
 def deepl(connection: Connection, text: str) -> str | None:
-    from deepl import DeepLClient, DeepLException, TextResult
-
     url = None
     if connection.url:
         url = connection.url.rstrip("/").removesuffix("/v2") + "/"  # the client adds the version

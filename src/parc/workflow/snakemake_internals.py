@@ -8,6 +8,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+lazy from snakemake.io import _IOFile
+
 STATE = Path(".snakemake")
 UNREACHABLE_RATE = 100  # jobs a second, which is Snakemake's default limit
 
@@ -39,8 +41,6 @@ def treat_as_missing(path: Path) -> None:
 
 @cache
 def _missing_paths() -> set[str]:
-    from snakemake.io import _IOFile
-
     missing: set[str] = set()
     exists = _IOFile.exists
 

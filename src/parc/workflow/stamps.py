@@ -8,7 +8,6 @@ an old time. And as no stamp is ever rewritten, planning cannot disturb a job th
 import hashlib
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Generic, TypeVar
 
 import msgspec
 
@@ -17,11 +16,9 @@ from parc.workflow.settings import Inputs, Runtime
 
 FORMAT = 2
 
-S = TypeVar("S")
-
 
 @dataclass(frozen=True, kw_only=True)
-class Stamp(Generic[S]):
+class Stamp[S]:
     format: int = FORMAT
     rule: str
     stage: str
@@ -33,7 +30,7 @@ class Stamp(Generic[S]):
     code: str
 
 
-def write_stamp(stamp: Stamp[S], folder: Path) -> Path:
+def write_stamp[S](stamp: Stamp[S], folder: Path) -> Path:
     content = msgspec.json.format(msgspec.json.encode(stamp), indent=1)
     path = folder / f"{hashlib.sha256(content).hexdigest()[:16]}.json"
     if not (path.exists() and path.read_bytes() == content):
@@ -41,7 +38,7 @@ def write_stamp(stamp: Stamp[S], folder: Path) -> Path:
     return path
 
 
-def read_stamp(path: Path, settings: type[S]) -> Stamp[S]:
+def read_stamp[S](path: Path, settings: type[S]) -> Stamp[S]:
     return msgspec.json.decode(path.read_bytes(), type=Stamp[settings])  # type: ignore[valid-type]
 
 

@@ -60,7 +60,7 @@ class DryRunEngine(Engine):
     def tokenizer(self, name: str) -> Tokenizer:
         return self.real.tokenizer(name)
 
-    def network(self, kind: object, name: str, load: Callable[[Model], Any]) -> "StubNetwork":
+    def network(self, kind: object, name: str, load: Callable[[Model], Any]) -> StubNetwork:
         return self.once("stub", name, lambda: StubNetwork(self.estimate, self.real, name))
 
     def cache(self, kind: str, model: str, *scope: object, doubt_before: float = 0) -> Cache:

@@ -27,7 +27,7 @@ def revision_of(output: Path, store: Path) -> str:
     stored = {digest(source): translation for source, translation in read_store(store).items()}
     try:
         used = msgspec.json.decode(_record_of(output).read_bytes(), type=UsedTranslations)
-    except (FileNotFoundError, msgspec.DecodeError):
+    except FileNotFoundError, msgspec.DecodeError:
         return ""
     now = digest([stored.get(source) for source in used.sources])
     if now == used.translations:

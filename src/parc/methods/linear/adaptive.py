@@ -6,7 +6,6 @@ The modules of `adaptation` that compute are imported only when they are used, a
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
@@ -25,9 +24,16 @@ from parc.methods.linear.space import SpaceParams, encoders_of
 from parc.models.engine import Engine
 from parc.storage.arrays import Arrays, prefixed, with_prefix
 from parc.tasks.base import Scores, Task
-
-if TYPE_CHECKING:
-    from parc.methods.adaptation.checked import Correction
+lazy from parc.methods.adaptation.checked import Correction
+lazy from parc.methods.adaptation.glossing import Glosser
+lazy from parc.methods.adaptation.lexicon import combined, lexicon_from_bitext, lexicon_from_dictionary
+lazy from parc.methods.adaptation.translated import (
+    Adapter,
+    check_bitext,
+    english_examples,
+    reliability_of_bitext,
+    spelling_from_bitext,
+)
 
 ENOUGH_CHECKED = 30  # rows, from which their language no longer counts as unreadable
 ABOVE_CHANCE = 0.2  # of the way to certainty
@@ -107,16 +113,6 @@ class Adaptive(Method[AutoParams]):
         return Readers(task, arrays, opening, partial(engine.too_long, encoders_of(params.encoder)))
 
     def _fit_adapters(self, task: Task, state: State, data: TrainingData, read: Reader) -> Arrays:
-        from parc.methods.adaptation.glossing import Glosser
-        from parc.methods.adaptation.lexicon import combined, lexicon_from_bitext, lexicon_from_dictionary
-        from parc.methods.adaptation.translated import (
-            Adapter,
-            check_bitext,
-            english_examples,
-            reliability_of_bitext,
-            spelling_from_bitext,
-        )
-
         dictionaries = {language: merged([data.dictionary, own]) for language, own in data.dictionaries.items()}
         if data.dictionary or data.bitext is not None:
             dictionaries[ANY_LANGUAGE] = data.dictionary
@@ -144,8 +140,6 @@ class Adaptive(Method[AutoParams]):
         return arrays
 
     def _fit_correction(self, task: Task, state: State, checked: pl.DataFrame, readers: Readers) -> Arrays:
-        from parc.methods.adaptation.checked import Correction
-
         rows = state.arrays[HELD_OUT_ROWS]
         openings = replace(
             readers.opening(joined(checked[rows]).to_list()),
@@ -159,9 +153,7 @@ class Adaptive(Method[AutoParams]):
         return with_prefix(correction.arrays() | {"held-out logits": corrected}, CORRECTION)
 
 
-def _correction(state: State) -> "Correction":
-    from parc.methods.adaptation.checked import Correction
-
+def _correction(state: State) -> Correction:
     return Correction.from_arrays(prefixed(state.arrays, CORRECTION))
 
 

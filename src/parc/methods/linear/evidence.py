@@ -1,7 +1,6 @@
 """Weigh, row by row, the encoders' reading of a row against what a dictionary or a bitext says of it."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
@@ -14,9 +13,7 @@ from parc.methods.linear.reading import Reader, Reading, centred
 from parc.methods.linear.support import Support
 from parc.storage.arrays import prefixed
 from parc.tasks.base import Task
-
-if TYPE_CHECKING:
-    from parc.methods.adaptation.translated import Adapter
+lazy from parc.methods.adaptation.translated import Adapter
 
 # A lexicon counts for more, the less the encoders can read a row and the more of it is glossed.
 LEAST_NEED = 0.15
@@ -99,8 +96,6 @@ def _look_up(state: State, rows: pl.DataFrame, classes: int) -> LookedUp:
     return found
 
 
-def _adapter(state: State, language: str) -> "Adapter":
-    from parc.methods.adaptation.translated import Adapter  # with scipy, which planning does without
-
+def _adapter(state: State, language: str) -> Adapter:
     name = adapter_name(language)
     return state.once(name, lambda: Adapter.from_arrays(prefixed(state.arrays, name)))

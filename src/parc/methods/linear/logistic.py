@@ -1,6 +1,7 @@
 """Logistic regression as plain arrays, and what it reads of a pair."""
 
 import numpy as np
+lazy from sklearn.linear_model import LogisticRegression
 
 from parc.storage.arrays import Arrays
 
@@ -9,8 +10,6 @@ NEVER = -1e4  # the bias of a class that has no row
 
 def logistic(features: np.ndarray, labels: np.ndarray, classes: int) -> Arrays:
     """Class-balanced weights [D, classes] and a bias."""
-    from sklearn.linear_model import LogisticRegression  # slow to import, and planning needs none of it
-
     model = LogisticRegression(class_weight="balanced", max_iter=1000).fit(features, labels)
     scored = model.classes_[-len(model.coef_) :]  # with two classes there is one score, the second's
     weights = np.zeros((features.shape[1], classes), np.float32)

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+lazy from scipy.linalg import cholesky, solve_triangular
 
 
 class Fit(NamedTuple):
@@ -25,8 +26,6 @@ class Ridge:
 
     def solve(self, penalty: np.ndarray, rows: np.ndarray) -> Fit:
         """Minimise the weighted squared error plus wᵀ·penalty·w, on as many columns as `penalty` has."""
-        from scipy.linalg import cholesky, solve_triangular  # slow to import, and planning needs none of it
-
         used = slice(len(penalty))
         factor = cholesky(self.covariance[used, used] + penalty, lower=True, check_finite=False)
 

@@ -34,10 +34,10 @@ class Points(NamedTuple):
     trust: np.ndarray  # [n, 1], from 0 to 1: in the paraphrase encoder's columns
     meaning: np.ndarray  # [n, d] of unit length, comparable with a description's embedding
 
-    def rows(self, chosen: np.ndarray | slice) -> "Points":
+    def rows(self, chosen: np.ndarray | slice) -> Points:
         return Points(self.features[chosen], self.trust[chosen], self.meaning[chosen])
 
-    def followed_by(self, more: "Points") -> "Points":
+    def followed_by(self, more: Points) -> Points:
         return Points(*map(np.concatenate, zip(self, more, strict=True)))
 
 

@@ -16,7 +16,7 @@ class Support:
     ceiling: np.ndarray  # of the confidence
 
     @classmethod
-    def of(cls, reading: Reading, arrays: Arrays) -> "Support":
+    def of(cls, reading: Reading, arrays: Arrays) -> Support:
         familiarity = _familiarity(reading, arrays)
         ceiling = _ceiling(reading, arrays)
         has_codebook = "usual cosines" in arrays
@@ -32,7 +32,7 @@ class Support:
             ceiling[is_other] = 1
         return cls(familiarity, ceiling)
 
-    def raise_to(self, other: "Support", rows: np.ndarray) -> None:
+    def raise_to(self, other: Support, rows: np.ndarray) -> None:
         self.familiarity[rows] = np.maximum(self.familiarity[rows], other.familiarity)
         self.ceiling[rows] = np.maximum(self.ceiling[rows], other.ceiling)
 

@@ -1,7 +1,7 @@
 """What the methods that prompt have in common."""
 
 from collections.abc import Sequence
-from typing import Any, ClassVar, Literal, TypeVar
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 
@@ -13,14 +13,12 @@ from parc.models.engine import Engine
 from parc.prompts.prompter import Prompter, texts_of
 from parc.tasks.base import Scores, Task
 
-P = TypeVar("P", bound=PromptParams)
-
 
 class ContextParams(PromptParams, RetrievalParams):
     pass
 
 
-class Prompting(Method[P]):
+class Prompting[P: PromptParams](Method[P]):
     pool: ClassVar[Literal["labelled", "any", "none"]] = "labelled"
 
     def needs(self, params: P) -> Needs:

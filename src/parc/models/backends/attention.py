@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.functional import scaled_dot_product_attention
+lazy from torch.nn.attention.varlen import varlen_attn
 
 from parc.models.backends.batches import send
 
@@ -29,8 +30,6 @@ def _has_flash(device: torch.device, dtype: torch.dtype, width: int) -> bool:
 
 
 def variable_length(queries: np.ndarray, keys: np.ndarray, device: torch.device) -> Attend:
-    from torch.nn.attention.varlen import varlen_attn  # takes a second, which a CPU job need not pay
-
     def starts(lengths: np.ndarray) -> Tensor:
         return send(np.concatenate([[0], lengths.cumsum()]).astype(np.int32), device)
 

@@ -34,7 +34,7 @@ class Batch:
     inputs: Sequence[Tokens]
 
     @classmethod
-    def of(cls, inputs: Sequence[Tokens]) -> "Batch":
+    def of(cls, inputs: Sequence[Tokens]) -> Batch:
         lengths = np.array([len(tokens.ids) for tokens in inputs])
         owners = np.repeat(np.arange(len(inputs)), lengths)
         positions = np.arange(len(owners)) - (lengths.cumsum() - lengths)[owners]

@@ -5,6 +5,8 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import torch
 from torch.nn import functional as F
+lazy import transformers
+lazy from sentence_transformers import SentenceTransformer
 
 from parc.errors import ParcError
 from parc.models.backends.batches import DTYPES
@@ -19,9 +21,6 @@ ENDLESS = 1 << 16  # words; more than any limit
 
 class LibraryEncoder:
     def __init__(self, model: Model, hardware: Hardware) -> None:
-        import transformers
-        from sentence_transformers import SentenceTransformer
-
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
         options = {"use_safetensors": True, "dtype": DTYPES[hardware.precision]}

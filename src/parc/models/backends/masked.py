@@ -134,5 +134,5 @@ class MaskedLM:
                 yield np.array(close)[positions], scores
 
     @cached_property
-    def _exact(self) -> "MaskedLM":
+    def _exact(self) -> MaskedLM:
         return MaskedLM(self.model, replace(self.hardware, precision="fp32"))

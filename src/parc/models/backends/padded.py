@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor
+lazy import transformers
 
 from parc.errors import ParcError
 from parc.models.backends.batches import DTYPES, Batch, send
@@ -16,8 +17,6 @@ from parc.models.hub.families import no_head, weight_names
 
 def load_pretrained(model: Model, auto_class: str, **options: Any) -> Any:
     """Load with one of transformers' Auto classes, with no pickle and no remote code."""
-    import transformers
-
     weight_names(model)
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 import torch
+lazy from transformers import AutoTokenizer
 
 from parc.errors import ParcError
 from parc.models.backends.padded import autocast, load_pretrained
@@ -15,8 +16,6 @@ from parc.models.hub import Model
 
 class Seq2Seq:
     def __init__(self, model: Model, hardware: Hardware) -> None:
-        from transformers import AutoTokenizer
-
         self.hardware = hardware
         self.location = model.location
         with memory_explained(model.location):

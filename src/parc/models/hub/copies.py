@@ -96,7 +96,7 @@ class Copy:
     def _read(self, name: str | Path) -> Any:
         try:
             return read_json(self.folder / name)
-        except (OSError, ValueError):
+        except OSError, ValueError:
             return {}
 
 

@@ -7,10 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from huggingface_hub import constants
+lazy from huggingface_hub import hf_hub_download, snapshot_download
+lazy from huggingface_hub.errors import GatedRepoError, HfHubHTTPError, RevisionNotFoundError
+lazy from huggingface_hub.utils import disable_progress_bars
 
 from parc.errors import ParcError
 from parc.storage.checksums import checksum, damaged_files
 from parc.storage.files import read_json, write_text
+lazy from parc.models.hub.copies import Copy
 
 # Neither pickles (.bin, .pt) nor code are ever fetched.
 SUFFIXES = (".json", ".safetensors", ".txt", ".model", ".spm")
@@ -21,8 +25,6 @@ def commit_of(repository: str, branch: str) -> str:
     """That of the copy on this machine, or else the hub's latest."""
     if (known := _home_of(repository) / "refs" / branch).is_file():
         return known.read_text("utf-8").strip()
-    from huggingface_hub import hf_hub_download
-
     try:
         return Path(hf_hub_download(repository, "config.json", revision=branch)).parent.name
     except Exception as error:  # the client's errors share no base class
@@ -46,8 +48,6 @@ def snapshot(repository: str, commit: str, weightless: bool) -> Path:
 
 def _require_whole_copy(folder: Path, repository: str, commit: str, weightless: bool, error: Exception) -> None:
     """After a failed download: another program's copy will do, but not a part of one, or of ours."""
-    from parc.models.hub.copies import Copy
-
     if not folder.is_dir():
         raise _unreachable(repository, error) from None
     if missing := Copy(folder, repository, commit, weightless).missing():
@@ -59,7 +59,7 @@ def _is_whole(folder: Path, record: Path) -> bool:
     try:
         checksums = {folder / name: recorded for name, recorded in read_json(record).items()}
         damaged = damaged_files(checksums, record, thorough=False)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return False
     for path in damaged:
         print(f"{path} is damaged, and will be downloaded again.", file=sys.stderr)
@@ -69,9 +69,6 @@ def _is_whole(folder: Path, record: Path) -> bool:
 
 
 def _download(repository: str, commit: str, weightless: bool) -> list[str]:
-    from huggingface_hub import snapshot_download
-    from huggingface_hub.utils import disable_progress_bars
-
     ignored = [f"{export}*" for export in EXPORTS]
     if weightless:
         ignored.append("*.safetensors")
@@ -97,8 +94,6 @@ def _home_of(name: str) -> Path:
 
 
 def _unreachable(name: str, error: BaseException, detail: str = "") -> ParcError:
-    from huggingface_hub.errors import GatedRepoError, HfHubHTTPError, RevisionNotFoundError
-
     cause = error
     while not isinstance(cause, HfHubHTTPError) and cause.__cause__:  # the client wraps the hub's refusal
         cause = cause.__cause__

@@ -158,7 +158,7 @@ def _normaliser(model: Model) -> dict[str, Any]:
         with (model.folder / "tokenizer.json").open("rb") as file:
             start = file.read(BEFORE_VOCABULARY).decode(errors="replace")
         return json.JSONDecoder().raw_decode(start.partition('"normalizer":')[2].lstrip())[0] or {}
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return {}
 
 

@@ -35,7 +35,7 @@ class Model:
         """What finds the pretrained model again, from any folder."""
         return self.location if self.local else f"{self.location}@{self.revision}"
 
-    def with_changes(self, arrays: Mapping[str, Any]) -> "Model":
+    def with_changes(self, arrays: Mapping[str, Any]) -> Model:
         return replace(self, tuning=arrays["digest"].tobytes().decode(), changes=arrays)
 
     @cached_property

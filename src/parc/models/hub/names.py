@@ -8,6 +8,7 @@ from parc.errors import ParcError
 from parc.models.hub.downloads import SUFFIXES, commit_of
 from parc.models.hub.model import Model
 from parc.storage.files import digest_files
+lazy from parc.storage.arrays import json_in, read_arrays
 
 SENTENCE = "sentence-transformers/"
 ALIASES = {
@@ -48,8 +49,6 @@ def resolve(name: str) -> Model:
 
 
 def _checkpoint(path: Path) -> Model:
-    from parc.storage.arrays import json_in, read_arrays  # imports numpy, which planning does without
-
     arrays = read_arrays(path)
     if "base" not in arrays:
         raise ParcError(f"{path} is not a checkpoint that PARC fine-tuned. Give the model's folder.")

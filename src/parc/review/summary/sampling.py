@@ -25,12 +25,12 @@ class Totals:
     label_guessed: np.ndarray  # [sets, labels]
     label_confidence: np.ndarray  # [sets, labels], summed over the rows whose guess has the label
 
-    def without(self, parts: "Totals", sets: np.ndarray) -> "Totals":
+    def without(self, parts: Totals, sets: np.ndarray) -> Totals:
         """Less the `parts`, each of which is in one of the `sets`."""
         sums = {name: sums_by_group(values, sets, len(self.rows)) for name, values in vars(parts).items()}
         return Totals(**{name: (values - sums[name]).clip(0) for name, values in vars(self).items()})
 
-    def as_learnt(self) -> "Totals":
+    def as_learnt(self) -> Totals:
         nothing = {name: np.zeros_like(values) for name, values in vars(self).items()}
         return Totals(**nothing | {"rows": self.rows, "learnt": self.rows})
 
@@ -84,7 +84,7 @@ class Estimates:
     low: np.ndarray
     high: np.ndarray
 
-    def __getitem__(self, groups: list[int]) -> "Estimates":
+    def __getitem__(self, groups: list[int]) -> Estimates:
         return Estimates(self.value[groups], self.low[groups], self.high[groups])
 
 

@@ -28,7 +28,7 @@ class Side:
     expected: np.ndarray  # [groups, labels]: the mean prediction for the rows that were not drawn
     most: np.ndarray  # [groups, labels]: the highest prediction that one of those may have
 
-    def opposite(self) -> "Side":
+    def opposite(self) -> Side:
         return Side(1 - self.truth, 1 - self.predicted, 1 - self.expected, 1 - self.most)
 
     def limits(self, groups: Groups, undrawn: np.ndarray, spent: float) -> np.ndarray:

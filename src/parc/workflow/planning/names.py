@@ -3,13 +3,10 @@
 from collections import defaultdict
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
-from typing import Generic, TypeVar
 
 from parc.config.load import suggest
 from parc.errors import ParcError
 from parc.workflow import paths
-
-K = TypeVar("K", bound=Hashable)
 
 
 @dataclass(frozen=True)
@@ -18,7 +15,7 @@ class Label:
     axes: Mapping[str, object]  # all other settings that are off their defaults
 
 
-class Names(Generic[K]):
+class Names[K: Hashable]:
     """An axis adds a suffix only where it tells two outputs apart."""
 
     def __init__(self, labels: Mapping[K, Label], what: str) -> None:

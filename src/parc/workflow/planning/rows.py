@@ -11,6 +11,9 @@ from parc.workflow.planning.origins import ENGLISH
 from parc.workflow.planning.project import Project
 from parc.workflow.planning.sets import RowSet, TaskSets
 from parc.workflow.settings import Embed, Gate, Labelling, Originals, Prepare, References, Translate, Validate
+lazy from parc.translation.codes import translator_codes
+lazy from parc.translation.folders import find_folder
+lazy from parc.workflow.used_translations import revision_of
 
 
 def prepare(project: Project, task: str, split: str, language: str, variant: str) -> Prepare:
@@ -37,10 +40,6 @@ def prepare(project: Project, task: str, split: str, language: str, variant: str
 
 
 def translate(project: Project, task: str, split: str, language: str, variant: str) -> Translate:
-    from parc.translation.codes import translator_codes
-    from parc.translation.folders import find_folder
-    from parc.workflow.used_translations import revision_of
-
     rows = _row_set(project.sets(task), split, language, variant)
     translator = project.config.translator
     if rows.original is None or translator is None:

@@ -18,6 +18,7 @@ from parc.workflow.planning.origins import ENGLISH, Origins
 from parc.workflow.planning.user_files import Contents, Requirements, contents_of
 from parc.workflow.planning.versions import Versions
 from parc.workflow.settings import Labelling, Shard, UserFile
+lazy from parc.datasets.dictionary_file import read_dictionary
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class RowSet:
     rows: int  # at most
     labelled: bool
     translated: bool  # row by row, from the English set
-    original: "RowSet | None" = None  # only for a set that we translate
+    original: RowSet | None = None  # only for a set that we translate
 
 
 class TaskSets:
@@ -128,8 +129,6 @@ class TaskSets:
         self._labelled_pools.add(source)
 
     def dictionary(self, language: str) -> UserFile:
-        from parc.datasets.dictionary_file import read_dictionary
-
         file = self.origins.find("dictionary", language)
         assert isinstance(file, UserFile)
         if file not in self._read_dictionaries:

@@ -10,6 +10,7 @@ from parc.storage.files import digest, write_text
 from parc.workflow import paths
 from parc.workflow.planning.versions import Versions
 from parc.workflow.settings import Labelling, UserFile
+lazy from parc.workflow.stages.prepare import labels_of, open_rows
 
 
 @dataclass(frozen=True)
@@ -39,15 +40,13 @@ def contents_of(file: UserFile, required: Requirements, versions: Versions) -> C
     answer = Path(paths.STAMPS, "files", f"{question}.json")
     try:
         return msgspec.json.decode(answer.read_bytes(), type=Contents)
-    except (FileNotFoundError, msgspec.DecodeError):
+    except FileNotFoundError, msgspec.DecodeError:
         contents = _read(file, required)
     write_text(answer, msgspec.json.encode(contents).decode())
     return contents
 
 
 def _read(file: UserFile, required: Requirements) -> Contents:
-    from parc.workflow.stages.prepare import labels_of, open_rows
-
     reader = open_rows(file, required.pair, required.labelling)
     rows = reader.read_all(required.labelling.classes, required.labelled, required.own_ids)
     return Contents(

@@ -4,18 +4,14 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from parc.errors import ParcError
 from parc.workflow.settings import Runtime
-
-if TYPE_CHECKING:
-    from parc.models.engine import Engine
+lazy from parc.models.engine import Engine
 
 
-def new_engine(runtime: Runtime) -> "Engine":
-    from parc.models.engine import Engine
-
+def new_engine(runtime: Runtime) -> Engine:
     cache = Path(runtime.cache) if runtime.cache else None
     return Engine(cache, runtime.precision, device=runtime.device, prefixes=runtime.prefixes)
 
@@ -24,14 +20,14 @@ def new_engine(runtime: Runtime) -> "Engine":
 class Job:
     outputs: list[Path]  # in the rule's order
     runtime: Runtime = field(default_factory=Runtime)
-    make_engine: Callable[[Runtime], "Engine"] = new_engine
+    make_engine: Callable[[Runtime], Engine] = new_engine
 
     @property
     def output(self) -> Path:
         return self.outputs[0]
 
     @cached_property
-    def engine(self) -> "Engine":
+    def engine(self) -> Engine:
         return self.make_engine(self.runtime)
 
     def require_only(self, planned: list[str]) -> None:

@@ -4,6 +4,7 @@ import polars as pl
 
 from parc.datasets.rows import joined, read_shard, read_table, usable
 from parc.workflow.settings import Bitext, Shard, UserFile
+lazy from parc.datasets.dictionary_file import read_dictionary
 
 
 def shard_rows(shard: Shard) -> pl.DataFrame:
@@ -21,6 +22,4 @@ def bitext_pairs(bitext: Bitext) -> pl.DataFrame:
 
 
 def dictionary_from(file: UserFile) -> dict[str, list[str]]:
-    from parc.datasets.dictionary_file import read_dictionary  # with all formats' readers, which few jobs need
-
     return read_dictionary(file.path, file.encoding, file.sheet)
