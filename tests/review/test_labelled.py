@@ -1,3 +1,4 @@
+import datetime
 import hashlib
 
 import numpy as np
@@ -56,7 +57,7 @@ def test_every_format_gives_the_same_rows_and_identity(table, tmp_path, suffix):
     assert rows.select("text", "column Week", "prediction", "confidence").rows() == expected.rows()
     assert rows["row"].to_list() == list(range(1470)) and rows["guess"].equals(rows["prediction"], check_names=False)
     assert sorted(labelled.codebook.classes) == ["0", "1", "2"]
-    assert (labelled.parts[0].reader.quick is not None) == (suffix not in (".json", ".xlsx"))
+    assert (labelled.parts[0].reader.quick is not None) == (suffix != ".json")
     assert labelled.identity == read(save(table.reverse(), tmp_path / "sorted.parquet"))[0].identity
     assert labelled.identity != read(save(table[:-1], tmp_path / "shorter.parquet"))[0].identity
 
@@ -75,6 +76,36 @@ def test_the_careful_reader_takes_over_where_a_file_turns_irregular(table, tmp_p
     (tmp_path / "nan.jsonl").write_text(table[:1200].write_ndjson() + '{"text": NaN}\n' + table[1200:].write_ndjson())
     for name in ("joined.csv", "short.csv", "titled.csv", "nan.jsonl"):
         assert read(tmp_path / name)[1].equals(clean), name
+
+
+ODD_CELLS = {
+    "nothing": lambda sheet: None,
+    "an error": lambda sheet: sheet.cell(3, 1, "#N/A"),
+    "an escaped character": lambda sheet: sheet.cell(3, 1, "a_x000D_b _x005F_x0041_"),
+    "a formula": lambda sheet: sheet.cell(3, 1, "=this is no formula"),
+    "a code": lambda sheet: setattr(sheet.cell(3, 2, 501), "number_format", "00000"),
+    "a date": lambda sheet: sheet.cell(3, 2, datetime.date(2026, 1, 2)),
+    "a far cell": lambda sheet: sheet.cell(1, 16_000, "note"),
+    "a second header": lambda sheet: sheet.append(["text", "town", "prediction", "confidence"]),
+    "an empty first column": lambda sheet: sheet.insert_cols(1),
+    "empty rows on top": lambda sheet: sheet.insert_rows(1, 2),
+}
+
+
+@pytest.mark.parametrize("odd", ODD_CELLS)
+def test_the_quick_reader_of_workbooks_agrees_with_the_careful_one(tmp_path, monkeypatch, odd):
+    book = openpyxl.Workbook()
+    book.active.append(["text", "town", "prediction", "confidence"])
+    for at, text in enumerate(TEXTS):
+        book.active.append([text, " Kisumu", at % 2, 0.5])
+    ODD_CELLS[odd](book.active)
+    book.save(path := tmp_path / "out.xlsx")
+    with monkeypatch.context() as patch:
+        if odd == "nothing":
+            patch.setattr(columns, "_frame_of", None)
+        _, quickly = read(path, "town")
+    monkeypatch.setattr(columns, "bare_rows", lambda *_, **__: None)
+    assert quickly.equals(read(path, "town")[1])
 
 
 def test_a_damaged_parquet_file_is_named(table, tmp_path):

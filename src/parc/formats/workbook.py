@@ -1,11 +1,10 @@
 """The tables in an xlsx workbook."""
 
 import logging
-import re
 import zipfile
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import islice
 from typing import Any
 
@@ -19,10 +18,9 @@ from parc.formats.file import TableFile
 from parc.formats.header import HEADER_LINES, find_header, log_skipped_lines, names, no_header
 from parc.formats.table import Chunk, Record, Sheet, Table, as_text, in_chunks, reach
 from parc.formats.workbook_cells import is_prose, value_of
-from parc.formats.workbook_parts import awaits_calculation, readable, totals_rows
+from parc.formats.workbook_parts import FORMULA_TAG, awaits_calculation, part_has, readable, totals_rows
 from parc.text import name_key
 
-FORMULA_TAG = re.compile(rb"<(?:\w+:)?f[ >]")
 RECALCULATE = "open the workbook in a spreadsheet program, recalculate it and save it."
 NO_SAVED_VALUE = f"%s: formulas such as %s have no saved value, and are read as empty. If that is wrong, {RECALCULATE}"
 NEVER_CALCULATED = f"%s: formulas such as %s are read as 0, and may never have been calculated. If so, {RECALCULATE}"
@@ -193,13 +191,9 @@ class SheetReader:
     @cached_property
     def _formulas(self) -> Any:
         """The sheet with formulas in the place of their values. None if it has none, which saves reading it twice."""
-        with zipfile.ZipFile(self.file.path) as archive, archive.open(self.part) as xml:
-            before = b""
-            for block in iter(partial(xml.read, 1 << 20), b""):
-                if FORMULA_TAG.search(before + block):
-                    return self.book.with_formulas[self.sheet.title]
-                before = block[-64:]
-        return None
+        with zipfile.ZipFile(self.file.path) as archive:
+            has_formulas = part_has(archive, self.part, FORMULA_TAG)
+        return self.book.with_formulas[self.sheet.title] if has_formulas else None
 
 
 def _rows(sheet: Any) -> Iterator[tuple[Any, ...]]:

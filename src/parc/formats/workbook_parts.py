@@ -1,9 +1,11 @@
 """What a workbook's zip archive holds that openpyxl does not tell, and the error for a damaged one."""
 
 import posixpath
+import re
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from zipfile import ZipFile
 
 from lxml import etree
@@ -13,6 +15,7 @@ from parc.errors import ParcError
 from parc.formats.file import TableFile
 
 CONTENT_TYPES = "[Content_Types].xml"
+FORMULA_TAG = re.compile(rb"<(?:\w+:)?f[ >]")
 
 
 def table_parts(archive: ZipFile, sheet: str) -> set[str]:
@@ -36,6 +39,17 @@ def totals_rows(archive: ZipFile, sheet: str, column: int) -> set[int]:
         if left <= column <= right and int(table.get("totalsRowCount", 0)):
             rows.add(bottom)
     return rows
+
+
+def part_has(archive: ZipFile, part: str, *patterns: re.Pattern[bytes]) -> bool:
+    """Whether its XML has a match for any of them, without parsing it."""
+    with archive.open(part) as xml:
+        before = b""
+        for block in iter(partial(xml.read, 1 << 20), b""):
+            if any(pattern.search(before + block) for pattern in patterns):
+                return True
+            before = block[-64:]
+    return False
 
 
 def awaits_calculation(archive: ZipFile) -> bool:

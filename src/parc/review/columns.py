@@ -7,10 +7,12 @@ other input goes through takes over, so the rows and the errors are that reader'
 import csv
 import re
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
-from itertools import islice
+from itertools import batched, islice
 from operator import attrgetter
+from types import NoneType
 from typing import Any
 
 import msgspec
@@ -24,9 +26,10 @@ from parc.formats.file import TableFile
 from parc.formats.header import names
 from parc.formats.reading import FORMATS, open_table
 from parc.formats.table import Chunk, ErrorValue, FileVersion, Table, as_text
+lazy from parc.formats.workbook_values import bare_rows
 
 BLOCK_BYTES = 1 << 22
-BATCH_ROWS = 1 << 14
+BATCH_ROWS = 1 << 15
 BATCH_BYTES = 1 << 24
 SURVEYED_LINES = 1000
 LONE_QUOTE = re.compile(rb'"(?<=[^\t\n"]")[^\t"\r\n]')  # the mark comes first, which makes the search quick
@@ -51,8 +54,12 @@ class ColumnReader:
             found = _json_lines(file) if kind == "jsonl" else _delimited(file)
         if found:
             return found
-        table = open_table(file)
-        return cls(table, partial(_parquet_frames, table) if table.format == "parquet" else None)
+        return cls.of(open_table(file))
+
+    @classmethod
+    def of(cls, table: Table) -> ColumnReader:
+        quick = {"parquet": _parquet_frames, "xlsx": _sheet_frames}.get(table.format)
+        return cls(table, partial(quick, table) if quick else None)
 
     def batches(self, positions: Sequence[int]) -> Frames:
         """The columns at `positions`, named by those, without the rows where the first is blank.
@@ -64,7 +71,7 @@ class ColumnReader:
             assert self.table.version
             try:
                 with self.table.version.unchanged():
-                    for frame in map(_filled, self.quick(positions)):
+                    for frame in _read_ahead(_in_batches(map(_filled, self.quick(positions)))):
                         done += len(frame)
                         yield frame
                 return
@@ -73,6 +80,15 @@ class ColumnReader:
         for frame in _in_batches(_filled(_frame_of(chunk, positions)) for chunk in self.table.chunks()):
             yield frame[done:]
             done = max(0, done - len(frame))
+
+
+def _read_ahead(frames: Frames) -> Frames:
+    """Another thread reads the next frame while this one is worked on."""
+    with ThreadPoolExecutor(1) as thread:
+        coming = thread.submit(next, frames, None)
+        while (frame := coming.result()) is not None:
+            coming = thread.submit(next, frames, None)
+            yield frame
 
 
 def _frame_of(chunk: Chunk, positions: Sequence[int]) -> pl.DataFrame:
@@ -100,7 +116,7 @@ def as_strings(column: pl.Series) -> pl.Series:
     """Null where it is blank."""
     if column.dtype != pl.String:
         column = pl.Series(column.name, list(map(as_text, column)), dtype=pl.String)
-    return column.set(~column.str.contains(r"\S"), None)
+    return column.set(column.str.strip_chars_start().str.len_bytes() == 0, None)
 
 
 def _filled(frame: pl.DataFrame) -> pl.DataFrame:
@@ -194,6 +210,24 @@ def _parquet_frames(table: Table, positions: Sequence[int]) -> Frames:
         for batch in parquet.iter_batches(BATCH_ROWS, columns=list(wanted.values())):
             batch.validate(full=True)
             yield pl.DataFrame({at: _series(batch[name]) for at, name in wanted.items()})
+
+
+def _sheet_frames(table: Table, positions: Sequence[int]) -> Frames:
+    rows = bare_rows(table, text_column=positions[0])
+    if rows is None:
+        raise Irregular
+    for batch in batched(rows, BATCH_ROWS, strict=False):
+        yield pl.DataFrame({str(at): _sheet_column(table.header[at], [row[at] for row in batch]) for at in positions})
+
+
+def _sheet_column(name: str, cells: list[Any]) -> pl.Series:
+    """A user's number may be shown as a code, such as 00501, and their date with or without its time."""
+    values = [None if cell == "" else cell for cell in cells]
+    is_number = name.endswith(("prediction", "confidence", "guess", "nearest_similarity"))
+    allowed = {str, bool, NoneType, float} if is_number else {str, bool, NoneType}
+    if not set(map(type, values)) <= allowed or (_is_ours(name) and name in values):
+        raise Irregular
+    return _series(values)
 
 
 def _json_lines(file: TableFile) -> ColumnReader | None:

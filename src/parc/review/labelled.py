@@ -195,7 +195,7 @@ def _parts(file: TableFile, record: LabelRecord | None) -> list[Part]:
     sheets = record.sheets if record and file.sheet is None else []
     tables = open_tables(file, sheets, all_sheets=True)
     labelled = [table for table in tables if _added_columns(table.header)] or tables
-    return [_part(ColumnReader(table), record) for table in labelled]
+    return [_part(ColumnReader.of(table), record) for table in labelled]
 
 
 def _part(reader: ColumnReader, record: LabelRecord | None) -> Part:
