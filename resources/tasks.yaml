@@ -141,3 +141,36 @@ brighter: &brighter
 brighter-dev:
   <<: *brighter
   dataset: brighter-dev
+
+# Names of people, organisations and places. The pools of the African languages are MasakhaNER's dev splits.
+ner: &ner
+  kind: entities
+  dataset: ner
+  bitext: sib200
+  labels: [LOC, ORG, PER]
+
+ner-dev:
+  <<: *ner
+  dataset: ner-dev
+
+ud-pos: &ud_pos
+  kind: pos
+  dataset: ud-pos
+  bitext: sib200
+  labels: [ADJ, ADP, ADV, AUX, CCONJ, DET, INTJ, NOUN, NUM, PART, PRON, PROPN, PUNCT, SCONJ, SYM, VERB, X]
+
+ud-pos-dev:
+  <<: *ud_pos
+  dataset: ud-pos-dev
+
+ud-parse: &ud_parse
+  kind: parse
+  dataset: ud-parse
+  bitext: sib200
+  labels: [acl, advcl, advmod, amod, appos, aux, case, cc, ccomp, clf, compound, conj, cop, csubj, dep, det, discourse,
+    dislocated, expl, fixed, flat, goeswith, iobj, list, mark, nmod, nsubj, nummod, obj, obl, orphan, parataxis, punct,
+    reparandum, root, vocative, xcomp]
+
+ud-parse-dev:
+  <<: *ud_parse
+  dataset: ud-parse-dev

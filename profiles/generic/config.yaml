@@ -21,11 +21,12 @@ default-resources:
   mem_mb: attempt * 2000
   runtime: attempt * 20
 
-set-threads: {embed: 4, procrustes: 4, score: 4, fit: 4, predict: 4, encoders: 4, retrieve: 1}
+set-threads: {embed: 4, procrustes: 4, align_words: 4, score: 4, fit: 4, predict: 4, encoders: 4, retrieve: 1}
 
 set-resources:
   embed: {mem_mb: attempt * 8000, runtime: attempt * 30}
   procrustes: {mem_mb: attempt * 8000, runtime: attempt * 20}
+  align_words: {mem_mb: attempt * 8000, runtime: attempt * 20}
   retrieve: {mem_mb: attempt * 1500, runtime: attempt * 15}
   score: {mem_mb: attempt * 8000, runtime: attempt * 120}
   fit: {mem_mb: attempt * 14000, runtime: attempt * 60}

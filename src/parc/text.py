@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 
 MAX_CHARACTERS = 1_000_000
 MAX_LABELS = 1_000
+MAX_WORDS = 20_000  # in a sentence
 MAX_POOL = 5_000_000
 FORMULA = r"^[=+\-@\t\r]"  # what a spreadsheet would calculate
 WHOLE_NUMBER = re.compile(r"([-+]?(?:0|[1-9][0-9]*))(?:[.,]0{1,2})?")  # 007 is a code, and 1,000 is not 1

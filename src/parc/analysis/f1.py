@@ -1,18 +1,18 @@
-"""Intervals and paired tests for a multi-label task's F1, which is no mean over rows, and so needs resampling.
+"""Intervals and paired tests for F1, which is no mean over rows, and so needs resampling. Each score of words is an F1.
 
 A row and its translations share an `observation`, and are drawn together. Languages weigh equally, and within each so
 do seeds. The same predictions always give the same figures.
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 import polars as pl
 
 from parc.analysis.statistics import OBSERVATION, PairedTest
-from parc.tasks.multi_label import MultiLabel
 
 RESAMPLES = 2000
 SWAPS = 9999
@@ -21,25 +21,28 @@ TIE = 1e-9  # differences this close are equal
 FIGURES = ["macro_f1", "micro_f1", "macro_f1_low", "macro_f1_high", "micro_f1_low", "micro_f1_high"]
 
 
+class CountsF1(Protocol):
+    def f1_counts(self, rows: pl.DataFrame) -> np.ndarray:
+        """[rows, 2 * classes]: each class's 2TP, and then its 2TP + FP + FN. All may count as one class."""
+
+
 @dataclass(frozen=True)
 class Run:
     """One seed's predictions in one language."""
 
     observations: np.ndarray  # each row's number among all observations
-    counts: np.ndarray  # [rows, 2 * classes]: each label's 2TP, and then its 2TP + FP + FN
+    counts: np.ndarray  # the task's `f1_counts`
 
     @classmethod
-    def of(cls, task: MultiLabel, rows: pl.DataFrame) -> Run:
-        true = task.split(rows["label"]).astype(np.float32)
-        predicted = task.split(rows["prediction"])
-        return cls(rows["number"].to_numpy(), np.hstack([2 * true * predicted, true + predicted]))
+    def of(cls, task: CountsF1, rows: pl.DataFrame) -> Run:
+        return cls(rows["number"].to_numpy(), task.f1_counts(rows))
 
     @property
     def totals(self) -> np.ndarray:
         return self.counts.sum(0, keepdims=True)
 
 
-def mean_f1(task: MultiLabel, predictions: pl.DataFrame, keys: list[str]) -> pl.DataFrame:
+def mean_f1(task: CountsF1, predictions: pl.DataFrame, keys: list[str]) -> pl.DataFrame:
     """For each value of `keys`: macro and micro F1, as means over its languages, with 95% bootstrap intervals."""
     schema = {key: predictions.schema[key] for key in keys}
     schema |= {"n": pl.Int64(), **dict.fromkeys(FIGURES, pl.Float64())}
@@ -54,8 +57,17 @@ def mean_f1(task: MultiLabel, predictions: pl.DataFrame, keys: list[str]) -> pl.
     return pl.DataFrame(found, schema, orient="row")
 
 
+def f1_interval(outcomes: Mapping[tuple[float, float], int]) -> tuple[float, float]:
+    """The same interval for one set and one class, from how many rows have each pair of counts."""
+    counts = np.array(list(outcomes))
+    rows = np.array(list(outcomes.values()))
+    times_drawn = np.random.default_rng(0).multinomial(rows.sum(), rows / rows.sum(), RESAMPLES)
+    low, high = np.quantile(_f1(times_drawn @ counts)[:, 1], [0.025, 0.975]).tolist()
+    return low, high
+
+
 def paired_f1_test(
-    task: MultiLabel, first: pl.DataFrame, second: pl.DataFrame, across_languages: bool = False
+    task: CountsF1, first: pl.DataFrame, second: pl.DataFrame, across_languages: bool = False
 ) -> PairedTest | None:
     """Mean macro F1 on the rows that both have, and the randomisation test of their difference.
 
@@ -131,7 +143,7 @@ def _batches(draws: int, observations: int) -> Iterator[int]:
     return (min(size, draws - start) for start in range(0, draws, size))
 
 
-def _runs(task: MultiLabel, rows: pl.DataFrame) -> list[Run]:
+def _runs(task: CountsF1, rows: pl.DataFrame) -> list[Run]:
     return [Run.of(task, part) for part in rows.sort("seed").partition_by("seed")]
 
 

@@ -5,17 +5,32 @@ from typing import ClassVar, Protocol
 
 import polars as pl
 
-from parc.analysis.f1 import RESAMPLES, SWAPS, mean_f1, paired_f1_test
+from parc.analysis.f1 import SWAPS, CountsF1, mean_f1, paired_f1_test
 from parc.analysis.statistics import PairedTest, mean_accuracy, paired_test
 from parc.tasks.base import Task
 from parc.tasks.multi_label import MultiLabel
+from parc.tasks.words.base import WordTask
 
 
 class Measure(Protocol):
-    column: ClassVar[str]  # of the metrics
-    name: ClassVar[str]
-    best: ClassVar[str]  # what is said of the method that leads
-    test: ClassVar[str]  # how p is found
+    @property
+    def column(self) -> str:
+        """Of the metrics."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def unit(self) -> str:
+        """What its rows are called."""
+
+    @property
+    def best(self) -> str:
+        """What is said of the method that leads."""
+
+    @property
+    def test(self) -> str:
+        """How p is found."""
 
     def mean(self, predictions: pl.DataFrame, keys: list[str]) -> pl.DataFrame:
         """For each value of `keys`: `n` rows, the mean `score` of its languages, and `ci_low` and `ci_high`."""
@@ -28,6 +43,7 @@ class Measure(Protocol):
 class Accuracy:
     column: ClassVar[str] = "accuracy"
     name: ClassVar[str] = "accuracy"
+    unit: ClassVar[str] = "rows"
     best: ClassVar[str] = "is the most accurate"
     test: ClassVar[str] = (
         "a two-sided sign-flip test of the difference, in which a row and its translations flip together (for one "
@@ -44,18 +60,24 @@ class Accuracy:
 
 
 @dataclass(frozen=True)
-class MacroF1:
-    """How often the whole set is right would favour a method that gives no label at all."""
+class ResampledF1:
+    """Macro F1 over labels, or the F1 of words' answers."""
 
-    task: MultiLabel
-    column: ClassVar[str] = "macro_f1"
-    name: ClassVar[str] = "macro F1"
-    best: ClassVar[str] = "has the highest macro F1"
-    test: ClassVar[str] = (
-        f"a two-sided randomisation test of the difference in macro F1, with {SWAPS:,} draws, in which a row and its "
-        "translations change sides together"
-    )
-    interval: ClassVar[str] = f"The interval is from {RESAMPLES:,} bootstrap samples of the rows."
+    task: CountsF1
+    column: str
+    name: str
+    unit: str
+
+    @property
+    def best(self) -> str:
+        return f"has the highest {self.name}"
+
+    @property
+    def test(self) -> str:
+        return (
+            f"a two-sided randomisation test of the difference in {self.name}, with {SWAPS:,} draws, in which a row and "
+            "its translations change sides together"
+        )
 
     def mean(self, predictions: pl.DataFrame, keys: list[str]) -> pl.DataFrame:
         found = mean_f1(self.task, predictions, keys)
@@ -68,4 +90,8 @@ class MacroF1:
 
 
 def measure_of(task: Task | None) -> Measure:
-    return MacroF1(task) if isinstance(task, MultiLabel) else Accuracy()
+    if isinstance(task, MultiLabel):  # how often the whole set is right would favour a method that gives no label
+        return ResampledF1(task, "macro_f1", "macro F1", "rows")
+    if isinstance(task, WordTask):
+        return ResampledF1(task, task.measure, task.measure_name, "sentences")
+    return Accuracy()

@@ -7,6 +7,7 @@ import polars as pl
 from parc.tasks.base import Task
 from parc.tasks.classification import Classification
 from parc.tasks.multi_label import MultiLabel
+from parc.tasks.words.base import WordTask
 lazy from parc.analysis.f1 import mean_f1
 
 # The columns that say which cell a row belongs to. An axis that is not listed here follows them, before `id`.
@@ -55,7 +56,18 @@ PREDICTIONS = pl.Schema({**CELL, **ROW})
 # Only in an experiment that has a multi-label task.
 F1_SCORES = ["micro_f1", "yes_to_all_macro_f1", "yes_to_all_micro_f1"]
 F1_INTERVALS = ["macro_f1_low", "macro_f1_high", "micro_f1_low", "micro_f1_high"]
-SCORES = ["n", "accuracy", "macro_f1", *F1_SCORES, *F1_INTERVALS, "ci_low", "ci_high", "calibration_error"]
+WORD_SCORES = ["f1", "precision", "recall", "uas", "las"]  # only in one that has such a task on words
+SCORES = [
+    "n",
+    "accuracy",
+    "macro_f1",
+    *F1_SCORES,
+    *F1_INTERVALS,
+    *WORD_SCORES,
+    "ci_low",
+    "ci_high",
+    "calibration_error",
+]
 METRICS = [*SCORES, "copied", "empty", "shortened", "in_pool", "unknown_rate"]  # the columns that follow a cell's
 
 
@@ -65,6 +77,10 @@ def axes_of(predictions: pl.DataFrame) -> list[str]:
 
 def multi_label_tasks(tasks: Mapping[str, Task]) -> dict[str, MultiLabel]:
     return {name: task for name, task in tasks.items() if isinstance(task, MultiLabel)}
+
+
+def word_tasks(tasks: Mapping[str, Task]) -> dict[str, WordTask]:
+    return {name: task for name, task in tasks.items() if isinstance(task, WordTask)}
 
 
 def metrics(
@@ -88,14 +104,21 @@ def metrics(
 
 
 def metrics_with_intervals(predictions: pl.DataFrame, tasks: Mapping[str, Task]) -> pl.DataFrame:
-    """Each cell's metrics, and for a multi-label task the intervals of its F1, which take longer."""
+    """Each cell's metrics, with the intervals that need resampling, and so take longer."""
     keys = axes_of(predictions)
     found = metrics(predictions, keys, tasks)
-    if not multi_label_tasks(tasks):
-        return found
-    each_task = [mean_f1(task, predictions.filter(task=name), keys) for name, task in multi_label_tasks(tasks).items()]
-    intervals = pl.concat(each_task).select(*keys, *F1_INTERVALS)
-    return _in_order(found.join(intervals, on=keys, how="left", nulls_equal=True, maintain_order="left"), keys)
+
+    def joined(intervals: list[pl.DataFrame]) -> pl.DataFrame:
+        return found.join(pl.concat(intervals), on=keys, how="left", nulls_equal=True, maintain_order="left")
+
+    if label_sets := multi_label_tasks(tasks):
+        each_task = [mean_f1(task, predictions.filter(task=name), keys) for name, task in label_sets.items()]
+        found = joined([one.select(*keys, *F1_INTERVALS) for one in each_task])
+    if on_words := word_tasks(tasks):
+        each_task = [mean_f1(task, predictions.filter(task=name), keys) for name, task in on_words.items()]
+        found = joined([one.select(*keys, low="micro_f1_low", high="micro_f1_high") for one in each_task])
+        found = found.with_columns(ci_low=pl.coalesce("low", "ci_low"), ci_high=pl.coalesce("high", "ci_high"))
+    return _in_order(found, keys)
 
 
 def _in_order(found: pl.DataFrame, keys: list[str]) -> pl.DataFrame:

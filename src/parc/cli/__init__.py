@@ -11,6 +11,7 @@ from typer import Argument, Option
 
 from parc.cli.parsing import Command, Unparsed
 from parc.errors import exit_on_signals, reported
+lazy from parc.cli.align import AlignRequest, align_file
 lazy from parc.cli.caches import show_caches
 lazy from parc.cli.check_device import show_device_check
 lazy from parc.cli.classify import classify_file
@@ -22,6 +23,8 @@ lazy from parc.cli.options import parse_options
 lazy from parc.cli.project import run_workflow, start
 lazy from parc.cli.review import ReviewRequest, review_file
 lazy from parc.cli.summary import SummaryRequest, summarise_file
+lazy from parc.cli.tag import tag_file
+lazy from parc.cli.tag_options import parse_tag_options
 lazy from parc.formats.file import TableFile
 
 app = typer.Typer(
@@ -52,6 +55,34 @@ def classify(context: typer.Context) -> None:
     options = parse_options(context.args, context.command_path)
 
     classify_file(options)
+
+
+@app.command(cls=Unparsed)
+def tag(context: typer.Context) -> None:
+    """Find the entities, parts of speech or dependency trees in INPUT."""
+    options = parse_tag_options(context.args, context.command_path)
+    tag_file(options)
+
+
+@app.command(cls=Command, no_args_is_help=True)
+def align(
+    bitext: Annotated[str, Argument(help="Lines of `sentence ||| translation`, or a table with `text` and `text_b`.")],
+    output: Annotated[str, Option("--output", "-o", metavar="FILE", help="A line of links a pair, or a table.")] = "-",
+    tokenize: Annotated[bool, Option("--tokenize", help="Find the words. By default, spaces part them.")] = False,
+    model: Annotated[str, Option(metavar="M", help="labse, mbert, xlmr, a hub name or a folder.")] = "labse",
+    layer: Annotated[
+        int | None, Option(min=1, metavar="N", help="By default 6 for LaBSE, and 8 of others' 12.")
+    ] = None,
+    threshold: Annotated[
+        float | None, Option(min=0, max=1, metavar="T", help="By default 0.1 for LaBSE, else 0.001.")
+    ] = None,
+    encoding: Annotated[Text, Option(metavar="E", help="BITEXT's encoding, if it is not UTF-8.")] = None,
+    precision: Annotated[str, Option(metavar="P", help="auto, fp32, bf16 or fp16.")] = "auto",
+    device: Annotated[str, Option(metavar="D", help="auto, cpu, cuda or mps.")] = "auto",
+) -> None:
+    """Link the words of each sentence with those of its translation, as i-j from 0."""
+    file = TableFile(Path(bitext), encoding=encoding, options={"encoding": "--encoding"})
+    align_file(AlignRequest(file, output, tokenize, model, layer, threshold), precision, device)
 
 
 @app.command(cls=Command, no_args_is_help=True)

@@ -8,16 +8,21 @@ import numpy as np
 import polars as pl
 
 from parc.cli.columns import AddedColumns
-from parc.cli.destination import STDOUT, check_destination, destination, is_plain_file, refuse_link_loop
+from parc.cli.destination import (
+    STDOUT,
+    check_destination,
+    check_spares_saved,
+    destination,
+    is_plain_file,
+)
 from parc.cli.input import Input
 from parc.cli.input_files import opened_inputs
 from parc.cli.labelling import Labelling
 from parc.cli.learning import Pending, saved, to_fit
 from parc.cli.options import Options
 from parc.cli.output import Output, outputs_for
-from parc.errors import ParcError
 from parc.estimators.fitted import FittedMethod
-from parc.estimators.saving import FILES, MANIFEST, check_free, is_saved_classifier, save_classifier
+from parc.estimators.saving import MANIFEST, check_free, save_classifier
 from parc.formats.table import FileVersion
 from parc.models.engine import Engine
 from parc.storage.label_records import LabelRecord, write_record
@@ -59,17 +64,9 @@ def classify_file(options: Options) -> None:
 
 def _check_replaceable(output: Output, options: Options) -> None:
     check_destination(output.name, options.files_read)
-    if options.save is not None:
-        refuse_link_loop(options.save)
-    if output.name == STDOUT:
-        return
-    target = output.path.resolve()
-    is_saved_to = options.save is not None and options.save.resolve() == target.parent
-    if target.name in FILES and (is_saved_to or is_saved_classifier(target.parent)):
-        raise ParcError(f"The output would overwrite the classifier in {output.path.parent}. Choose another name.")
-    if options.save is not None and options.save.resolve().is_relative_to(target):
-        raise ParcError(f"The output {output.path} is a folder. Give -o a file's name.")
-    output.warn_of_misleading_suffix()
+    check_spares_saved(output.name, options.save)
+    if output.name != STDOUT:
+        output.warn_of_misleading_suffix()
 
 
 def _unchanged_by_others(options: Options) -> AbstractContextManager[None]:

@@ -59,7 +59,7 @@ def read_data(options: Options, inputs: Sequence[InputTable]) -> GivenData:
         descriptions=scheme.descriptions_in(codebook),
         other=scheme.other_class,
         silver=as_silver(_silver(options, pool, pool_has_ids, scheme), pool),
-        bitext=_bitext(options),
+        bitext=read_bitexts(options.bitext or []),
         dictionary=merged([own_dictionary, dictionary_for(options.language, options.mirror)]),
         dictionaries=public_dictionaries(languages, options.mirror),
         checked=checked.drop("answered"),
@@ -108,9 +108,9 @@ def _parallel_by_id(pool: pl.DataFrame, silver: pl.DataFrame, source: str) -> pl
     return silver.with_columns(source_id="id")
 
 
-def _bitext(options: Options) -> pl.DataFrame | None:
+def read_bitexts(paths: list[str]) -> pl.DataFrame | None:
     parts = []
-    for path in options.bitext or []:
+    for path in paths:
         with readable(TableFile(Path(path), options={})) as file:
             parts.append(read_bitext(file))
     return pl.concat(parts) if parts else None

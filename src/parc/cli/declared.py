@@ -19,27 +19,29 @@ from parc.params import refuse_taken_names
 METAVARS = {"int": "N", "float": "X", "str": "TEXT", "list": "VALUE", "dict": "LABEL=WORD"}
 
 
-def settings_for(own_method: str | None, taken: list[str]) -> list[Setting]:
+def settings_for(own_method: str | None, taken: list[str], for_words: bool = False) -> list[Setting]:
     """Those of all our methods, and of the user's own, which may have none of the names that are `taken`."""
-    declared = declared_settings()
+    declared = declared_settings(for_words)
     if own_method:
         own = find_method(own_method).Params
         refuse_taken_names(own_method, own.options(), taken, "the command")
         declared |= dict.fromkeys(own.options(), own)
-    return [_setting(name, params.model_fields[name]) for name, params in declared.items()]
+    return [_setting(name, params.model_fields[name], not for_words) for name, params in declared.items()]
 
 
 def settings_as_json() -> str:
     return json.dumps([asdict(setting) for setting in settings_for(None, [])], indent=1) + "\n"
 
 
-def _setting(name: str, field: FieldInfo) -> Setting:
+def _setting(name: str, field: FieldInfo, with_default: bool) -> Setting:
+    """The methods on words differ in their defaults."""
+    text = _help(field) if with_default else field.description or ""
     annotation = _bare(field.annotation)
     if get_origin(annotation) is Literal:
         choices = get_args(annotation)
-        return Setting(name, _kind(type(choices[0])), "|".join(map(str, choices)), _help(field))
+        return Setting(name, _kind(type(choices[0])), "|".join(map(str, choices)), text)
     kind = _kind(get_origin(annotation) or annotation)
-    return Setting(name, kind, METAVARS.get(kind), _help(field))
+    return Setting(name, kind, METAVARS.get(kind), text)
 
 
 def _kind(declared: Any) -> str:

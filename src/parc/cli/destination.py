@@ -13,6 +13,7 @@ from parc.errors import ParcError
 from parc.review.answers import has_answers
 from parc.storage.files import atomic
 from parc.storage.permissions import is_read_only, mode_of_copy
+lazy from parc.estimators.saving import FILES, is_saved_classifier
 
 STDOUT = "-"
 
@@ -37,6 +38,21 @@ def check_destination(name: str, files_read: Mapping[str, Sequence[str]]) -> Non
         raise ParcError(f"The output {path} is read-only. Choose another name for -o, or make it writable.")
     if has_answers(path):  # it may be the only copy, and a filled workbook has the name that it went out with
         raise ParcError(f"{path} holds a speaker's answers, which would be lost. Choose another name for -o.")
+
+
+def check_spares_saved(name: str, save: Path | None) -> None:
+    """The output may replace no saved classifier, nor the one that is about to be saved."""
+    if save is not None:
+        refuse_link_loop(save)
+    if name == STDOUT:
+        return
+    path = Path(name)
+    target = path.resolve()
+    is_saved_to = save is not None and save.resolve() == target.parent
+    if target.name in FILES and (is_saved_to or is_saved_classifier(target.parent)):
+        raise ParcError(f"The output would overwrite the classifier in {path.parent}. Choose another name.")
+    if save is not None and save.resolve().is_relative_to(target):
+        raise ParcError(f"The output {path} is a folder. Give -o a file's name.")
 
 
 @contextmanager

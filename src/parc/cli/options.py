@@ -1,16 +1,14 @@
 """The options of `parc classify`. Each is declared once, here; those of the methods come from `declared`."""
 
-import inspect
 from dataclasses import dataclass, field, fields
-from itertools import pairwise
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Option, Typer
-from typer.main import get_command
+from typer import Argument, Option
 
-from parc.cli.parsing import Command, check_one_language_option
-from parc.cli.settings import Setting, as_option, settings_for_help, spread_mappings
+from parc.cli.option_classes import own_method_in, parse_arguments
+from parc.cli.parsing import check_one_language_option
+from parc.cli.settings import Setting, as_option, settings_for_help
 from parc.errors import ParcError
 lazy from parc.cli.declared import settings_for
 
@@ -141,22 +139,13 @@ class Options:
 
 def parse_options(arguments: list[str], program: str) -> Options:
     """Exits after --help, and after a mistake in the arguments."""
-    settings = _settings(arguments)
-    command = _command(settings)
-    with command.make_context(program, spread_mappings(arguments, settings)) as context:
-        given = command.invoke(context)
-    chosen = {}
-    for setting in settings:
-        value = given.pop(setting.name)
-        if value not in (None, []):
-            chosen[setting.name] = setting.value_of(value)
+    given = parse_arguments(Options, _settings(arguments), arguments, program)
     _refuse_stray_files(arguments, given["input"])
-    return Options(**given, settings=chosen)
+    return Options(**given)
 
 
 def _settings(arguments: list[str]) -> list[Setting]:
-    method = _method_in(arguments)
-    own_method = method if method and ":" in method else None
+    own_method = own_method_in(arguments)
     asks_for_help = "--help" in arguments or not arguments
     if asks_for_help and own_method is None:
         return settings_for_help()
@@ -174,29 +163,3 @@ def _refuse_stray_files(arguments: list[str], inputs: list[str]) -> None:
                 f"{option} takes one value, so {following} would be an input. "
                 f"Write {option} {value} {option} {following}, or name all inputs first."
             )
-
-
-def _method_in(arguments: list[str]) -> str | None:
-    """Which options there are depends on --method, so it is read before the others."""
-    method = None
-    for argument, following in pairwise([*arguments, None]):
-        if argument == "--method":
-            method = following
-        elif argument and argument.startswith("--method="):
-            method = argument.removeprefix("--method=")
-    return method
-
-
-def _command(settings: list[Setting]) -> Any:
-    """A command that returns its options' values. Typer learns of them from a function's signature."""
-
-    def values(**given: Any) -> dict[str, Any]:
-        return given
-
-    parameters = [one for one in inspect.signature(Options).parameters.values() if one.name != "settings"]
-    parameters += [setting.parameter() for setting in settings]
-    values.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    values.__annotations__ = {one.name: one.annotation for one in parameters}
-    app = Typer(add_completion=False, rich_markup_mode=None)
-    app.command(cls=Command, no_args_is_help=True, help=Options.__doc__)(values)
-    return get_command(app)

@@ -33,8 +33,8 @@ Files = dict[Name, Annotated[DataFile, under("path")]]
 
 
 class Task(Section):
-    kind: Literal["classification", "multi-label"] = "classification"
-    """Whether a row has one label, or any number."""
+    kind: Literal["classification", "multi-label", "entities", "pos", "parse"] = "classification"
+    """Whether a row has one label or any number; or else what its words are tagged with."""
     labels: Annotated[dict[Word, Word], Field(max_length=MAX_LABELS), OwnWords] = {}
     """Each label and its word in a prompt. By default the pool's labels, as their own words."""
     descriptions: dict[Word, Word] = {}
@@ -50,7 +50,7 @@ class Task(Section):
         Annotated[Name, Tag("[task]")] | Annotated[Files, Tag("[files]")],
         Discriminator(lambda value: "[files]" if isinstance(value, dict) else "[task]"),
     ] = {}
-    """For procrustes: files with `text` in each language and `text_b` in the pool's, or a task with parallel pools."""
+    """Files with `text` in each language and `text_b` in the pool's, or a task with parallel pools."""
     dictionaries: Files = {}
     """For finetune-switched: from the pool's words to each language's."""
     parallel: bool = False
@@ -68,6 +68,12 @@ class Task(Section):
             "masakhanews-dev",
             "brighter",
             "brighter-dev",
+            "ner",
+            "ner-dev",
+            "ud-pos",
+            "ud-pos-dev",
+            "ud-parse",
+            "ud-parse-dev",
         ]
         | None
     ) = None
@@ -75,7 +81,8 @@ class Task(Section):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        if self.labels and len({label_key(label) for label in self.labels}) < max(2, len(self.labels)):
+        fewest = 1 if self.kind == "entities" else 2
+        if self.labels and len({label_key(label) for label in self.labels}) < max(fewest, len(self.labels)):
             raise ValueError("`labels` needs two or more labels that differ by more than case and spaces")
         if self.kind == "multi-label":
             check_names(self.labels)

@@ -53,6 +53,12 @@ ENTITY = regex.compile(r"&(?:amp;)*#?\w{1,31};")
 
 def normalise(text: str | None) -> str | None:
     """None for a text with nothing to read."""
+    plain = in_plain_characters(text)
+    return plain and in_sentence_case(plain)
+
+
+def in_plain_characters(text: str | None) -> str | None:
+    """The same, with its capitals as they are."""
     if not text:
         return None
     if "&" in text:
@@ -65,7 +71,7 @@ def normalise(text: str | None) -> str | None:
         text = unicodedata.normalize("NFC", text).replace("\r\n", "\n")
         if not is_visible(text):
             return None
-    return in_sentence_case(text).strip() or None
+    return text.strip() or None
 
 
 def is_visible(text: str) -> bool:

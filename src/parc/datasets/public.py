@@ -5,6 +5,7 @@ A row's id is its line's number from 1 (the data set's own id in SIB-200), so wh
 
 import re
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 
 import polars as pl
@@ -13,11 +14,14 @@ lazy import requests
 from parc.datasets.catalog import SOURCES, PublicSet, matches_checksum
 from parc.datasets.label_sets import SEPARATOR
 from parc.datasets.rows import make_rows, stable_hash, usable
+from parc.datasets.words.sentences import ENTITIES, PARSE, POS
 from parc.errors import ParcError
 from parc.formats.file import TableFile
 from parc.formats.reading import open_table
 from parc.storage.files import atomic
 from parc.storage.places import user_cache
+lazy from parc.datasets.words.files import read_sentences
+lazy from parc.datasets.words.labels import with_classes
 
 AMAZON = {"1": "negative", "2": "positive"}
 AG_NEWS = {"0": "world", "1": "sports", "2": "business", "3": "tech"}
@@ -26,6 +30,7 @@ REVIEW_SEPARATOR = "_" * 26
 # The topics of MasakhaNEWS's English files. Other languages also have religion, which no English row could teach.
 NEWS_TOPICS = ["business", "entertainment", "health", "politics", "sports", "technology"]
 EMOTIONS = ["anger", "fear", "joy", "sadness", "surprise"]
+ENTITY_TYPES = ["LOC", "ORG", "PER"]
 ROWS_PER_SENTIMENT = 300
 TRANSLATORS_NOTE = re.compile(r"[(\[{\uff08][^)\]}\uff09]*[)\]}\uff09]?")  # some lack the closing bracket
 ALTERNATIVES = re.compile("[/;]")
@@ -36,8 +41,8 @@ def fetch(name: str, checksum: str, sources: Mapping[str, str] = SOURCES) -> Pat
     target = user_cache() / "data" / name
     if target.exists() and matches_checksum(target.read_bytes(), checksum):
         return target
-    source, _, path = name.partition("/")
-    url = sources[source] + path
+    source = max((start for start in sources if name.startswith(start)), key=len)
+    url = sources[source] + name.partition("/")[2]
     try:
         response = requests.get(url, timeout=30)
         response.raise_for_status()
@@ -188,6 +193,15 @@ def _paragraphs(path: Path) -> pl.DataFrame:
     return make_rows([" ".join(sentences) for sentences in paragraphs], label=genres)
 
 
+def _sentences(kind: str, path: Path) -> pl.DataFrame:
+    return read_sentences(TableFile(path, options={}), kind)
+
+
+def _entities(path: Path) -> pl.DataFrame:
+    """The types that the English and the African sets share. The others are MasakhaNER's dates, and UNER's OTH."""
+    return with_classes(_sentences(ENTITIES, path), ENTITIES, ENTITY_TYPES, source=None)
+
+
 READERS: dict[str, Callable[..., pl.DataFrame]] = {
     "amazon": lambda path: _labelled(path, AMAZON),
     "reviews": _reviews,
@@ -202,6 +216,9 @@ READERS: dict[str, Callable[..., pl.DataFrame]] = {
     "gatitos": _dictionary,
     "seed": _aligned_lines,
     "ewt": _paragraphs,
+    "pos": partial(_sentences, POS),
+    "parse": partial(_sentences, PARSE),
+    "entities": _entities,
 }
 
 

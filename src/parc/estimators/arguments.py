@@ -76,7 +76,7 @@ def read_arguments(
         descriptions=scheme.descriptions_in(codebook),
         other=scheme.other_class,
         silver=as_silver(_silver(silver, parallel, rows, scheme), pool),
-        bitext=_bitext(bitext),
+        bitext=bitext_of(bitext),
         dictionary=dictionary,
         checked=checked_rows.drop("answered"),
     )
@@ -176,7 +176,7 @@ def _silver(silver: Any, parallel: bool, pool: pl.DataFrame, scheme: LabelScheme
     return parallel_to(pool, rows, "`silver`") if parallel else rows
 
 
-def _bitext(pairs: Any) -> pl.DataFrame | None:
+def bitext_of(pairs: Any) -> pl.DataFrame | None:
     if pairs is None:
         return None
     if isinstance(pairs, str | PathLike):

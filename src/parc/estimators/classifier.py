@@ -21,18 +21,14 @@ from parc.estimators.containers import labels_of, rows_of, warn_of_guessed_pairs
 from parc.estimators.data import check_takes_checked, dictionary_for, warn_of_unused_mirror
 from parc.estimators.fitting import prepared_fit
 from parc.estimators.label_sets import as_cells, label_sets_of
-from parc.estimators.method_estimator import MethodEstimator, list_settings_in_signature
+from parc.estimators.method_estimator import MethodEstimator, as_keyword, list_settings_in_signature
 from parc.estimators.saving import load_classifier, save_classifier
 from parc.estimators.scoring import are_right, are_right_sets
 from parc.estimators.settings import default_method, find_method
 from parc.methods.base import Method
 from parc.methods.data import Dictionary, merged
-from parc.models.engine import Engine
-from parc.storage.places import user_cache
 from parc.tasks.multi_label import MultiLabel
 from parc.text import by_label
-
-FEWEST_CACHED = 16
 
 log = logging.getLogger(__name__)
 
@@ -121,7 +117,7 @@ class Classifier(ClassifierMixin, MethodEstimator):
         if given.data.pool.is_empty() and "{text_b}" in str(settings.get("pattern")):  # then only that can tell
             given = replace(given, pair=True)
         fit = prepared_fit(
-            method, given, settings, self._engine(), prefix=self.prefix, language=self.language, spelt=_as_keyword
+            method, given, settings, self._engine(), prefix=self.prefix, language=self.language, spelt=as_keyword
         )
         self.fitted_ = fit()
         self.classes_ = _as_array(given.values)
@@ -166,7 +162,7 @@ class Classifier(ClassifierMixin, MethodEstimator):
         texts = ["text", "text_b"] if pair else ["text"]
         found = self.fitted_.predict(rows)
         glossed = found["gloss"].count() if "gloss" in found else 0
-        self.fitted_.warn_of_unreadable(int(found["unreadable"].sum()), glossed, len(rows), _as_keyword)
+        self.fitted_.warn_of_unreadable(int(found["unreadable"].sum()), glossed, len(rows), as_keyword)
         return as_typed(rows).select(texts).hstack(found)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
@@ -198,9 +194,7 @@ class Classifier(ClassifierMixin, MethodEstimator):
     ) -> Self:
         loaded = cls(precision=precision, cache=cache, device=device)
         fitted, values = load_classifier(Path(folder), loaded._engine())
-        params = fitted.params
-        used = {name: getattr(params, name) for name in params.options() if name not in params.unused()}
-        loaded.set_params(method=fitted.method.name, prefix=fitted.prefix, language=fitted.language, **used)
+        loaded.set_params(prefix=fitted.prefix, **loaded._arguments_of(fitted))
         loaded.multi_label = fitted.scheme.multi_label
         if fitted.other is not None:
             loaded.other = dict(zip(fitted.task.classes, values, strict=True)).get(fitted.other, fitted.other)
@@ -222,16 +216,8 @@ class Classifier(ClassifierMixin, MethodEstimator):
     def _dictionary(self) -> Dictionary:
         mirror = Path(self.mirror).expanduser() if self.mirror else None
         public = dictionary_for(self.language, mirror)
-        warn_of_unused_mirror(mirror, [self.language] if self.language else [], _as_keyword)
+        warn_of_unused_mirror(mirror, [self.language] if self.language else [], as_keyword)
         return merged([dictionary_of(self.dictionary), public])
-
-    def _engine(self) -> Engine:
-        folder = None
-        if not isinstance(self.cache, bool):
-            folder = Path(self.cache)
-        elif self.cache:
-            folder = user_cache()
-        return Engine(folder, self.precision, FEWEST_CACHED, self.device)
 
     def _queries(self, X: Any, labels: list[Any] | None = None) -> tuple[pl.DataFrame, bool]:
         """The rows to label, and whether they are pairs."""
@@ -265,10 +251,6 @@ def _as_array(classes: list[Any]) -> np.ndarray:
     """Beside a string, such as the name for `other`, numpy would turn numbers into strings too."""
     is_mixed = len({isinstance(value, str) for value in classes}) > 1
     return np.array(classes, object if is_mixed else None)
-
-
-def _as_keyword(name: str) -> str:
-    return f"`{name}`"
 
 
 list_settings_in_signature(Classifier)

@@ -4,26 +4,38 @@ import inspect
 from collections.abc import Mapping
 from contextlib import suppress
 from os import PathLike, fspath
-from typing import Any, Self
+from pathlib import Path
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator
 
+from parc.datasets.words.sentences import ENTITIES
 from parc.errors import ParcError
+from parc.estimators.fitted import FittedMethod
 from parc.estimators.settings import find_method
 from parc.formats.table import as_text
 from parc.methods.base import Method
 from parc.methods.registry import declared_settings
+from parc.models.engine import Engine
 from parc.params import refuse_taken_names
+from parc.storage.places import user_cache
+
+FEWEST_CACHED = 16
 
 
 class MethodEstimator(BaseEstimator):
     """A subclass's `__init__` ends in `**settings`, which it passes on."""
 
+    for_words: ClassVar[bool] = False
+    precision: str
+    device: str
+    cache: bool | str | PathLike[str]
+
     def __init__(self, method: str | type[Method[Any]] | None = None, **settings: Any) -> None:
         self.method = method
         self._setting_names: list[str] = []
-        self._store(dict.fromkeys(declared_settings()) | settings)
+        self._store(dict.fromkeys(declared_settings(self.for_words)) | settings)
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """With the settings of a method of your own, which the signature cannot list."""
@@ -41,6 +53,21 @@ class MethodEstimator(BaseEstimator):
         values = {name: vars(self).get(name) for name in [*self._setting_names, *method.Params.options()]}
         return {name: _plain(value) for name, value in values.items() if value is not None}
 
+    def _engine(self) -> Engine:
+        folder = None
+        if not isinstance(self.cache, bool):
+            folder = Path(self.cache)
+        elif self.cache:
+            folder = user_cache()
+        return Engine(folder, self.precision, FEWEST_CACHED, self.device)
+
+    @staticmethod
+    def _arguments_of(fitted: FittedMethod) -> dict[str, Any]:
+        """Those that would fit it again."""
+        params = fitted.params
+        used = {name: getattr(params, name) for name in params.options() if name not in params.unused()}
+        return {"method": fitted.method.name, "language": fitted.language, **used}
+
     def _store(self, settings: dict[str, Any]) -> None:
         for name, value in settings.items():
             setattr(self, name, value)
@@ -51,21 +78,32 @@ class MethodEstimator(BaseEstimator):
         with suppress(ParcError):  # scikit-learn's convention leaves errors to `fit`
             if method is not None:
                 taken = cls._taken_names()
-                return [name for name in find_method(method).Params.options() if name not in taken]
+                return [
+                    name
+                    for name in find_method(method, ENTITIES if cls.for_words else "classification").Params.options()
+                    if name not in taken
+                ]
         return []
 
     @classmethod
     def _taken_names(cls) -> set[str]:
-        arguments = inspect.signature(cls.__init__).parameters.keys() - declared_settings().keys()
+        arguments = inspect.signature(cls.__init__).parameters.keys() - declared_settings(cls.for_words).keys()
         return {*arguments, *dir(cls)}
 
 
 def list_settings_in_signature(estimator: type[MethodEstimator]) -> None:
     """scikit-learn, `help` and notebooks read an estimator's parameters from its signature."""
     *arguments, other_settings = inspect.signature(estimator.__init__).parameters.values()
-    settings = [inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None) for name in declared_settings()]
+    settings = [
+        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None)
+        for name in declared_settings(estimator.for_words)
+    ]
     signature = inspect.Signature([*arguments, *settings, other_settings])
     estimator.__init__.__signature__ = signature  # type: ignore[attr-defined]
+
+
+def as_keyword(name: str) -> str:
+    return f"`{name}`"
 
 
 def _plain(value: Any) -> Any:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from parc.datasets.rows import read_table, write_table
+from parc.datasets.words.sentences import WORD_KINDS
 from parc.errors import ParcError
 from parc.estimators.fitted import FittedMethod
 from parc.estimators.migration import has_classes_in_order, migrate_pool, migrate_settings
@@ -66,7 +67,7 @@ def save_classifier(fitted: FittedMethod, folder: Path, values: list[Any]) -> No
         write_text(staged / MANIFEST, json.dumps(manifest, indent=1, ensure_ascii=False), mode)
 
 
-def load_classifier(folder: Path, engine: Engine) -> tuple[FittedMethod, list[Any]]:
+def load_classifier(folder: Path, engine: Engine, for_words: bool = False) -> tuple[FittedMethod, list[Any]]:
     """With the classes as the user had them."""
     manifest = _read_manifest(folder)
     pool = read_table(current_file(folder, POOL))
@@ -81,16 +82,18 @@ def load_classifier(folder: Path, engine: Engine) -> tuple[FittedMethod, list[An
         answered = [datetime.fromisoformat(time) if time else None for time in settings["answered"]]
         identities = dict(manifest["models"])
 
-    method = _saved_method(settings["method"], manifest.get("source"), folder)
+    if for_words != (task.kind in WORD_KINDS):
+        what, use = ("classifier", "parc classify or Classifier") if for_words else ("tagger", "parc tag or Tagger")
+        raise ParcError(f"{folder} is a saved {what}. Load it with {use}.")
+    method = _saved_method(settings["method"], task.kind, manifest.get("source"), folder)
     params = method.Params.checked(settings["params"])
     for name, identity in identities.items():
         if engine.model(name).identity != identity:
             raise ParcError(f"The model {name} has changed since {folder} was saved. Restore it, or fit again.")
     set_prefix(engine, method.needs(params), settings["prefix"])
     kept = {name: settings[name] for name in ("descriptions", "other", "language")}
-    return FittedMethod(method, task, params, State(pool, arrays), engine, **kept, answered=answered), manifest[
-        "values"
-    ]
+    fitted = FittedMethod(method, task, params, State(pool, arrays), engine, **kept, answered=answered)
+    return fitted, manifest["values"]
 
 
 def quoted_files(fitted: FittedMethod, folder: Path) -> list[Path]:
@@ -151,7 +154,7 @@ def _digest_of_files(method: str) -> str | None:
     return digest_files(map(Path, files)) if files else None
 
 
-def _saved_method(name: str, source_digest: str | None, folder: Path) -> Method[Any]:
+def _saved_method(name: str, kind: str, source_digest: str | None, folder: Path) -> Method[Any]:
     """Importing a user's method runs its file, so that must be the very file that the classifier was saved with."""
     if name not in METHODS:
         find_methods_in(Path.cwd())
@@ -160,7 +163,7 @@ def _saved_method(name: str, source_digest: str | None, folder: Path) -> Method[
             f"{source_of(name)} or a module that it imports has changed since {folder} was saved. "
             "Restore it, or fit again."
         )
-    return method_named(name)
+    return method_named(name, kind)
 
 
 def _read_manifest(folder: Path) -> dict[str, Any]:

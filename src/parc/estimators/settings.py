@@ -7,6 +7,7 @@ from typing import Any
 
 import polars as pl
 
+from parc.datasets.words.sentences import WORD_KINDS
 from parc.errors import ParcError
 from parc.methods.base import Method, Needs
 from parc.methods.data import TrainingData
@@ -23,13 +24,13 @@ def default_method(pool: pl.DataFrame) -> str:
     return "auto" if pool["label"].count() else "auto-unlabeled"
 
 
-def find_method(method: str | type[Method[Any]]) -> Method[Any]:
+def find_method(method: str | type[Method[Any]], kind: str = "classification") -> Method[Any]:
     """By its name, by `module:Class` with the module in the working folder or installed, or from its class."""
     if not isinstance(method, str):
         return method_of(method)
     if ":" in method:
         find_methods_in(Path.cwd())
-    return method_named(method)
+    return method_named(method, kind)
 
 
 def params_for(method: Method[Any], given: Mapping[str, Any], data: TrainingData, spelt: Spelling) -> Params:
@@ -40,7 +41,9 @@ def params_for(method: Method[Any], given: Mapping[str, Any], data: TrainingData
         values.setdefault("alignment", "procrustes")
     params = method.Params.checked(values)
 
-    declared = declared_settings() | dict.fromkeys(options, method.Params)
+    declared = declared_settings(for_words=not set(method.kinds).isdisjoint(WORD_KINDS)) | dict.fromkeys(
+        options, method.Params
+    )
     for name, value in given.items():
         if name not in declared:
             raise ParcError(f"There is no setting {spelt(name)}. Those of {method.name} are: {', '.join(options)}.")

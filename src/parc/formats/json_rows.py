@@ -7,6 +7,7 @@ from typing import Any
 
 from parc.errors import ParcError
 from parc.formats.file import TableFile
+from parc.formats.header import names
 from parc.formats.table import Chunk, Table, in_chunks
 
 MAX_DOCUMENT = 1 << 29  # bytes; unlike JSON Lines, a document is read whole
@@ -42,9 +43,10 @@ def _has_an_object_a_line(file: TableFile) -> bool:
     if next(lines, None) is not None:
         return True
     try:
-        return not _holds_columns(json.loads(first))
+        only = json.loads(first)
     except ValueError, RecursionError:
         return True
+    return not (_holds_columns(only) and names(list(only), file.text_column))  # it may be one sentence's lists
 
 
 def _lines(file: TableFile) -> Objects:

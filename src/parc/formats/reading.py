@@ -51,7 +51,7 @@ def open_tables(
     file: TableFile, sheets: Sequence[str] = (), all_sheets: bool = False, two_fields_a_line: bool = False
 ) -> list[Table]:
     """The same for several `sheets` of a workbook, or for all that have the text column. Other files have one table."""
-    _check_readable(file)
+    check_readable(file)
     if file.sheet is not None:
         sheets = [file.sheet, *sheets]
     kind = FORMATS.get(file.path.suffix.lower())
@@ -67,7 +67,7 @@ def open_tables(
 
 def with_encoding_unless_utf8(file: TableFile, encoding: str | None) -> TableFile:
     """For a file that may be a copy of the user's, in their `encoding`, or one that PARC wrote, which is UTF-8."""
-    _check_readable(file)
+    check_readable(file)
     plain = replace(file, encoding=None)
     if encoding is None or FORMATS.get(file.path.suffix.lower()) in ("xlsx", "parquet"):
         return plain
@@ -80,7 +80,7 @@ def with_encoding_unless_utf8(file: TableFile, encoding: str | None) -> TableFil
     return plain
 
 
-def _check_readable(file: TableFile) -> None:
+def check_readable(file: TableFile) -> None:
     suffix = file.path.suffix.lower()
     if file.path.is_dir():
         raise ParcError(f"{file.name} is a folder, not a file. Check the path.")

@@ -109,6 +109,7 @@ class Method[P: params.Params]:
     Params: ClassVar[type[params.Params]] = params.Params
     kinds: ClassVar[tuple[str, ...]] = ("classification",)  # of task
     takes_other: ClassVar[bool] = False  # whether it can tell that a row fits no class
+    adapts_in_place: ClassVar[bool] = False  # whether `adapt` goes on from the arrays, even after checked rows
     runs_after: ClassVar[str | None] = None  # a method that leaves part of this one's work in the cache
 
     def __init__(self, name: str) -> None:

@@ -31,8 +31,8 @@ def decode_with_checked_labels(task: Task, state: State, rows: pl.DataFrame, sco
     is_learnt = np.zeros(len(rows), bool)
     if HELD_OUT_ROWS in state.arrays:
         is_learnt = is_checked & ~np.isin(positions, state.arrays[HELD_OUT_ROWS])
-    answers = task.decode(Scores(task.indicators(state.checked)))[positions.clip(0)]
-    marks = pl.Series(is_checked)
+    answers = task.decode_labels(state.checked)[positions.clip(0)]
+    marks = pl.Series(is_checked) & answers["prediction"].is_not_null()
     return table.with_columns(
         *(pl.when(marks).then(answers[name]).otherwise(name).alias(name) for name in guesses.columns),
         pl.when(pl.Series(~is_learnt)).then(pl.col("guess", "guess_confidence")).name.keep(),

@@ -10,6 +10,7 @@ import polars as pl
 
 from parc.alignment.procrustes import map_source, map_target
 from parc.datasets.rows import joined, usable
+from parc.datasets.words.sentences import WORD_KINDS
 from parc.errors import ParcError
 from parc.methods.adaptation.storing import adapters_in
 from parc.methods.base import CHECKED, Method, Queries, State
@@ -56,10 +57,12 @@ def adapt(
     """The same as `fit`, given the `state` of a fit to the pool alone. One such fit serves many languages."""
     data = without_test_rows(replace(data, pool=no_rows()), test_sets)
     data = replace(data, pool=state.pool)
-    if len(data.checked):  # they join the pool
-        state = _fitted(method, task, data, params, engine)
-    elif data.bitext is not None:
+    if data.bitext is not None:
         check_bitext_size(len(data.bitext))
+    if method.adapts_in_place:
+        state = State(data.all_rows, state.arrays)
+    elif len(data.checked):  # they join the pool
+        state = _fitted(method, task, data, params, engine)
     return _adapted(method, task, state, data, params, engine)
 
 
@@ -79,6 +82,8 @@ def with_checked(
     all_checked = pl.concat([state.checked, checked]).unique(["text", "text_b"], keep="last", maintain_order=True)
     pool = state.pool.head(len(state.pool) - len(state.checked))
     data = TrainingData(pool=pool, descriptions=data.descriptions, other=data.other, checked=all_checked)
+    if method.adapts_in_place:
+        return _adapted(method, task, State(data.all_rows, state.arrays), data, params, engine)
     fitted = _fitted(method, task, data, params, engine)
     return _adapted(method, task, State(fitted.pool, fitted.arrays | adapters_in(state.arrays)), data, params, engine)
 
@@ -112,7 +117,7 @@ def _adapted(
         return state
     if task.pair:
         log.warning("Checked pairs of texts keep their labels, but teach nothing. Add them to the pool for that.")
-    elif data.checked["label"].n_unique() == 1:
+    elif _have_one_class(task, data.checked):
         log.warning("The checked rows all have one label, so nothing is learnt from them. Add some with others.")
     arrays = state.arrays | method.adapt(task, state, _to_learn_from(task, data), params, engine)
     return State(state.pool, arrays | {CHECKED: np.array(len(data.checked))})
@@ -120,9 +125,13 @@ def _adapted(
 
 def _to_learn_from(task: Task, data: TrainingData) -> TrainingData:
     """Checked rows of one class would only teach that their language means that class."""
-    if task.pair or data.checked["label"].n_unique() == 1:
+    if task.pair or _have_one_class(task, data.checked):
         return replace(data, checked=no_rows())
     return data
+
+
+def _have_one_class(task: Task, rows: pl.DataFrame) -> bool:
+    return task.kind not in WORD_KINDS and rows["label"].n_unique() == 1
 
 
 def predict(
@@ -143,7 +152,7 @@ def predict(
         for block in (queries.between(start, start + size) for start in range(0, len(queries), size))
     ]
     if not blocks:
-        blocks = [[Scores(np.empty((0, len(task.classes))))] * len(sweep)]
+        blocks = [[Scores(np.empty((0, len(task.outputs))))] * len(sweep)]
     tables = []
     for parts in zip(*blocks, strict=True):
         scores = Scores.concatenated(parts)
@@ -157,7 +166,8 @@ def predict(
 
 def check_kind(method: Method[Any], task: Task) -> None:
     if task.kind not in method.kinds:
-        raise ParcError(f"The method {method.name} cannot do a {task.kind} task. Use auto, probe, vote or finetune.")
+        others = "auto or finetune" if task.kind in WORD_KINDS else "auto, probe, vote or finetune"
+        raise ParcError(f"The method {method.name} cannot do a {task.kind} task. Use {others}.")
     if task.pair and task.kind != "classification" and method.adapts:
         raise ParcError(f"For pairs of texts, {method.name} cannot do a {task.kind} task. Use probe or finetune.")
 
@@ -215,7 +225,8 @@ def _together(method: Method[Any], ours: Arrays, its: Arrays) -> Arrays:
 def _verified(
     method: Method[Any], task: Task, queries: Queries, sweep: Sequence[Params], found: list[Scores]
 ) -> list[Scores]:
-    shape = len(queries), len(task.classes)
+    lengths = task.answer_counts(queries.rows)
+    shape = int(lengths.sum()), len(task.outputs)
     if not (isinstance(found, list) and len(found) == len(sweep) and all(isinstance(one, Scores) for one in found)):
         raise ParcError(f"The method {method.name} must return a list with Scores for each of `sweep`.")
     for scores in found:
@@ -223,7 +234,7 @@ def _verified(
             raise ParcError(f"The method {method.name} must give finite probabilities, in an array of shape {shape}.")
         if not task.are_probabilities(scores.probabilities):
             raise ParcError(f"The method {method.name} gave scores that are not probabilities. Normalise them.")
-    return found
+    return [replace(scores, lengths=lengths) for scores in found]
 
 
 def _table(task: Task, state: State, queries: Queries, scores: Scores) -> pl.DataFrame:

@@ -46,10 +46,10 @@ class Vote(Method[RetrievalParams]):
         neighbours = [queries.ranked.rows[:, : params.k] for params in sweep]
         if isinstance(task, MultiLabel):
             return [_vote_on_each_label(targets, rows) for rows in neighbours]
-        return [_vote_for_one_label(targets, rows, len(task.classes)) for rows in neighbours]
+        return [vote_for_one_label(targets, rows, len(task.classes)) for rows in neighbours]
 
 
-def _vote_for_one_label(labels: np.ndarray, neighbours: np.ndarray, classes: int) -> Scores:
+def vote_for_one_label(labels: np.ndarray, neighbours: np.ndarray, classes: int) -> Scores:
     """`neighbours` is [queries, k], with -1 where the pool has run out."""
     voters = labels[neighbours]
     each_query = np.arange(len(neighbours))

@@ -39,4 +39,8 @@ def apart_from(rows: pl.DataFrame, test_sets: Sequence[pl.DataFrame], what: str)
 def _pairs_apart_from(bitext: pl.DataFrame, test_sets: Sequence[pl.DataFrame]) -> pl.DataFrame:
     """A pair that holds a test row would give its translation away."""
     as_translations = bitext.select("text", text_b=pl.lit(None, pl.String), origin="text_b").with_row_index("position")
-    return bitext[apart_from(as_translations, test_sets, "bitext")["position"]]
+    unspaced = pl.col("text", "origin").str.replace_all(r"\s", "")  # a test row may have been cut into words
+    apart = apart_from(
+        as_translations.with_columns(unspaced), [one.with_columns(unspaced) for one in test_sets], "bitext"
+    )
+    return bitext[apart["position"]]

@@ -7,6 +7,7 @@ from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
 from typing import Any
 
+from parc.datasets.words.sentences import WORD_KINDS
 from parc.errors import ParcError
 from parc.methods.base import Method
 from parc.methods.counting import Majority, Vote
@@ -17,6 +18,9 @@ from parc.methods.linear.probe import Probe
 from parc.methods.prompting.baselines import Direct, NeighbourFinetune, RandomContexts
 from parc.methods.prompting.parc import ConcLabeled, ConcUnlabeled, ParcLabeled, ParcUnlabeled
 from parc.methods.prompting.tuning import PATTERN_TUNING
+from parc.methods.words.auto import WordAuto
+from parc.methods.words.presets import WordFeatureBased, WordFinetune, WordProjected, WordSelfTrained
+from parc.methods.words.vote import WordVote
 from parc.params import Params
 from parc.storage.source_files import source_files
 
@@ -39,10 +43,20 @@ METHODS: dict[str, type[Method[Any]]] = {
     "auto-unlabeled": AutoUnlabeled,
     "auto": Auto,
 }
+WORD_METHODS: dict[str, type[Method[Any]]] = {  # what those names mean for a task on words
+    "vote": WordVote,
+    "finetune": WordFinetune,
+    "finetune-projected": WordProjected,
+    "finetune-self-trained": WordSelfTrained,
+    "feature-based": WordFeatureBased,
+    "auto": WordAuto,
+}
 STEPS = {PATTERN_TUNING.name: PATTERN_TUNING}  # that methods start from, and users do not name
 
 
-def method_named(name: str) -> Method[Any]:
+def method_named(name: str, kind: str = "classification") -> Method[Any]:
+    if kind in WORD_KINDS and name in WORD_METHODS:
+        return WORD_METHODS[name](name)
     if name in METHODS:
         return METHODS[name](name)
     module, colon, attribute = name.partition(":")
@@ -58,7 +72,7 @@ def method_of(cls: Any) -> Method[Any]:
     """From its class, under the name that `method_named` takes."""
     if not (isinstance(cls, type) and issubclass(cls, Method)):
         raise ParcError(f"A method is a name, module:Class, or a subclass of parc.methods.Method; not {cls!r}.")
-    for name, ours in METHODS.items():
+    for name, ours in [*METHODS.items(), *WORD_METHODS.items()]:
         if cls is ours:
             return cls(name)
     return _users_method(cls, f"{cls.__module__}:{cls.__qualname__}")
@@ -94,10 +108,10 @@ def method_files(name: str) -> list[str]:
     return [str(path) for path in source_files(source, root, module.split(".")[0] if is_installed else None)]
 
 
-def declared_settings(*more: str) -> dict[str, type[Params]]:
-    """Each setting of our methods and of those named, with the first `Params` that has it."""
+def declared_settings(for_words: bool = False) -> dict[str, type[Params]]:
+    """Each setting of our methods, with the first `Params` that has it."""
     declared: dict[str, type[Params]] = {}
-    for method in map(method_named, [*METHODS, *more]):
+    for method in (WORD_METHODS if for_words else METHODS).values():
         for name in method.Params.options():
             declared.setdefault(name, method.Params)
     return declared
@@ -106,7 +120,7 @@ def declared_settings(*more: str) -> dict[str, type[Params]]:
 def declared_axes() -> dict[str, type[Params]]:
     """The same for the axes of our methods."""
     declared: dict[str, type[Params]] = {}
-    for method in METHODS.values():
+    for method in [*METHODS.values(), *WORD_METHODS.values()]:
         for name in method.Params.axes():
             declared.setdefault(name, method.Params)
     return declared

@@ -21,7 +21,7 @@ RECORDED = {
 
 SOURCES = {
     "forward": ["models/**/*.py"],
-    "training": ["training/**/*.py", "tasks/*_head.py"],
+    "training": ["training/**/*.py", "tasks/**/*_head.py"],
 }
 DECIDE_NO_CACHED_VALUE = [
     "models/backends/seq2seq.py",

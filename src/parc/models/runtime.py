@@ -34,7 +34,7 @@ class Runtime:
         self.hardware = detect(precision, device)
         self.fewest = fewest
         self.checkpoint_counts: Counter[str] = Counter()
-        self.training_seconds = 0.0
+        self.uncached_seconds = 0.0  # in a model, for work that no cache of vectors times
         self._trained: dict[str, Model] = {}
         self._kept: dict[tuple[str, object], Any] = {}
 
@@ -142,7 +142,7 @@ class Runtime:
 
     @property
     def model_seconds(self) -> float:
-        return self.training_seconds + sum(cache.seconds for cache in self._caches())
+        return self.uncached_seconds + sum(cache.seconds for cache in self._caches())
 
     @property
     def counts(self) -> dict[str, int]:

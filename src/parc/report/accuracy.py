@@ -92,7 +92,7 @@ def details(results: ExperimentResults) -> Iterator[ReportTable]:
         "first context."
     )
     for (task,), means in results.means.group_by("task", maintain_order=True):
-        if task in results.multi_label:
+        if task in results.multi_label or task in results.on_words:
             continue
         rows: list[list[Entry]] = []
         for mean in means.to_dicts():
@@ -119,7 +119,9 @@ def paired_tests(results: ExperimentResults) -> Iterator[ReportTable]:
 
 
 def unlabelled(results: ExperimentResults) -> Iterator[ReportTable]:
-    rows = results.rows.filter(pl.col("label").count().over("task", "language") == 0).drop_nulls("prediction")
+    rows = results.whole_text_rows.filter(pl.col("label").count().over("task", "language") == 0).drop_nulls(
+        "prediction"
+    )
     seed = pl.col("seed")
     rows = rows.filter(seed.eq_missing(seed.min().over("series", "language")))
     if results.multi_label:  # a row counts for each of its labels

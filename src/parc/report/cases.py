@@ -34,7 +34,7 @@ def cases(results: ExperimentResults, rankings: Sequence[Ranking]) -> dict[str, 
 
 
 def _sample(results: ExperimentResults) -> pl.DataFrame:
-    answered = results.rows.drop_nulls("prediction")
+    answered = results.whole_text_rows.drop_nulls("prediction")
     sets = answered["task", "language"].n_unique() if len(answered) else 1
     return (
         # Rows that every method scored come first, where samples differ. The hash spreads the rest over the labels.

@@ -41,7 +41,7 @@ def confidence_tables(results: ExperimentResults) -> Iterator[ReportTable]:
 
 def _summaries(results: ExperimentResults) -> pl.DataFrame:
     """A row for each series that gives confidences."""
-    rows = results.rows.drop_nulls(["label", "confidence"])
+    rows = results.whole_text_rows.drop_nulls(["label", "confidence"])
     confidence = pl.col("confidence")
     each_seed = rows.group_by("series", "language", "seed").agg(
         accuracy=RIGHT.mean(),

@@ -182,7 +182,7 @@ def confusions(results: ExperimentResults) -> Iterator[Figure]:
         best = results.best(task).head(MOST_PANELS)
         rows = results.rows.filter(task=task)
         labels = pl.concat([rows["label"], rows["prediction"]]).drop_nulls().unique().sort().to_list()
-        if task in results.multi_label or len(labels) > MOST_LABELS:
+        if task in results.multi_label or task in results.on_words or len(labels) > MOST_LABELS:
             continue
         side = 2.3 + 0.2 * len(labels)
         canvas, all_axes = panels(len(best), side, 0.9 * side, across=max(1, int(10.5 // side)))

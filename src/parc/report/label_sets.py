@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from parc.analysis.measures import MacroF1
+from parc.analysis.f1 import RESAMPLES
 from parc.report.figures import MOST_LABELS, Figure, HeatGrid, heat, panels
 from parc.report.results import YES_TO_ALL, ExperimentResults
 from parc.report.table import Entry, Number, ReportTable
@@ -23,8 +23,8 @@ SHARES = {"share": "rows that have it", "given": "rows given it", "precision": "
 
 def means_tables(results: ExperimentResults) -> Iterator[ReportTable]:
     note = (
-        f"Means over the target languages, in percent. {MacroF1.interval} Yes to all gives every row every label. "
-        "Calibration error compares confidence with how often the whole set is right."
+        f"Means over the target languages, in percent. The interval is from {RESAMPLES:,} bootstrap samples of the rows. "
+        "Yes to all gives every row every label. Calibration error compares confidence with how often the whole set is right."
     )
     for name in results.multi_label:
         means = results.means.filter(task=name)

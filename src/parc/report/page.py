@@ -20,6 +20,7 @@ from parc.report.paths import short_names, without_paths
 from parc.report.provenance import Provenance, Record, files_in, models_in, provenance, with_short_paths
 from parc.report.results import ExperimentResults
 from parc.report.sections import Section, sections
+from parc.report.sentences import sentences
 from parc.report.table import ReportTable
 from parc.storage.files import write_text
 from parc.tasks.kinds import task_from
@@ -35,6 +36,7 @@ class Report:
     notices: list[str]
     sections: list[Section]
     cases: dict[str, Any]
+    sentences: dict[str, Any]
     provenance: Provenance
 
     def write(self, path: Path) -> None:
@@ -92,6 +94,7 @@ def build_report(inputs: ReportInputs, records: Sequence[Record]) -> Report:
         notices=[without_paths(notice, names, labels) for notice in dict.fromkeys(notices)],
         sections=sections(results, _read_tsv(inputs.validation), _read_tsv(inputs.similarity), encoders),
         cases=cases(results, inputs.rankings),
+        sentences=sentences(results),
         provenance=provenance(with_short_paths(inputs.config, names), records),
     )
 

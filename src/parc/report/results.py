@@ -8,7 +8,7 @@ from typing import Any
 import polars as pl
 
 from parc.analysis.measures import Measure, measure_of
-from parc.analysis.metrics import CELL, F1_SCORES, axes_of, metrics, multi_label_tasks
+from parc.analysis.metrics import CELL, F1_SCORES, axes_of, metrics, multi_label_tasks, word_tasks
 from parc.datasets.languages import canonical_code
 from parc.report.paths import is_absolute, short_names
 from parc.storage.places import RESOURCES
@@ -40,7 +40,7 @@ HELP_AXES = ("adapt", "pairs", "shots")  # what a method was given in the target
 PLAIN = {"alignment": "none", "weights": "pretrained", "adapt": "none", "shots": 0}  # what goes without saying
 YES_TO_ALL = "yes to all"  # the baseline that gives every row every label
 NO_LABEL = "(none)"  # what is shown for a multi-label row to which none applies
-AVERAGED = ["accuracy", "macro_f1", *F1_SCORES, "copied", "calibration_error"]
+AVERAGED = ["accuracy", "macro_f1", *F1_SCORES, "precision", "recall", "uas", "copied", "calibration_error"]
 SCORED = {"series": pl.UInt32(), "n": pl.Int64(), **dict.fromkeys(["score", "ci_low", "ci_high"], pl.Float64())}
 
 
@@ -56,6 +56,7 @@ class ExperimentResults:
         """
         self._tasks = tasks or {}
         self.multi_label = multi_label_tasks(self._tasks)
+        self.on_words = word_tasks(self._tasks)
         extra = {axis: EXTRA + axis for axis in axes_of(predictions) if axis not in CELL}
         predictions = predictions.rename(extra)
         axes = [axis for axis in axes_of(predictions) if axis not in ("language", "seed")]
@@ -69,6 +70,10 @@ class ExperimentResults:
         self.usual = {task: _usual(series.filter(task=task), self.settings) for task in self.tasks}
         names = [self.name(one) for one in series.to_dicts()]
         self.series = series.with_columns(name=pl.Series(names, dtype=pl.String))
+
+    @cached_property
+    def whole_text_rows(self) -> pl.DataFrame:
+        return self.rows.filter(~pl.col("task").is_in(list(self.on_words)))
 
     def measure(self, task: object) -> Measure:
         return measure_of(self._tasks.get(str(task)))

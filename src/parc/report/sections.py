@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from parc.report import accuracy, figures, label_sets, quality
+from parc.report import accuracy, figures, label_sets, quality, words
 from parc.report.adaptation import adaptation_tables
 from parc.report.confidence import confidence_tables
 from parc.report.encoders import encoder_parts
@@ -29,19 +29,22 @@ def sections(
     encoders: pl.DataFrame | None,
 ) -> list[Section]:
     parts: dict[str, list[ReportTable | Figure]] = {}
-    parts["Scores" if results.multi_label else "Accuracy"] = [
+    parts["Scores" if results.multi_label or results.on_words else "Accuracy"] = [
         *accuracy.overview(results),
         *accuracy.by_language(results),
         *over_seeds(results),
         *accuracy.unlabelled(results),
     ]
     parts["Labels"] = list(label_sets.by_label(results))
-    parts["Adaptation"] = [*adaptation_tables(results), *learning_curves(results)]
+    parts["Tags"] = list(words.by_tag(results))
+    parts["Adaptation"] = list(adaptation_tables(results))
+    parts["Learning curves"] = list(learning_curves(results))
     parts["Confidence"] = list(confidence_tables(results))
     parts["Figures"] = [*figures.against_k(results), *figures.heat_maps(results), *figures.confusions(results)]
     parts["Differences"] = [
         *accuracy.details(results),
         *label_sets.means_tables(results),
+        *words.means_tables(results),
         *accuracy.paired_tests(results),
     ]
     if similarity is not None:

@@ -8,15 +8,15 @@ import numpy as np
 import polars as pl
 
 from parc.errors import ParcError
-from parc.models.tokenizer import Tokenizer, Tokens
+from parc.models.tokenizer import Tokenizer
 from parc.text import label_key
 
 
 @dataclass(frozen=True)
 class Scores:
-    """What a method says of some queries. Each array has a row for each of them."""
+    """What a method says of some queries. Each array has a row for each of them, or for each of their words."""
 
-    probabilities: np.ndarray  # [queries, classes]
+    probabilities: np.ndarray  # [queries, classes], or [words, tags] with the queries' words end to end
     # Only from a method that decides in a way of its own: a position in the classes or, for multi-label, a bool each.
     choices: np.ndarray | None = None
     context_label: np.ndarray | None = None  # the label that the first context showed
@@ -25,6 +25,11 @@ class Scores:
     similarity: np.ndarray | None = None  # to that row
     unreadable: np.ndarray | None = None  # whether the method can make little of the text
     gloss: np.ndarray | None = None  # of strings: the text in English, word by word
+    lengths: np.ndarray | None = None  # how many rows of `probabilities` each query has; a method need not say
+    # From a parser, for each word. Its `probabilities` are of the relations to those heads.
+    heads: np.ndarray | None = None  # a word's number in its sentence from 1, or 0 for the root
+    head_probabilities: np.ndarray | None = None
+    upos: np.ndarray | None = None  # a position in the universal tags
 
     def near(self, neighbours: Any) -> Scores:
         """With the first of each query's `Neighbours` as its nearest pool row."""
@@ -46,7 +51,14 @@ class Task(Protocol):
     def pair(self) -> bool:
         """Whether a row has two texts."""
 
-    def encode(self, rows: pl.DataFrame, tokenizer: Tokenizer, limit: int) -> list[Tokens]:
+    @property
+    def outputs(self) -> Sequence[str]:
+        """What each column of `Scores.probabilities` stands for."""
+
+    def answer_counts(self, rows: pl.DataFrame) -> np.ndarray:
+        """How many rows of `Scores.probabilities` each query has."""
+
+    def encode(self, rows: pl.DataFrame, tokenizer: Tokenizer, limit: int) -> list[Any]:
         """The rows as a fine-tuned encoder reads them, in at most `limit` tokens each."""
 
     def targets(self, rows: pl.DataFrame) -> np.ndarray:
@@ -64,6 +76,9 @@ class Task(Protocol):
 
     def decode(self, scores: Scores) -> pl.DataFrame:
         """A row for each query: its `prediction` and `confidence`, and whatever else this kind of answer has."""
+
+    def decode_labels(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """The same for rows whose own labels are the answer."""
 
     def counts(self, predictions: pl.DataFrame, keys: list[str]) -> pl.DataFrame:
         """All that `metrics` needs, for each value of `keys`. Counts of parts of the rows can be added."""

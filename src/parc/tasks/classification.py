@@ -10,6 +10,15 @@ from parc.tasks.whole_text import RIGHT, WholeText, accuracy_metrics
 lazy from parc.tasks.classification_head import ClassificationHead
 
 
+def softmax(logits: np.ndarray, axis: int = 1) -> np.ndarray:
+    odds = np.exp(logits - logits.max(axis, keepdims=True))
+    return odds / odds.sum(axis, keepdims=True)
+
+
+def are_distributions(values: np.ndarray) -> bool:
+    return bool((values >= 0).all() and np.allclose(values.sum(1), 1, atol=1e-2))
+
+
 class Classification(WholeText):
     kind: ClassVar[str] = "classification"
 
@@ -24,11 +33,10 @@ class Classification(WholeText):
         return ClassificationHead(width, len(self.classes))
 
     def probabilities(self, logits: np.ndarray) -> np.ndarray:
-        odds = np.exp(logits - logits.max(1, keepdims=True))
-        return odds / odds.sum(1, keepdims=True)
+        return softmax(logits)
 
     def are_probabilities(self, values: np.ndarray) -> bool:
-        return bool((values >= 0).all() and np.allclose(values.sum(1), 1, atol=1e-2))
+        return are_distributions(values)
 
     def decode(self, scores: Scores) -> pl.DataFrame:
         choices = scores.probabilities.argmax(1) if scores.choices is None else scores.choices

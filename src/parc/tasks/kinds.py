@@ -7,10 +7,16 @@ from parc.tasks.base import Task
 from parc.tasks.classification import Classification
 from parc.tasks.multi_label import MultiLabel
 from parc.tasks.settings import TaskSettings
+from parc.tasks.words.entities import Entities
+from parc.tasks.words.parsing import Parsing
+from parc.tasks.words.pos import PartsOfSpeech
 
 KINDS: dict[str, Callable[[Sequence[str], bool], Task]] = {
     Classification.kind: Classification,
     MultiLabel.kind: MultiLabel,
+    Entities.kind: Entities,
+    PartsOfSpeech.kind: PartsOfSpeech,
+    Parsing.kind: Parsing,
 }
 WHOLE_TEXT_KINDS = (Classification.kind, MultiLabel.kind)
 

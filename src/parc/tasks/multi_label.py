@@ -76,6 +76,11 @@ class MultiLabel(WholeText):
         found = accuracy_metrics(counts, keys).join(f1, on=keys, nulls_equal=True)
         return found.select(*keys, "n", "accuracy", *F1_METRICS, "ci_low", "ci_high", "calibration_error")
 
+    def f1_counts(self, rows: pl.DataFrame) -> np.ndarray:
+        true = self.split(rows["label"]).astype(np.float32)
+        predicted = self.split(rows["prediction"])
+        return np.hstack([2 * true * predicted, true + predicted])
+
     def by_label(self, counts: pl.DataFrame, keys: list[str]) -> pl.DataFrame:
         """For each value of `keys` and each class, as `label`: its counts of rows, precision, recall and F1."""
         true = labels_in(pl.col("label"))

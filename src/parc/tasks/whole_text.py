@@ -8,6 +8,7 @@ import polars as pl
 
 from parc.errors import ParcError
 from parc.models.tokenizer import Tokenizer, Tokens
+from parc.tasks.base import Scores
 from parc.tasks.intervals import wilson
 from parc.text import MAX_LABELS, name_key
 
@@ -25,6 +26,22 @@ class WholeText:
         if distinct != len(self.classes) or not 2 <= distinct <= MAX_LABELS:
             shown = ", ".join(self.classes[:10]) or "none"
             raise ParcError(f"There must be 2 to {MAX_LABELS:,} different labels; found: {shown}.")
+
+    @property
+    def outputs(self) -> Sequence[str]:
+        return self.classes
+
+    def answer_counts(self, rows: pl.DataFrame) -> np.ndarray:
+        return np.ones(len(rows), int)
+
+    def indicators(self, rows: pl.DataFrame) -> np.ndarray:
+        raise NotImplementedError
+
+    def decode(self, scores: Scores) -> pl.DataFrame:
+        raise NotImplementedError
+
+    def decode_labels(self, rows: pl.DataFrame) -> pl.DataFrame:
+        return self.decode(Scores(self.indicators(rows)))
 
     def encode(self, rows: pl.DataFrame, tokenizer: Tokenizer, limit: int) -> list[Tokens]:
         if self.pair:

@@ -19,6 +19,7 @@ from parc.storage.arrays import Arrays, VectorBatches, as_array
 from parc.storage.cache import keys_of
 from parc.storage.checkpoint_store import CheckpointStore
 from parc.tasks.base import Task
+from parc.training.config import TrainingConfig
 from parc.training.dataset import TokenizedDataset
 from parc.training.epochs import best_epoch
 from parc.training.keys import checkpoint_key
@@ -38,25 +39,30 @@ def is_checkpoint(arrays: Arrays) -> bool:
 
 def train(engine: Engine, model: str, task: Task, dataset: TokenizedDataset) -> Arrays:
     """The weights that changed, with their `digest`, their `base` model and each epoch's `held_out` score."""
-    runner = engine
-    if dataset.config.head == "lstm" and engine.hardware.precision == "fp16":  # its gradients would need loss scaling
-        runner = engine.in_fp32()
+    runner = training_runner(engine, dataset.config)
     key = checkpoint_key(task, dataset)
-
-    def store_of(layers: int | str) -> CheckpointStore:
-        if runner.hardware.kind != "cpu":  # a GPU computes states faster than it reads them
-            return CheckpointStore(None)
-        return runner.checkpoint_store("states", model, layers, *training_scope())
 
     def run(store: CheckpointStore) -> Trainer:
         mask = engine.tokenizer(model).mask or 0
         network = Network.to_train(engine.model(model), runner.hardware, task, dataset.config, dataset.words, mask)
         started = time.monotonic()
-        trainer = finetune(network, dataset, key, store, store_of)
-        engine.training_seconds += time.monotonic() - started
+        trainer = finetune(network, dataset, key, store, partial(states_store, runner, model))
+        engine.uncached_seconds += time.monotonic() - started
         return trainer
 
     return train_once(runner, model, key, run)
+
+
+def training_runner(engine: Engine, config: TrainingConfig) -> Engine:
+    if config.head == "lstm" and engine.hardware.precision == "fp16":  # its gradients would need loss scaling
+        return engine.in_fp32()
+    return engine
+
+
+def states_store(engine: Engine, model: str, layers: int | str) -> CheckpointStore:
+    if engine.hardware.kind != "cpu":  # a GPU computes states faster than it reads them
+        return CheckpointStore(None)
+    return engine.checkpoint_store("states", model, layers, *training_scope())
 
 
 def train_once(engine: Engine, model: str, key: str, run: Callable[[CheckpointStore], Trainer]) -> Arrays:

@@ -31,3 +31,14 @@ class TrainingConfig(SampleParams):
     head: Annotated[Literal["first", "mask", "lstm"], Internal()] = "first"
     """Linear on the first token, the masked LM's own, or an LSTM on fixed layers."""
     dropout: Annotated[float, Internal()] = 0.1
+
+
+class WordConfig(TrainingConfig):
+    """For tagging words, with the thesis's defaults."""
+
+    epochs: Annotated[int, Field(ge=1, le=MAX_EPOCHS), NoBoolean] = 5
+    """Passes over the pool in fine-tuning."""
+    rate: Annotated[float, Field(ge=1e-6, le=1)] = 2e-5
+    """The encoder's peak learning rate."""
+    depth: Annotated[int, Field(ge=1, le=1000), NoBoolean] | None = None
+    """Tag words from the states after so many blocks, and leave out the rest."""

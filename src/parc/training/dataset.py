@@ -4,9 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import polars as pl
 
 from parc.models.tokenizer import Tokens
-from parc.training.config import TrainingConfig
+from parc.models.words import Subwords
+from parc.training.config import TrainingConfig, WordConfig
 
 WINDOW = 8  # batches whose rows are sorted by length together, which makes attention quicker on a CPU
 
@@ -21,6 +23,18 @@ class TokenizedDataset:
     epochs: list[list[np.ndarray]]  # each batch's positions in `inputs`
     held_out: np.ndarray  # positions too; they choose the checkpoint
     words: Sequence[Sequence[int]] = ()  # for the `mask` head
+
+
+@dataclass(frozen=True)
+class WordDataset:
+    """The same for a task on words."""
+
+    config: WordConfig
+    inputs: Sequence[Subwords]
+    targets: Sequence[np.ndarray]  # for each input, a row for each word
+    epochs: list[list[np.ndarray]]
+    held_out_inputs: Sequence[Subwords]
+    held_out_labels: pl.Series
 
 
 @dataclass(frozen=True)

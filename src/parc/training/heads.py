@@ -72,6 +72,11 @@ class LstmHead(PooledHead):
             torch.backends.cudnn.allow_tf32 = False  # or its LSTM would round as half precision does
 
     def pool(self, batch: Batch) -> Tensor:
+        states, is_token = self.sequences(batch)
+        return states.masked_fill(~is_token[..., None], -torch.inf).amax(1).float()
+
+    def sequences(self, batch: Batch) -> tuple[Tensor, Tensor]:
+        """The LSTM's states [B, L, H], and which of them are of tokens."""
         device = self.mix.device
         layers = self.layers(batch).unflatten(1, (len(self.mix), -1))  # [T, layers, H]
         steps = np.arange(batch.lengths.max())
@@ -88,7 +93,7 @@ class LstmHead(PooledHead):
                 left_to_right = forth(x)[0]
                 right_to_left = back(x[rows, backwards])[0][rows, backwards]
                 x = torch.cat([left_to_right, right_to_left], 2)
-        return x.masked_fill(~is_token[..., None], -torch.inf).amax(1).float()
+        return x, is_token
 
     def _all_layers(self, batch: Batch) -> Tensor:
         return torch.cat([states.to(self.encoder.dtype) for states in self.encoder.layers(batch)], 1)

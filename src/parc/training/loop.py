@@ -21,6 +21,7 @@ from parc.training.schedules import Schedule
 
 CLIP = 1.0  # the greatest norm of a step's gradient
 WEIGHT_DECAY = 0.01
+RATE_FACTOR = "rate_factor"  # the key of a parameter group that learns so many times as fast
 SAVE_SECONDS = 45  # the most work that a kill can lose
 TIMED_STEPS = 6
 LONG_SECONDS = 60  # a run that will take longer says so
@@ -96,7 +97,7 @@ class Trainer:
                 if rate is None:
                     break
                 for group in self.optimizer.param_groups:
-                    group["lr"] = rate
+                    group["lr"] = rate * group.get(RATE_FACTOR, 1)
                 torch.manual_seed(self.seed * 1_000_003 + self.step)  # so that dropout is the same after a restart
                 self.epoch_loss = self.epoch_loss + next(losses)
                 self.step += 1

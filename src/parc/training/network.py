@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import islice
+from typing import Any
 
 import numpy as np
 import torch
@@ -20,7 +21,7 @@ from parc.storage.checkpoint_store import CheckpointStore
 from parc.tasks.base import Task
 from parc.training.activations import ActivationCache
 from parc.training.config import TrainingConfig
-from parc.training.heads import POOLED_HEADS, LstmHead, MaskHead, TaskHead, head_for_label_words
+from parc.training.heads import POOLED_HEADS, LstmHead, MaskHead, head_for_label_words
 
 StoreOfLayers = Callable[[int | str], CheckpointStore]  # for the states after so many blocks, or after "all" of them
 
@@ -29,7 +30,7 @@ StoreOfLayers = Callable[[int | str], CheckpointStore]  # for the states after s
 class Network:
     encoder: PackedEncoder
     head: nn.Module  # inputs to logits
-    task_head: TaskHead
+    task_head: Any  # a `TaskHead`, or the head of a task on words
     batch_tokens: int
 
     @classmethod

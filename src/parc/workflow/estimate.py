@@ -22,7 +22,15 @@ from parc.workflow.stages.job import Job
 from parc.workflow.stubs import CostEstimate, DryRunEngine
 
 COUNTED = ("prepare", "embed", "retrieve", "count", "score")
-UNCOUNTED = ("translate", "procrustes", "fit", "export_model", "predict", "encoders")  # stubs cannot tell their time
+UNCOUNTED = (
+    "translate",
+    "procrustes",
+    "align_words",
+    "fit",
+    "export_model",
+    "predict",
+    "encoders",
+)  # stubs cannot tell their time
 JOB_SECONDS = 0.5  # to start a process that loads no model
 
 

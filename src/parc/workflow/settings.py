@@ -183,6 +183,16 @@ class Procrustes(Settings):
 
 
 @dataclass(frozen=True, kw_only=True)
+class AlignWords(Settings):
+    stage = "align_words"
+    bitext: Bitext
+    model: str
+
+    def inputs(self) -> Inputs:
+        return {"bitext": self.bitext.tables}
+
+
+@dataclass(frozen=True, kw_only=True)
 class Retrieve(Settings):
     stage = "retrieve"
     queries: Shard

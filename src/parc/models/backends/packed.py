@@ -38,9 +38,18 @@ class Weights(dict[str, Tensor]):
 
 class PackedEncoder:
     def __init__(
-        self, model: Model, family: Family, hardware: Hardware, train_from: int | None = None, dropout: float = 0
+        self,
+        model: Model,
+        family: Family,
+        hardware: Hardware,
+        train_from: int | None = None,
+        dropout: float = 0,
+        depth: int | None = None,
     ) -> None:
-        """`train_from` is the first layer in `parameters`: 0 for the embeddings (bar the words), 1 for block 1."""
+        """`train_from` is the first layer in `parameters`: 0 for the embeddings (bar the words), 1 for block 1.
+
+        With a `depth`, only so many of the blocks are run.
+        """
         keep_freed_memory()
         config = model.settings()
         self.weights = Weights(model)
@@ -63,7 +72,7 @@ class PackedEncoder:
         self.embedding_norm = self.norm("embeddings.LayerNorm", trains_embeddings)
         self.width = self.words.shape[1]
         self.blocks = []
-        for number in range(config[family.layers_key]):
+        for number in range(config[family.layers_key])[:depth]:
             trained = train_from is not None and number + 1 >= train_from
             self.blocks.append(self._block(family, number, trained, dropout))
         self.last_attention = None

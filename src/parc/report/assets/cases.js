@@ -5,16 +5,6 @@ const [task, line, language, outcome, list, count, more] =
 const PAGE = 10;
 let shown = PAGE;
 
-function make(tag, properties, ...children) {
-  const element = Object.assign(document.createElement(tag), properties);
-  element.append(...children);
-  return element;
-}
-
-function offer(select, values) {
-  select.replaceChildren(...[...new Set(values)].map((value) => new Option(value)));
-}
-
 function chip(item, name, prediction) {
   const verdict = item.label === null ? "" : prediction === item.label ? "right" : "wrong";
   const mark = { right: " ✓", wrong: " ✗", "": "" }[verdict];

@@ -23,7 +23,7 @@ def check_methods(jobs: Iterable[Settings]) -> None:
             if key in checked:
                 continue
             checked.add(key)
-            method = method_named(sweep.method)
+            method = method_named(sweep.method, job.task.kind)
             try:
                 method.check(task_from(job.task), method.Params(**sweep.params[0]), engine)
             except ParcError as error:

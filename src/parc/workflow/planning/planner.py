@@ -57,6 +57,9 @@ class Planner:
     def procrustes(self, task: str, language: str, source: str, retriever: str) -> settings.Procrustes:
         return bitexts.procrustes(self.project, task, language, source, retriever)
 
+    def align_words(self, task: str, language: str, source: str, model: str) -> settings.AlignWords:
+        return bitexts.align_words(self.project, task, language, source, model)
+
     def retrieve(
         self, experiment: str, task: str, language: str, source: str, retriever: str, variant: str
     ) -> settings.Retrieve:

@@ -87,7 +87,7 @@ def sources_of(grid: Grid, sets: TaskSets) -> list[str]:
 
 def series_of(grid: Grid, sets: TaskSets, name: str) -> Iterator[Series]:
     """Those of one method. A setting that makes no difference to it gives the same series again."""
-    method = method_named(name)
+    method = method_named(name, sets.task.kind)
     _check_fit_for_task(method, sets)
     axes = sorted(method.Params.axes(), key=_position)
     for values in product(*(_values(grid, sets, method.Params, axis) for axis in axes)):

@@ -8,6 +8,7 @@ from parc.config.schema import Config, Pattern
 from parc.datasets.catalog import PublicSet
 from parc.datasets.label_sets import without_other
 from parc.datasets.languages import canonical_code
+from parc.datasets.words.sentences import ENTITIES, WORD_KINDS
 from parc.errors import ParcError
 from parc.prompts.pattern import default_pattern, takes_pairs
 from parc.tasks.multi_label import MultiLabel
@@ -52,7 +53,7 @@ class TaskSets:
             labels = without_other(labels, other)
         elif other is not None and label_key(other) not in map(label_key, labels):
             labels = [*labels, other]
-        if len(labels) < 2:
+        if len(labels) < (1 if self.task.kind == ENTITIES else 2):
             raise ParcError(f"tasks.{self.name}: list its `labels`, or give it a pool with two or more.")
         return sorted(labels)
 
@@ -67,8 +68,14 @@ class TaskSets:
     def labelling(self) -> Labelling:
         return Labelling(self.task.kind, self.classes, self.task.other)
 
+    @property
+    def on_words(self) -> bool:
+        return self.task.kind in WORD_KINDS
+
     @cached_property
     def pair(self) -> bool:
+        if self.on_words:
+            return False
         if self.task.patterns:
             return takes_pairs(next(iter(self.task.patterns.values())).template)
         test = self.origins.first_test_set
@@ -123,6 +130,8 @@ class TaskSets:
     def require_labels(self, source: str) -> None:
         if source in self._labelled_pools:
             return
+        if self.on_words and not self.origins.key("pool", source):
+            raise ParcError(f"a translation has no tags on its words. Give {self.name!r} a tagged pool in {source}.")
         origin = self.origins.find("pool", source) or self.origins.find("pool", ENGLISH)
         if isinstance(origin, UserFile):
             self.contents(origin, Requirements(self.labelling, self.pair, labelled=True))
@@ -173,6 +182,8 @@ class TaskSets:
                 f"{suggest(language, self.origins.test_languages)} "
                 f"Or add a file under its `{split}`, or an English one and a `translator`."
             )
+        if self.on_words and split == "test":
+            raise ParcError(f"a translation has no tags on its words. Give {self.name!r} a test set in {language}.")
         original = self.get(split, ENGLISH, sample)
         if sample:  # languages draw their samples apart, so that a mean over them rests on more rows
             original = self._renamed(original, {"for": canonical_code(language)})

@@ -10,7 +10,7 @@ from parc.storage.files import digest, write_text
 from parc.workflow import paths
 from parc.workflow.planning.versions import Versions
 from parc.workflow.settings import Labelling, UserFile
-lazy from parc.workflow.stages.prepare import labels_of, open_rows
+lazy from parc.workflow.stages.prepare import labels_of, read_file
 
 
 @dataclass(frozen=True)
@@ -47,8 +47,7 @@ def contents_of(file: UserFile, required: Requirements, versions: Versions) -> C
 
 
 def _read(file: UserFile, required: Requirements) -> Contents:
-    reader = open_rows(file, required.pair, required.labelling)
-    rows = reader.read_all(required.labelling.classes, required.labelled, required.own_ids)
+    rows = read_file(file, required.pair, required.labelling, required.labelled, required.own_ids)
     return Contents(
         rows=len(rows),
         pair=rows["text_b"].count() > 0,

@@ -18,7 +18,7 @@ from parc.workflow.stages.tables import bitext_pairs, dictionary_from
 def run(settings: Fit, job: Job) -> None:
     for folder in settings.method_folders:
         find_methods_in(Path(folder))
-    method = STEPS.get(settings.method) or method_named(settings.method)
+    method = STEPS.get(settings.method) or method_named(settings.method, settings.task.kind)
     task = task_from(settings.task)
     data = TrainingData(
         pool=usable(read_table(settings.pool)) if settings.pool else no_rows(),

@@ -54,7 +54,7 @@ class Predictor:
         self.unknown_rate = cache(self._unknown_rate)
 
     def tables(self, sweep: Sweep) -> Iterator[pl.DataFrame]:
-        method = method_named(sweep.method)
+        method = method_named(sweep.method, self.task.kind)
         params = [method.Params(**values) for values in sweep.params]
         state = self._state(sweep)
         core.check_pool(method, params[-1], state.pool)

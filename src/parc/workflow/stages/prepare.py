@@ -10,9 +10,13 @@ from parc.datasets.labels import warn_of_misspelt_labels, with_labels
 from parc.datasets.public import read_public
 from parc.datasets.reader import MULTI_LABEL_IN_CONFIG, RowReader
 from parc.datasets.rows import SCHEMA, as_pool, sample, write_table
+from parc.datasets.words.sentences import WORD_KINDS
+from parc.errors import ParcError
 from parc.formats.file import TableFile
 from parc.workflow.settings import Labelling, Prepare, UserFile
 from parc.workflow.stages.job import Job
+lazy from parc.datasets.words.files import read_sentences
+lazy from parc.datasets.words.labels import classes_in, require_labels, with_classes
 
 log = logging.getLogger(__name__)
 
@@ -20,23 +24,47 @@ log = logging.getLogger(__name__)
 def run(settings: Prepare, job: Job) -> None:
     name, rows = _read(settings)
     is_test = settings.split == "test"
+    labelling = settings.labelling
+    if labelling.kind in WORD_KINDS:
+        rows = with_classes(rows, labelling.kind, labelling.classes or [], name)
+        if not is_test and rows["label"].count():
+            rows = rows.drop_nulls("label")
     if empty := rows["text"].null_count():
         fate = "kept, with no prediction" if is_test else f"left out of the {settings.split}"
         log.warning("%s: %d of %d rows have no text, and are %s.", name, empty, len(rows), fate)
     if not (is_test or settings.as_is):
         rows = as_pool(rows)
-    write_table(sample(rows, settings.sample, settings.salt, label_sets=_has_sets(settings.labelling)), job.output)
+    has_rare_strata = labelling.kind != "classification"
+    write_table(sample(rows, settings.sample, settings.salt, label_sets=has_rare_strata), job.output)
 
 
-def open_rows(file: UserFile, pair: bool | None, labelling: Labelling) -> RowReader:
+def read_file(file: UserFile, pair: bool | None, labelling: Labelling, labelled: bool, own_ids: bool) -> pl.DataFrame:
     columns = file.text_column, file.text_b_column, file.label_column
-    reader = RowReader.open(TableFile(Path(file.path), *columns, file.encoding, file.sheet), pair)
-    return reader.multi_label(labelling.classes, labelling.other) if _has_sets(labelling) else reader
+    table = TableFile(Path(file.path), *columns, file.encoding, file.sheet)
+    if labelling.kind in WORD_KINDS:
+        return _sentences(table, labelling, labelled)
+    reader = RowReader.open(table, pair)
+    if _has_sets(labelling):
+        reader = reader.multi_label(labelling.classes, labelling.other)
+    return reader.read_all(labelling.classes, labelled, own_ids)
 
 
 def labels_of(rows: pl.DataFrame, labelling: Labelling) -> pl.Series:
-    """Each label of each row."""
+    """Each label of each row; or of a task on words, each class once."""
+    if labelling.kind in WORD_KINDS:
+        return pl.Series(classes_in(rows, labelling.kind), dtype=pl.String)
     return mentions_in(rows["label"]) if _has_sets(labelling) else rows["label"].drop_nulls()
+
+
+def _sentences(file: TableFile, labelling: Labelling, labelled: bool) -> pl.DataFrame:
+    rows = read_sentences(file, labelling.kind)
+    if labelled:
+        require_labels(rows, labelling.kind, file.name)
+    if rows["id"].is_duplicated().any():
+        raise ParcError(
+            f"{file.name} has the id {rows.filter(pl.col('id').is_duplicated())['id'][0]!r} twice. Correct it."
+        )
+    return rows
 
 
 def _has_sets(labelling: Labelling) -> bool:
@@ -47,15 +75,17 @@ def _read(settings: Prepare) -> tuple[str, pl.DataFrame]:
     """What messages call the set, and its rows."""
     labelling = settings.labelling
     if settings.file:
-        reader = open_rows(settings.file, settings.pair, labelling)
-        rows = reader.read_all(labelling.classes, own_ids=settings.split == "test")
+        rows = read_file(settings.file, settings.pair, labelling, labelled=False, own_ids=settings.split == "test")
         if settings.split == "pool":
             warn_of_misspelt_labels(labels_of(rows, labelling), settings.file.path)
         return settings.file.path, rows
     assert settings.public
     name = next(iter(settings.public.files))
     mirror = Path(settings.mirror).expanduser() if settings.mirror else None
-    numbered = read_public(settings.public, mirror).with_row_index("line", 1)
+    rows = read_public(settings.public, mirror)
+    if labelling.kind in WORD_KINDS:
+        return name, rows
+    numbered = rows.with_row_index("line", 1)
     if _has_sets(labelling):
         rows = with_label_sets(numbered, labelling.classes, name, labelling.other)
     else:

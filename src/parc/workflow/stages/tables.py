@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from parc.datasets.rows import joined, read_shard, read_table, usable
+from parc.datasets.rows import as_typed, joined, read_shard, read_table, usable
 from parc.workflow.settings import Bitext, Shard, UserFile
 lazy from parc.datasets.dictionary_file import read_dictionary
 
@@ -16,8 +16,8 @@ def bitext_pairs(bitext: Bitext) -> pl.DataFrame:
     if bitext.source is None:
         return target
     source = usable(read_table(bitext.source))
-    first = target.select("id", text=joined(target))
-    second = source.select("id", text_b=joined(source))
+    first = target.select("id", text=joined(target), typed=joined(as_typed(target)))
+    second = source.select("id", text_b=joined(source), typed_b=joined(as_typed(source)))
     return first.join(second, on="id", maintain_order="left")
 
 

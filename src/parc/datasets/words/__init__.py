@@ -1,0 +1,1 @@
+"""Sentences whose words have tags: what they are in memory, and how they are read and written."""

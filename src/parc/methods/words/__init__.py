@@ -1,0 +1,1 @@
+"""The methods that tag words: entities, parts of speech and dependency trees."""

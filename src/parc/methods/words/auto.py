@@ -1,0 +1,5 @@
+from parc.methods.words.presets import WordFinetune
+
+
+class WordAuto(WordFinetune):
+    pass

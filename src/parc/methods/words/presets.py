@@ -1,0 +1,125 @@
+"""The thesis's methods: fine-tuning, an LSTM on fixed layers, and learning from a bitext."""
+
+from collections.abc import Sequence
+from random import Random
+from typing import Annotated, Any, ClassVar, Literal, Self
+
+import polars as pl
+
+from parc.alignment.word_links import Aligner
+from parc.datasets.words.sentences import WORD_KINDS, Sentence, rows_from, sentences_in
+from parc.errors import ParcError
+from parc.methods.adaptation.params import AdaptationParams
+from parc.methods.base import Method, Needs, Queries, State
+from parc.methods.data import TrainingData, text_order
+from parc.methods.finetune.presets import FeatureBasedParams
+from parc.methods.finetune.transforms import split_pool
+from parc.methods.words.fitting import finetune, finetune_further, tag
+from parc.methods.words.silver import Tagger, projected, self_tagged, target_side
+from parc.models.engine import Engine
+from parc.params import InGrid, ModelParams, OnlyInGrid, Params
+from parc.storage.arrays import Arrays
+from parc.tasks.base import Scores, Task
+from parc.training.config import WordConfig
+
+FEWEST_STEPS = 60  # of learning from a bitext, so that a small one is gone through several times
+MOST_PASSES = 5
+
+
+class WordParams(ModelParams, WordConfig):
+    pass
+
+
+class WordAdaptationParams(AdaptationParams, WordParams):
+    """The seed is also that of fine-tuning."""
+
+    def unused(self) -> set[str]:
+        return super().unused() - {"seed"}
+
+    def without_adaptation(self) -> Self:
+        return super().without_adaptation().model_copy(update={"seed": self.seed})
+
+
+class WordFinetune(Method[Any]):
+    Params: ClassVar[type[Params]] = WordParams
+    kinds = WORD_KINDS
+    adapts_in_place = True
+
+    def needs(self, params: WordParams) -> Needs:
+        return Needs(finetuned=params.model)
+
+    def config(self, params: WordParams) -> WordConfig:
+        return params
+
+    def fit(self, task: Task, data: TrainingData, params: WordParams, engine: Engine) -> Arrays:
+        data = split_pool(data, params.examples, label_sets=True)
+        return finetune(task, data.pool, params.model, self.config(params), engine, data.held_out)
+
+    def predict(
+        self, task: Task, state: State, queries: Queries, sweep: Sequence[WordParams], engine: Engine
+    ) -> list[Scores]:
+        (params,) = sweep
+        return [tag(task, queries.rows, params.model, self.config(params), state.arrays, engine)]
+
+    def tagger(self, task: Task, state: State, params: WordParams, engine: Engine) -> Tagger:
+        def predictions(rows: pl.DataFrame) -> pl.Series:
+            return task.decode(self.predict(task, state, Queries(rows), [params], engine)[0])["prediction"]
+
+        return predictions
+
+
+class WordFeatureBased(WordFinetune):
+    """An LSTM on the encoder's fixed layers."""
+
+    Params = FeatureBasedParams
+
+    def config(self, params: Any) -> WordConfig:
+        return WordConfig(head="lstm", freeze=0, epochs=30, rate=1e-3, examples=params.examples, seed=params.seed)
+
+
+class BitextParams(WordAdaptationParams):
+    adapt: Annotated[
+        Literal["none", "dictionary", "bitext", "both"],
+        OnlyInGrid(),
+        InGrid(meaning_default=("none", "dictionary", "both")),
+    ] = "bitext"
+
+
+class WordSelfTrained(WordFinetune):
+    """Goes on from the fine-tuned model, with the bitext's target side as that model tags it, and as much of the pool."""
+
+    Params = BitextParams
+    runs_after = "finetune"
+
+    def silver(self, task: Task, state: State, bitext: pl.DataFrame, params: Any, engine: Engine) -> list[Sentence]:
+        return self_tagged(target_side(bitext), self.tagger(task, state, params, engine))
+
+    def adapt(self, task: Task, state: State, data: TrainingData, params: BitextParams, engine: Engine) -> Arrays:
+        if data.bitext is None or data.dictionary or len(data.checked):
+            raise ParcError(f"The method {self.name} learns from a bitext, and from nothing else. Use auto for more.")
+        silver = repeated(self.silver(task, state, data.bitext, params, engine), FEWEST_STEPS * params.batch // 2)
+        gold = drawn(in_text_order(data.pool), len(silver), Random(params.seed))
+        return finetune_further(task, rows_from(silver + gold), params.model, params, state.arrays, engine)
+
+
+class WordProjected(WordSelfTrained):
+    """The same, with the tags that word links carry over from the source side."""
+
+    def silver(self, task: Task, state: State, bitext: pl.DataFrame, params: Any, engine: Engine) -> list[Sentence]:
+        tagger = self.tagger(task, state, params, engine)
+        return projected(task.kind, bitext, state.pool, tagger, Aligner.of(engine, params.model), engine)
+
+
+def in_text_order(rows: pl.DataFrame) -> list[Sentence]:
+    return sentences_in(rows[text_order(rows)])
+
+
+def drawn(sentences: Sequence[Sentence], count: int, random: Random) -> list[Sentence]:
+    """None is drawn again until all have been."""
+    passes, rest = divmod(count, len(sentences))
+    return [*sentences] * passes + random.sample(sentences, rest)
+
+
+def repeated(sentences: list[Sentence], wanted: int, most_passes: int = MOST_PASSES) -> list[Sentence]:
+    """As often as comes nearest to so many, and at least once."""
+    return sentences * min(most_passes, max(1, round(wanted / max(1, len(sentences)))))

@@ -1,0 +1,75 @@
+"""The tables and the figure of a task on words."""
+
+from collections.abc import Iterator
+
+import polars as pl
+
+from parc.analysis.f1 import RESAMPLES
+from parc.report.figures import Figure, HeatGrid, heat, panels
+from parc.report.results import ExperimentResults
+from parc.report.table import Entry, Number, ReportTable
+from parc.tasks.words.base import WordTask
+
+BESIDE = {"entities": {"precision": "precision", "recall": "recall"}, "parse": {"uas": "UAS"}}
+MEANINGS = {
+    "entities": "An entity is right if its type and both its ends are.",
+    "pos": "Accuracy is over words.",
+    "parse": "LAS is the share of words whose head and relation are right, and UAS of those whose head is. Punctuation "
+    "counts, and subtypes do not.",
+}
+MOST_DRAWN = 20  # of the commonest tags
+
+
+def means_tables(results: ExperimentResults) -> Iterator[ReportTable]:
+    for name, task in results.on_words.items():
+        columns = {"score": task.measure_name, "ci_low": "95% from", "ci_high": "to", **BESIDE.get(task.kind, {})}
+        rows: list[list[Entry]] = [
+            [mean["name"], mean["n"], *(Number.percent(mean[column]) for column in columns)]
+            for mean in results.means.filter(task=name).to_dicts()
+        ]
+        note = (
+            f"Means over the target languages, in percent. {MEANINGS[task.kind]} The interval is from {RESAMPLES:,} "
+            "bootstrap samples of the sentences."
+        )
+        if rows:
+            header = ["method", "sentences", *columns.values()]
+            yield ReportTable(f"{name}-means", f"{name}, means and intervals", note, header, rows)
+
+
+def by_tag(results: ExperimentResults) -> Iterator[ReportTable | Figure]:
+    for name, task in results.on_words.items():
+        best = results.best(name).select("series", "name")
+        if not best.is_empty():
+            yield _table(name, task, results, best)
+            yield _figure(name, task, results, best.row(0, named=True))
+
+
+def _table(name: str, task: WordTask, results: ExperimentResults, best: pl.DataFrame) -> ReportTable:
+    keys = ["series", "seed"]
+    each_seed = task.by_label(task.counts(results.target_rows.join(best, on="series", how="semi"), keys), keys)
+    means = each_seed.group_by("series", "label").agg(pl.col("true").max(), pl.col("f1").mean())
+    f1 = {(series, label): score for series, label, score in means["series", "label", "f1"].rows()}
+    labels = means.group_by("label").agg(pl.col("true").max()).sort(-pl.col("true"), "label")
+    rows: list[list[Entry]] = [
+        [label, true, *(Number.percent(f1.get((series, label))) for series in best["series"])]
+        for label, true in labels.rows()
+    ]
+    note = "F1 in percent, over the target languages' sentences together. Each method is at its best setting."
+    return ReportTable(f"{name}-tags", f"{name}, by tag", note, ["tag", "true", *best["name"]], rows)
+
+
+def _figure(name: str, task: WordTask, results: ExperimentResults, best: dict[str, object]) -> Figure:
+    keys = ["language", "seed"]
+    each_seed = task.by_label(task.counts(results.rows.filter(series=best["series"]), keys), keys).filter(
+        pl.col("true") > 0
+    )
+    cells = each_seed.group_by("language", "label", maintain_order=True).agg(
+        pl.col("true").max(), 100 * pl.col("f1").mean().alias("f1")
+    )
+    commonest = cells.group_by("label").agg(pl.col("true").sum()).sort(-pl.col("true"), "label").head(MOST_DRAWN)
+    cells = commonest.select("label").join(cells, on="label", maintain_order="left_right")
+    grid = HeatGrid.of(cells, "language", "label", "f1")
+    canvas, (axes,) = panels(1, 1.6 + 0.45 * max(4, len(grid.columns)), 1.3 + 0.28 * len(grid.rows))
+    heat(axes, grid, 0, 100)
+    caption = f"{name}: the F1 of {best['name']} in percent, by language and tag. A gap is a tag that the language's set lacks."
+    return Figure(f"{name}-tag-f1", caption, canvas)
