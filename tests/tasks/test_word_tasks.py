@@ -104,7 +104,7 @@ def test_the_parsers_head_is_biaffine_and_treats_each_sentence_alone():
     head = task_of("parse", RELATIONS).head(16)
     lengths = np.array([3, 1, 5])
     states = torch.randn(9, 16)
-    targets = torch.tensor([[word % (length + 1), word, word] for length in lengths for word in range(length)])
+    targets = torch.tensor([[word, word % (length + 1), word] for length in lengths for word in range(length)])
     expected = 0
     for x, wanted in zip(states.split(lengths.tolist()), targets.split(lengths.tolist()), strict=True):
         dependent = torch.nn.functional.gelu(head.as_dependent(x))
@@ -113,9 +113,9 @@ def test_the_parsers_head_is_biaffine_and_treats_each_sentence_alone():
         arcs = arcs.masked_fill(torch.eye(len(x) + 1, dtype=bool)[1:], -1e4)
         form = torch.cat([head.relation.weight, head.relation.bias[:, None]], 1).view(5, 65, 65)
         one = torch.ones(len(x), 1)
-        both = torch.cat([candidate[wanted[:, 0], 256:], one], 1), torch.cat([dependent[:, 256:], one], 1)
+        both = torch.cat([candidate[wanted[:, 1], 256:], one], 1), torch.cat([dependent[:, 256:], one], 1)
         relations = torch.einsum("wh,rhd,wd->wr", both[0], form, both[1])
-        for logits, column in zip((arcs, relations, head.upos(x)), wanted.T, strict=True):
+        for logits, column in zip((relations, arcs, head.upos(x)), wanted.T, strict=True):
             expected += torch.nn.functional.cross_entropy(logits, column, reduction="sum")
     torch.testing.assert_close(head.loss(states, lengths, targets), expected)
     with torch.no_grad():

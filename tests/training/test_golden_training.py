@@ -6,8 +6,10 @@ src/parc/models/numerics.py, so that no cache serves the old ones, add the new o
 import numpy as np
 import pytest
 import tiny
+from tagged import corpus
 from tiny_training import ROWS, TASK, dataset, per_query_examples, prompter
 
+from parc import Tagger
 from parc.models.engine import Engine
 from parc.models.numerics import NUMERICS, TRAINING_NUMERICS
 from parc.training import loop, schedules
@@ -28,6 +30,8 @@ GOLDEN = {
         "mask": [0.634629, 0.636977, 0.638891, 0.639843, 1.13985, 1.139802, -0.988809, -0.686229, -0.955369],
         "lstm": [1.125229, 0.62534, 0.625437, 0.625495, 0.625533, 0.625553, -0.693971, -0.692449, -0.696119],
         "per query": [-2.141859, -0.124924, -1.803005, -0.180088, -2.121109, -0.127718],
+        "entities": [0.044653, 0.047453, 0.048594, 0.005745, 0.016953],
+        "parse": [0.128584, 0.557178, 0.496703, 0.030942, 0.031247, 0.092367, 0.087949, 0.086645],
     },
 }
 
@@ -58,6 +62,16 @@ def test_the_trainers_constants_are_those_of_this_numerics_version():
 def test_training_gives_the_outputs_of_this_numerics_version(tmp_path, head):
     found = after_training(Engine(None, "fp32", device="cpu"), tiny.save_model(tmp_path), head)
     np.testing.assert_allclose(found, GOLDEN[NUMERICS, TRAINING_NUMERICS][head], atol=2e-5)
+
+
+@pytest.mark.parametrize("task", ["entities", "parse"])
+def test_training_on_words_gives_the_outputs_of_this_numerics_version(tmp_path, task):
+    sentences, tags = corpus(40)
+    settings = {"freeze": 1, "epochs": 3, "batch": 8, "rate": 2e-4, "precision": "fp32", "device": "cpu", "cache": False}
+    tagger = Tagger(task, "finetune", model=tiny.save_model(tmp_path), **settings).fit(sentences, tags[task])
+    found = tagger.fitted_.state.arrays
+    outputs = [*found["held_out"], *(abs(found[name]).mean() for name in sorted(found) if name.startswith("head"))]
+    np.testing.assert_allclose(outputs[:8], GOLDEN[NUMERICS, TRAINING_NUMERICS][task], atol=1e-4)
 
 
 def test_per_query_finetuning_gives_the_outputs_of_this_numerics_version(tmp_path):

@@ -138,12 +138,12 @@ def advice(unknown: dict[str, float], trust: float, closeness: Closeness | None,
     else:
         verdict = "It may work, on one encoder alone. Label 50 rows, and classify will measure it."
     retriever = "paraphrase" if known or "labse" in unread and "paraphrase" not in unread else "labse"
-    lines = [verdict, f"Use the retriever {retriever}, or the default method, auto, which weighs the two for each row."]
+    choice = f"Use the retriever {retriever}, or the default method, auto, which weighs the two for each row."
     if not is_readable:
-        lines[1] = "Use the default method, auto, with no --retriever: only that can tell which rows it cannot read."
+        choice = "Use the default method, auto, with no --retriever: only that can tell which rows it cannot read."
     agreement = f"its agreement with labse is {trust:.2f}, on a scale of 0 to 1"
-    lines += [f"paraphrase {'knows' if known else 'does not seem to know'} this language: {agreement}."]
-    return lines + [f"Avoid {name}: {unknown[name]:.0%} of its tokens are unknown." for name in unread]
+    opinion = f"paraphrase {'knows' if known else 'does not seem to know'} this language: {agreement}."
+    return [verdict, choice, opinion, *(f"Avoid {name}: {unknown[name]:.0%} of its tokens are unknown." for name in unread)]
 
 
 def _closeness(engine: Engine, encoder: str, texts: list[str], pool_texts: list[str]) -> Closeness:

@@ -9,6 +9,7 @@ import numpy as np
 import torch
 
 from parc.device_check.random_models import MASK, random_prompts, random_texts
+from parc.device_check.word_checks import parser_gradients, states_to_align, tags_after_training
 from parc.errors import ParcError
 from parc.models.backends.layers import Dropout
 from parc.models.backends.seq2seq import Seq2Seq
@@ -192,6 +193,9 @@ CHECKS = [
         Check("fine-tuning for each query", model, after_training_for_each_query, LEEWAY)
         for model in ("BERT", "ELECTRA")
     ),
+    Check("aligning words", "XLM-R", states_to_align),
+    Check("fine-tuning a tagger", "BERT", tags_after_training, LEEWAY),
+    Check("gradients, a parser", "BERT", parser_gradients, LEEWAY),
     Check("dropout", "BERT", dropout),
     Check("scoring out of memory", "BERT", scores_with_little_memory, needs_cuda=True),
     Check("training out of memory", "BERT", training_with_little_memory, needs_cuda=True),

@@ -7,11 +7,11 @@ from typing import Any
 
 from parc.errors import ParcError
 from parc.formats.file import TableFile
-from parc.formats.header import names
 from parc.formats.table import Chunk, Table, in_chunks
 
 MAX_DOCUMENT = 1 << 29  # bytes; unlike JSON Lines, a document is read whole
 MAX_DEPTH = 100  # of lists and objects; writing a deeper value would overflow the stack
+WORD_COLUMNS = ("words", "tokens")  # a row may have a list of those in place of a text
 
 Objects = Iterable[tuple[int, dict[str, Any]]]
 
@@ -46,7 +46,8 @@ def _has_an_object_a_line(file: TableFile) -> bool:
         only = json.loads(first)
     except ValueError, RecursionError:
         return True
-    return not (_holds_columns(only) and names(list(only), file.text_column))  # it may be one sentence's lists
+    is_one_sentence = isinstance(only, dict) and file.text_column not in only and not only.keys().isdisjoint(WORD_COLUMNS)
+    return is_one_sentence or not _holds_columns(only)
 
 
 def _lines(file: TableFile) -> Objects:

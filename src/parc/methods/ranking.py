@@ -23,7 +23,7 @@ def embed_rows(engine: Engine, retriever: str, rows: pl.DataFrame) -> np.ndarray
 def check_bitext_size(pairs: int) -> None:
     if pairs < FEWEST_PAIRS:
         raise ParcError(
-            f"The bitext has {pairs} pairs of sentences. Give it at least {FEWEST_PAIRS}, and best hundreds."
+            f"A bitext needs at least {FEWEST_PAIRS} pairs of sentences, and best hundreds. This one has {pairs}."
         )
 
 

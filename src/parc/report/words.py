@@ -64,7 +64,7 @@ def _figure(name: str, task: WordTask, results: ExperimentResults, best: dict[st
         pl.col("true") > 0
     )
     cells = each_seed.group_by("language", "label", maintain_order=True).agg(
-        pl.col("true").max(), 100 * pl.col("f1").mean().alias("f1")
+        pl.col("true").max(), pl.col("f1").mean() * 100
     )
     commonest = cells.group_by("label").agg(pl.col("true").sum()).sort(-pl.col("true"), "label").head(MOST_DRAWN)
     cells = commonest.select("label").join(cells, on="label", maintain_order="left_right")

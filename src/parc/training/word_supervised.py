@@ -42,7 +42,7 @@ class WordSupervised:
         return self.network.task_head.loss(states, word_counts(sentences), targets) / self._words_a_batch
 
     def held_out_score(self) -> float | None:
-        """The task's own measure."""
+        """The task's own measure. The likelihood of the true tags, or relations, breaks ties."""
         sentences = self.dataset.held_out_inputs
         if not sentences:
             return None
@@ -50,7 +50,10 @@ class WordSupervised:
         scores = replace(self.task.scores_from(np.nan_to_num(found)), lengths=word_counts(sentences)[order])
         rows = self.task.decode(scores).with_columns(self.dataset.held_out_labels[order].alias("label"))
         right, mentions = self.task.f1_counts(rows).sum(0)
-        return float(right / max(1, mentions))
+        outputs = self.task.targets(rows).reshape(len(found), -1)[:, 0]
+        known = np.flatnonzero(outputs >= 0)
+        likelihood = scores.probabilities[known, outputs[known]].sum() / len(found)
+        return float(right + likelihood) / (1 + float(mentions))
 
     @cached_property
     def _words_a_batch(self) -> float:

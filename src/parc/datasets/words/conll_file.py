@@ -8,6 +8,7 @@ from itertools import islice
 from parc.datasets.words.documents import Document, Tagged
 from parc.datasets.words.entities import OUTSIDE, is_entity_tag
 from parc.datasets.words.sentences import ENTITIES, POS, UNKNOWN
+from parc.datasets.words.trees import UNIVERSAL_TAGS
 from parc.formats.conll import SURVEYED_SENTENCES, ConllSentence, Layout, layout_of, read_conll
 from parc.formats.file import TableFile
 from parc.formats.line_blocks import malformed
@@ -39,8 +40,12 @@ class ConllFile:
             return prefixed[0] if self.layout.word else prefixed[-1]
         if kind == ENTITIES:
             return bare[-1] if bare else None
-        others = [at for at in self._columns if at not in (*prefixed, *bare) and self._may_be_tags(at)]
-        return others[0] if kind == POS and others else None
+        if kind != POS:
+            return None
+        first_of_entities = min([*prefixed, *bare], default=self.layout.width)
+        universal = [at for at, cells in self._columns.items() if _share(cells, UNIVERSAL_TAGS.__contains__) >= MOST]
+        others = [at for at in self._columns if at < first_of_entities and self._may_be_tags(at)]
+        return next(iter([*universal, *others]), None)
 
     def _may_be_tags(self, column: int) -> bool:
         """Lemmas are mostly their words, and a placeholder is no tag."""

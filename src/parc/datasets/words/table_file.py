@@ -11,10 +11,10 @@ from parc.datasets.words.records import from_text, from_word_records, from_words
 from parc.datasets.words.sentences import ENTITIES, PARSE, POS
 from parc.errors import ParcError
 from parc.formats.file import TableFile
+from parc.formats.json_rows import WORD_COLUMNS
 from parc.formats.reading import open_table
 from parc.formats.table import Chunk, ErrorValue, Table, as_text
 
-WORDS = ("words", "tokens")
 SPANS = ("entities", "spans", "label", "labels")
 TAGS = {
     ENTITIES: ("ner_tags", "ner", "tags", "labels"),
@@ -56,12 +56,12 @@ class TableOfTexts:
     @cached_property
     def words(self) -> int | None:
         """The column whose cells are lists of words."""
-        return self.lists_named((*WORDS, self.file.text_column), lambda item: isinstance(item, str))
+        return self.lists_named((*WORD_COLUMNS, self.file.text_column), lambda item: isinstance(item, str))
 
     @cached_property
     def word_records(self) -> int | None:
         """The same as `parc tag` writes them."""
-        return self.lists_named(WORDS[:1], is_span)
+        return self.lists_named(["words"], is_span)
 
     @cached_property
     def spans(self) -> int | None:

@@ -91,7 +91,7 @@ def combined(first: Lexicon, second: Lexicon) -> Lexicon:
 
 def translate_words(text: str, lexicon: Lexicon) -> str:
     """An English text's content words, each in all its translations. One that has none stays, as names do."""
-    return " ".join(translation for word in _content_words(text) for translation in _translations(word, lexicon))
+    return " ".join(translation for word in _content_words(text) for translation in translations_of(word, lexicon))
 
 
 def _content_words(english: str) -> list[str]:
@@ -108,7 +108,8 @@ def _headwords(english: str) -> list[str]:
     return [english] if english else []
 
 
-def _translations(word: str, lexicon: Lexicon) -> list[str]:
+def translations_of(word: str, lexicon: Lexicon) -> list[str]:
+    """Those of an English word, or of its stem. With none, the word itself."""
     if word in lexicon.translations:
         return lexicon.translations[word]
     for ending, replacement in ENDINGS:

@@ -1,9 +1,6 @@
-"""What `auto` and `auto-unlabeled` share: they adapt to a language, and say how sure they are.
+"""What `auto` and `auto-unlabeled` share: they adapt to a language, and say how sure they are."""
 
-The modules of `adaptation` that compute are imported only when they are used, as planning does without scipy.
-"""
-
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -15,7 +12,7 @@ from parc.methods.adaptation.params import AdaptationParams
 from parc.methods.adaptation.storing import ANY_LANGUAGE, CORRECTION, adapter_name
 from parc.methods.base import HELD_OUT_ROWS, Method, Queries, State
 from parc.methods.checked_labels import positions_in
-from parc.methods.data import TrainingData, merged
+from parc.methods.data import Dictionary, TrainingData, merged
 from parc.methods.linear import auto_multi_label, confidence, long_texts
 from parc.methods.linear.evidence import COVERAGE_RAMP, Weights, weigh
 from parc.methods.linear.other import with_other
@@ -29,6 +26,7 @@ lazy from parc.methods.adaptation.glossing import Glosser
 lazy from parc.methods.adaptation.lexicon import combined, lexicon_from_bitext, lexicon_from_dictionary
 lazy from parc.methods.adaptation.translated import (
     Adapter,
+    Examples,
     check_bitext,
     english_examples,
     reliability_of_bitext,
@@ -119,23 +117,13 @@ class Adaptive(Method[AutoParams]):
         if not dictionaries:
             return {}
         english = english_examples(*self.english_rows(task, state, data))
-        learnt = None
-        from_bitext = None
-        if data.bitext is not None:
-            check_bitext(data.bitext)
-            learnt = lexicon_from_bitext(data.bitext)
-            from_bitext = spelling_from_bitext(data.bitext, lambda texts: centred(task, read(texts).logits))
         arrays: Arrays = {}
-        for language, dictionary in dictionaries.items():
-            lexicon = lexicon_from_dictionary(dictionary)
-            reliability = 1.0
-            if data.bitext is not None and learnt is not None:
-                # A dictionary makes up for a small bitext only as far as it covers the language.
-                sample = data.bitext["text"].gather_every(1 + len(data.bitext) // COVERAGE_SAMPLE).to_list()
-                covered = np.interp(Glosser(lexicon).coverage(sample), COVERAGE_RAMP, [0, 1])
-                reliability = max(reliability_of_bitext(data.bitext), float(covered))
-                lexicon = combined(lexicon, learnt)
-            adapter = Adapter.fit(lexicon, english, from_bitext, reliability)
+        adapters: Iterable[Adapter]
+        if data.bitext is None:
+            adapters = (Adapter.fit(lexicon_from_dictionary(one), english, None, 1.0) for one in dictionaries.values())
+        else:
+            adapters = _with_bitext(dictionaries.values(), data.bitext, english, lambda texts: centred(task, read(texts).logits))
+        for language, adapter in zip(dictionaries, adapters, strict=True):
             arrays |= with_prefix(adapter.arrays(), adapter_name(language))
         return arrays
 
@@ -151,6 +139,20 @@ class Adaptive(Method[AutoParams]):
         by_lead = state.arrays.get("judged by lead", np.zeros(len(task.classes), bool))
         correction, corrected = Correction.fit(task, checked, rows, logits, by_lead)
         return with_prefix(correction.arrays() | {"held-out logits": corrected}, CORRECTION)
+
+
+def _with_bitext(
+    dictionaries: Iterable[Dictionary], bitext: pl.DataFrame, english: Examples, logits_of: Callable[[list[str]], np.ndarray]
+) -> Iterator[Adapter]:
+    """A dictionary makes up for a small bitext only as far as it covers the language."""
+    check_bitext(bitext)
+    learnt = lexicon_from_bitext(bitext)
+    spelling = spelling_from_bitext(bitext, logits_of)
+    reliability = reliability_of_bitext(bitext)
+    sample = bitext["text"].gather_every(1 + len(bitext) // COVERAGE_SAMPLE).to_list()
+    for lexicon in map(lexicon_from_dictionary, dictionaries):
+        covered = float(np.interp(Glosser(lexicon).coverage(sample), COVERAGE_RAMP, [0, 1]))
+        yield Adapter.fit(combined(lexicon, learnt), english, spelling, max(reliability, covered))
 
 
 def _correction(state: State) -> Correction:

@@ -1,5 +1,86 @@
-from parc.methods.words.presets import WordFinetune
+"""The default tagger: part of LaBSE, fine-tuned on disguised pool sentences, and then on what there is in the language."""
+
+from collections.abc import Sequence
+from random import Random
+from typing import Annotated
+
+from pydantic import Field
+
+from parc.alignment.word_links import Aligner
+from parc.datasets.words.entities import entities_in
+from parc.datasets.words.sentences import ENTITIES, Sentence, rows_from
+from parc.methods.base import State
+from parc.methods.data import TrainingData
+from parc.methods.words.disguises import disguised
+from parc.methods.words.fitting import finetune, finetune_further
+from parc.methods.words.presets import WordAdaptationParams, WordFinetune, WordParams, drawn, in_text_order, repeated
+from parc.methods.words.silver import projected
+from parc.methods.words.switching import Switcher
+from parc.models.engine import Engine
+from parc.params import InGrid, NoBoolean
+from parc.storage.arrays import Arrays
+from parc.tasks.base import Task
+from parc.training.config import MAX_EPOCHS, WordConfig
+
+SENTENCES = 10_000  # that it trains on, unless `examples` says otherwise
+WITH_ENTITIES = 0.8  # the least share of them
+SHORTEST = 4  # words; in web text, shorter sentences are mostly greetings and dates
+# How many sentences each kind of help comes to, as far as a few passes over it allow.
+SWITCHED = 1500
+PROJECTED = 1500
+CHECKED = 1000
+PASSES_OVER_CHECKED = 10
+REPLAYED = 0.25  # pool sentences for each of those, so that the pool is not forgotten
+
+
+class WordAutoParams(WordAdaptationParams):
+    model: Annotated[str, InGrid("models")] = "labse"
+    freeze: Annotated[int, Field(ge=0, le=1000), NoBoolean] = 4
+    depth: Annotated[int, Field(ge=1, le=1000), NoBoolean] | None = 8
+    epochs: Annotated[int, Field(ge=1, le=MAX_EPOCHS), NoBoolean] = 20  # at most, for a small pool
+    batch: Annotated[int, Field(ge=1, le=4096), NoBoolean] = 16
+    rate: Annotated[float, Field(ge=1e-6, le=1)] = 1e-4
 
 
 class WordAuto(WordFinetune):
-    pass
+    Params = WordAutoParams
+
+    def config(self, params: WordParams) -> WordConfig:
+        """Each pass over the pool is disguised afresh, and all of them make one epoch."""
+        return params.model_copy(update={"epochs": 1})
+
+    def fit(self, task: Task, data: TrainingData, params: WordParams, engine: Engine) -> Arrays:
+        random = Random(params.seed)
+        pool = in_text_order(data.pool)
+        count = min(params.examples or SENTENCES, params.epochs * len(pool))
+        sentences = [disguised(task.kind, one, random) for one in _drawn(task.kind, pool, count, random)]
+        return finetune(task, rows_from(sentences), params.model, self.config(params), engine)
+
+    def adapt(self, task: Task, state: State, data: TrainingData, params: WordParams, engine: Engine) -> Arrays:
+        random = Random(params.seed)
+        pool = in_text_order(data.pool)
+        sentences: list[Sentence] = []
+        if data.dictionary:
+            switch = Switcher(task.kind, data.dictionary)
+            originals = _drawn(task.kind, pool, min(SWITCHED, params.epochs * len(pool)), random)
+            sentences += [disguised(task.kind, switch(one, random), random) for one in originals]
+        if data.bitext is not None:
+            tagger = self.tagger(task, state, params, engine)
+            silver = projected(task.kind, data.bitext, data.pool, tagger, Aligner.of(engine, params.model), engine)
+            sentences += repeated(silver, PROJECTED, most_passes=2)
+        sentences += repeated(in_text_order(data.checked), CHECKED, PASSES_OVER_CHECKED)
+        replayed = _drawn(task.kind, pool, round(REPLAYED * len(sentences)), random)
+        sentences += [disguised(task.kind, one, random) for one in replayed]
+        return finetune_further(task, rows_from(sentences), params.model, params, state.arrays, engine)
+
+
+def _drawn(kind: str, pool: Sequence[Sentence], count: int, random: Random) -> list[Sentence]:
+    """Those that teach most come oftenest."""
+    if kind != ENTITIES:
+        return drawn([one for one in pool if len(one.words) >= SHORTEST] or pool, count, random)
+    with_entities = [one for one in pool if entities_in(one.tags or [])]
+    without = [one for one in pool if not entities_in(one.tags or [])]
+    if not (with_entities and without):
+        return drawn(pool, count, random)
+    wanted = round(count * max(WITH_ENTITIES, len(with_entities) / len(pool)))
+    return drawn(with_entities, wanted, random) + drawn(without, count - wanted, random)

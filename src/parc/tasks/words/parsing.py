@@ -44,11 +44,11 @@ class Parsing(WordTask):
         return counts
 
     def targets(self, rows: pl.DataFrame) -> np.ndarray:
-        """[words, 3]: each one's head, relation and part of speech."""
+        """[words, 3]: each one's relation, head and part of speech."""
         arcs = [arc_in(tag) for label in rows["label"] for tag in unspaced(label)]
         heads = [NO_TARGET if arc.head is None else arc.head for arc in arcs]
         relations = [self._output_of.get(arc.relation, NO_TARGET) for arc in arcs]
-        return np.column_stack([heads, relations, [UPOS_OF.get(arc.upos, NO_TARGET) for arc in arcs]])
+        return np.column_stack([relations, heads, [UPOS_OF.get(arc.upos, NO_TARGET) for arc in arcs]])
 
     def scores_from(self, answers: np.ndarray) -> Scores:
         heads, head_probabilities, upos = answers[:, :3].T

@@ -28,7 +28,7 @@ class ParsingHead(nn.Module):
         self.upos = nn.Linear(width, len(UNIVERSAL_TAGS))
 
     def loss(self, states: Tensor, lengths: np.ndarray, targets: Tensor) -> Tensor:
-        heads, relations, upos = targets.unbind(1)
+        relations, heads, upos = targets.unbind(1)
         dependents, candidates = self._roles(states)
         rows = send(_candidate_rows(lengths), states.device)
         arcs = self._arcs(dependents, candidates, rows, lengths)
