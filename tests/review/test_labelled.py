@@ -4,6 +4,7 @@ import hashlib
 import numpy as np
 import openpyxl
 import polars as pl
+import pyarrow as pa
 import pytest
 from reviewing import write_labelled
 
@@ -106,6 +107,14 @@ def test_the_quick_reader_of_workbooks_agrees_with_the_careful_one(tmp_path, mon
         _, quickly = read(path, "town")
     monkeypatch.setattr(columns, "bare_rows", lambda *_, **__: None)
     assert quickly.equals(read(path, "town")[1])
+
+
+def test_labels_that_are_kept_hold_on_to_no_text(tmp_path):
+    rows = pl.select(text=pl.int_range(20_000).cast(pl.String).str.zfill(200), prediction=pl.lit("science and technology"))
+    rows.write_csv(tmp_path / "out.csv")
+    before = pa.total_allocated_bytes()
+    kept = [batch["guess"][:1] for batch in Labelled(TableFile(tmp_path / "out.csv")).batches()]
+    assert kept and pa.total_allocated_bytes() - before < 1e6
 
 
 def test_a_damaged_parquet_file_is_named(table, tmp_path):

@@ -53,8 +53,8 @@ class Codebook:
         """
         distinct = cells.drop_nulls().unique(maintain_order=True)
         if not self.multi_label:
-            respelt = {cell: name for cell in distinct if (name := self._class_of(cell, source)) != cell}
-            return cells.replace(respelt) if respelt else cells
+            # A copy even if none changes: a label that is kept would hold on to all of its batch.
+            return cells.replace({cell: self._class_of(cell, source) for cell in distinct})
         lists = {cell: SEPARATOR.join(_items(cell)) for cell in distinct.filter(distinct.str.starts_with("["))}
         mentions = pl.DataFrame({"cell": distinct, "label": distinct.replace(lists).str.split(SEPARATOR)}).explode(
             "label"
