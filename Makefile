@@ -2,6 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 # The outputs that no report needs, for the graph of all rules.
 ON_REQUEST := results/models/all/demo-topic/finetune/mbert \
+	results/links/demo-topic/sw/en/labse.parquet \
 	$(addprefix results/experiments/all/,tables/inputs.tsv cells/demo-topic/sw/p0/k1.parquet)
 
 .PHONY: install demo test benchmarks lint format

@@ -7,11 +7,12 @@ from typing import Any
 
 import numpy as np
 import torch
+lazy import openvino as ov
 
 from benchmarks.timing import Work
 from parc.device_check.peers import AtTheMask, Score, Words, in_sorted_batches, transformers_scorer
 from parc.device_check.speed import scorer
-from parc.models.hardware import detect
+from parc.models.hardware import cpu_has_bf16, detect
 from parc.models.tokenizer import Tokens
 
 
@@ -30,21 +31,27 @@ def transformers_loop(model: str, words: Words, mask: int, precision: str, size:
 
 
 def openvino(model: str, words: Words, mask: int, hint: str, size: int) -> Score:
-    sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]  # converting would report to Intel
-    import openvino as ov
-
     network = AtTheMask(model, words, mask, "fp32").eval()
-    with warnings.catch_warnings(action="ignore"):
-        converted = ov.convert_model(network, example_input=torch.full((2, 9), mask), input=[-1, -1])
-    settings = {"INFERENCE_PRECISION_HINT": "bf16", "PERFORMANCE_HINT": hint}
-    queue, pad = ov.AsyncInferQueue(ov.Core().compile_model(converted, "CPU", settings)), network.pad
+    run = compiled_by_openvino(network, hint, token=mask)
+    return lambda prompts: in_sorted_batches(prompts, size, network.pad, lambda batches: np.concatenate(run(batches)))
 
-    def run(batches: Iterable[np.ndarray]) -> np.ndarray:
+
+def compiled_by_openvino(
+    network: torch.nn.Module, hint: str, token: int = 100
+) -> Callable[[Iterable[np.ndarray]], list[np.ndarray]]:
+    """From batches of token ids to the network's output for each, in bf16 where the processor has it."""
+    sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]  # converting would report to Intel
+    with warnings.catch_warnings(action="ignore"):
+        converted = ov.convert_model(network, example_input=torch.full((2, 9), token), input=[-1, -1])
+    settings = {"INFERENCE_PRECISION_HINT": "bf16" if cpu_has_bf16() else "f32", "PERFORMANCE_HINT": hint}
+    queue = ov.AsyncInferQueue(ov.Core().compile_model(converted, "CPU", settings))
+
+    def run(batches: Iterable[np.ndarray]) -> list[np.ndarray]:
         found: dict[int, np.ndarray] = {}
         queue.set_callback(lambda request, at: found.update({at: request.get_output_tensor().data.copy()}))
         for at, ids in enumerate(batches):
             queue.start_async([ids], at)
         queue.wait_all()
-        return np.concatenate([found[at] for at in range(len(found))])
+        return [found[at] for at in range(len(found))]
 
-    return lambda prompts: in_sorted_batches(prompts, size, pad, run)
+    return run

@@ -197,3 +197,27 @@ multi-label:
     methods: [auto, auto-unlabeled, probe]
   - {<<: *multi_label, methods: [auto], codebook: true}
   - {<<: *multi_label, methods: [vote], retrievers: [labse], k: [1, 5]}
+
+# Entities and parts of speech, from English alone
+tagging:
+  - {tasks: [ner, ud-pos], methods: [vote]}
+  - {tasks: [ner, ud-pos], methods: [finetune], models: [mbert, xlmr]}
+  - {tasks: [ner, ud-pos], methods: [finetune], models: [mbert], freeze: [0]}
+  - {tasks: [ner, ud-pos], methods: [feature-based], models: [mbert], examples: 4000}
+  - {tasks: [ner, ud-pos], methods: [auto], adapt: [none, dictionary], seeds: [0, 1, 2]}
+
+parsing:
+  - {tasks: [ud-parse], methods: [finetune], models: [mbert, xlmr]}
+  - {tasks: [ud-parse], methods: [auto], adapt: [none, dictionary], seeds: [0, 1, 2]}
+
+# Tags carried over SIB-200's 701 sentence pairs, beside self-training on the same sentences
+projection:
+  - &projection
+    tasks: [ud-pos, ud-parse]
+    languages: [af, jv, ta, te, tl, uz, wo, yo]
+    methods: [finetune, finetune-self-trained, finetune-projected]
+    models: [labse]
+    examples: 4000
+  - {<<: *projection, tasks: [ner], languages: [sw, wo, yo]}
+  - {tasks: [ud-pos, ud-parse], languages: [af, jv, ta, te, tl, uz, wo, yo], methods: [auto], adapt: [none, bitext]}
+  - {tasks: [ner], languages: [sw, wo, yo], methods: [auto], adapt: [none, bitext]}

@@ -1,3 +1,4 @@
+import gc
 import logging
 import os
 import sys
@@ -10,6 +11,13 @@ import tiny  # noqa: E402
 from project import POOL, TEST, Project, write_csv  # noqa: E402
 
 from parc.cli import main  # noqa: E402
+
+
+def pytest_collection_finish():
+    """What the imports made is no garbage, and looking through it takes a quarter of a second each time."""
+    gc.collect()
+    gc.freeze()
+    gc.set_threshold(50_000)
 
 
 @pytest.fixture(scope="session")

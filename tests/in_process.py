@@ -68,3 +68,12 @@ def build_in_process(project, target):
     with contextlib.chdir(project.folder), patch.dict(os.environ):
         for file, outputs in plan_all(project.config, target):
             run_job(file.stamp.stage, file.path, outputs)
+
+
+def update_in_process(project, arguments):
+    from parc.workflow.due_jobs import due_jobs
+    from parc.workflow.runner import run_job
+
+    with contextlib.chdir(project.folder), patch.dict(os.environ):
+        for job in due_jobs(arguments):
+            run_job(job.stamp.stage, job.stamp_path, job.outputs)

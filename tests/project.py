@@ -13,7 +13,7 @@ from pathlib import Path
 
 import polars as pl
 import yaml
-from in_process import build_in_process
+from in_process import build_in_process, update_in_process
 
 ROOT = Path(__file__).resolve().parents[1]
 SNAKEMAKE = [sys.executable, "-m", "snakemake"]
@@ -124,6 +124,14 @@ class Project:
         """Run all jobs of a target in this process, whether or not they are due."""
         before = self._logs()
         build_in_process(self, target if target.startswith("results/") else f"results/experiments/mine/{target}")
+        return Run(0, "", self._records_since(before))
+
+    def update(self, *arguments, target="metrics.tsv"):
+        """Run in this process the jobs that Snakemake finds due. Its record of an earlier `run` goes stale."""
+        before = self._logs()
+        self.command()
+        targets = [f"results/experiments/mine/{target}"] if target else []
+        update_in_process(self, [*targets, "--configfile", "mine.yaml", *self.where, *arguments])
         return Run(0, "", self._records_since(before))
 
     def _records_since(self, before):

@@ -50,7 +50,9 @@ def corpus(count, seed=0):
 
 
 def write_iob(path, sentences, tags):
-    blocks = ["".join(f"{word} {tag}\n" for word, tag in zip(*one, strict=True)) for one in zip(sentences, tags, strict=True)]
+    blocks = [
+        "".join(f"{word} {tag}\n" for word, tag in zip(*one, strict=True)) for one in zip(sentences, tags, strict=True)
+    ]
     path.write_text("\n".join(blocks))
     return path
 

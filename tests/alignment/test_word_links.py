@@ -44,7 +44,11 @@ def test_every_word_of_a_long_sentence_is_in_a_window_with_its_context(bert):
         (sentence,) = subwords_of([[*words, "\u200b", "[SEP]"]], tokenizer)
         ids = np.concatenate([window.ids for window in sentence.windows])
         assert max(len(window.ids) for window in sentence.windows) <= 96
-        assert ids[sentence.starts].tolist() == [*(one[0] for one in tokenizer.encode(words)), tokenizer.unknown, tokenizer.encode(["["])[0][0]]
+        assert ids[sentence.starts].tolist() == [
+            *(one[0] for one in tokenizer.encode(words)),
+            tokenizer.unknown,
+            tokenizer.encode(["["])[0][0],
+        ]
         assert not np.isin(ids[sentence.positions], [*tokenizer.single.start, *tokenizer.single.end]).any()
     ends = np.cumsum([len(window.ids) for window in sentence.windows])
     gaps = abs(sentence.starts[:, None] - ends[:-1]).min(1)

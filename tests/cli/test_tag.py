@@ -90,9 +90,14 @@ def test_raw_text_becomes_a_valid_treebank(run):
 
 
 def test_other_columns_and_comments_of_a_conll_file_stay(run):
-    Path("in.iob2").write_text("# sent_id = a\n1\tPa\tO\t-\tsam\n2\tva\tB-LOC\t-\tsam\n3\tna\tO\t-\tsam\n4\t.\tO\t-\tsam\n")
+    Path("in.iob2").write_text(
+        "# sent_id = a\n1\tPa\tO\t-\tsam\n2\tva\tB-LOC\t-\tsam\n3\tna\tO\t-\tsam\n4\t.\tO\t-\tsam\n"
+    )
     run("tag in.iob2 --load entities -o out.iob2")
-    assert Path("out.iob2").read_text() == "# sent_id = a\n1\tPa\tB-PER\t-\tsam\n2\tva\tO\t-\tsam\n3\tna\tO\t-\tsam\n4\t.\tO\t-\tsam\n\n"
+    assert (
+        Path("out.iob2").read_text()
+        == "# sent_id = a\n1\tPa\tB-PER\t-\tsam\n2\tva\tO\t-\tsam\n3\tna\tO\t-\tsam\n4\t.\tO\t-\tsam\n\n"
+    )
     run("tag in.iob2 --load pos -o both.iob2")
     assert Path("both.iob2").read_text().splitlines()[2] == "2\tva\tB-LOC\t-\tsam\tVERB"
     Path("words.conll").write_text("Pa\nva\nna\n.\n")
@@ -104,10 +109,17 @@ def test_a_table_gets_entities_in_every_format(run):
         run(f"tag in.csv --load entities -o out.{suffix}")
     rows = records("out.jsonl")
     assert [(row["id"], row["text"] or None) for row in rows] == [(str(at), text) for at, text in enumerate(TEXTS)]
-    assert [(one["text"], one["label"]) for one in rows[0]["entities"]] == [("Pa Pi", "PER"), ("Lu", "LOC"), ("Po", "PER")]
+    assert [(one["text"], one["label"]) for one in rows[0]["entities"]] == [
+        ("Pa Pi", "PER"),
+        ("Lu", "LOC"),
+        ("Po", "PER"),
+    ]
     assert all(row["text"][one["start"] : one["end"]] == one["text"] for row in rows for one in row["entities"])
     assert pl.read_parquet("out.parquet")["entities"].to_list() == [row["entities"] for row in rows]
-    assert read("out.csv")[0]["entities_PER"] == "Pa Pi; Po" and json.loads(read("out.csv")[0]["entities"]) == rows[0]["entities"]
+    assert (
+        read("out.csv")[0]["entities_PER"] == "Pa Pi; Po"
+        and json.loads(read("out.csv")[0]["entities"]) == rows[0]["entities"]
+    )
     assert {cell.data_type for row in openpyxl.load_workbook("out.xlsx").active for cell in row} <= {"s", "n"}
 
 

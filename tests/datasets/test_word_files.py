@@ -28,7 +28,10 @@ SCHEMES = {
 
 
 def lines(form, tags=TAGS, between="\n"):
-    blocks = [[form.format(at, *one) for at, one in enumerate(zip(*pair, strict=True), 1)] for pair in zip(WORDS, tags, strict=True)]
+    blocks = [
+        [form.format(at, *one) for at, one in enumerate(zip(*pair, strict=True), 1)]
+        for pair in zip(WORDS, tags, strict=True)
+    ]
     return between.join("\n".join(block) + "\n" for block in blocks)
 
 
@@ -54,7 +57,10 @@ FILES = {
     **{f"{name}.conll": lines("{1} {2}", [tags.split(), TAGS[1]]) for name, tags in SCHEMES.items()},
     "doccano.jsonl": records({"text": TEXT, "label": SPANS}, {"text": "# 1 #leo", "label": []}),
     "spans.jsonl": records(
-        {"text": TEXT, "spans": [{"start": max(0, start - 1), "end": end, "label": name} for start, end, name in SPANS]},
+        {
+            "text": TEXT,
+            "spans": [{"start": max(0, start - 1), "end": end, "label": name} for start, end, name in SPANS],
+        },
         {"text": "# 1 #leo", "spans": []},
     ),
 }
@@ -129,7 +135,10 @@ def test_parquet_holds_lists_too(tmp_path):
     "text, expected",
     [
         ("Dkt. J. Ali alisema “ng'ombe”. Bw. Juma yuko!", ["Dkt|.|J|.|Ali|alisema|“|ng'ombe|”|.", "Bw|.|Juma|yuko|!"]),
-        ("See https://a.org/x?y=1, or me@a.org... @ali #leo 3.5%", ["See|https://a.org/x?y=1|,|or|me@a.org|...|@ali|#leo|3.5|%"]),
+        (
+            "See https://a.org/x?y=1, or me@a.org... @ali #leo 3.5%",
+            ["See|https://a.org/x?y=1|,|or|me@a.org|...|@ali|#leo|3.5|%"],
+        ),
         ("A title\nIt is cut\nin two.", ["A|title", "It|is|cut|in|two|."]),
         ("ผมชื่อสมชาย", ["ผม|ชื่อ|สมชาย"]),
         ("我住在北京。你好", ["我|住在|北京|。", "你好"]),
@@ -143,11 +152,33 @@ def test_text_is_cut_into_sentences_and_words(text, expected):
 
 def test_words_are_slices_of_the_text_and_cover_it():
     generator = random.Random(0)
-    pieces = ["Ali", "é", "e\u0301", "😀", "👨‍👩‍👧", "𝐁", "北京", "สมชาย", "کتاب", ".", "Dr.", "-", "'", " ", "  ", "\r\n", "\t", "\u00a0", "1"]
+    pieces = [
+        "Ali",
+        "é",
+        "e\u0301",
+        "😀",
+        "👨‍👩‍👧",
+        "𝐁",
+        "北京",
+        "สมชาย",
+        "کتاب",
+        ".",
+        "Dr.",
+        "-",
+        "'",
+        " ",
+        "  ",
+        "\r\n",
+        "\t",
+        "\u00a0",
+        "1",
+    ]
     for _ in range(200):
         text = "".join(generator.choices(pieces, k=generator.randint(0, 40)))
         sentences = split_text(text)
-        assert all(text[slice(*span)] == word for one in sentences for word, span in zip(one.words, one.offsets, strict=True))
+        assert all(
+            text[slice(*span)] == word for one in sentences for word, span in zip(one.words, one.offsets, strict=True)
+        )
         assert "".join("".join(word for one in sentences for word in one.words).split()) == "".join(text.split())
     assert [len(one.words) for one in split_text("a " * (MOST_WORDS + 1))] == [MOST_WORDS, 1]
 

@@ -60,7 +60,11 @@ def test_probabilities_are_those_of_transformers_with_the_same_weights(request, 
     tagger = fitted(model, epochs=1)
     arrays = {name: torch.from_numpy(array) for name, array in tagger.fitted_.state.arrays.items()}
     network = transformers.AutoModelForTokenClassification.from_pretrained(model, num_labels=len(tagger.classes_))
-    assert network.base_model.load_state_dict(arrays, strict=False).unexpected_keys[0].startswith(("base", "head", "digest"))
+    assert (
+        network.base_model.load_state_dict(arrays, strict=False)
+        .unexpected_keys[0]
+        .startswith(("base", "head", "digest"))
+    )
     network.classifier.load_state_dict(prefixed(arrays, "head.output."))
     tokenizer = transformers.AutoTokenizer.from_pretrained(model)
     for words, found in zip(TEST[:5], tagger.explain(TEST[:5]), strict=True):
@@ -94,7 +98,10 @@ def test_entities_come_with_offsets_into_the_text_as_typed(entities):
 
 def test_spans_teach_what_tags_do(bert, entities):
     texts = [" ".join(words) for words in SENTENCES]
-    spans = [[(0, 2 + 3 * ("I-PER" in tags), "PER"), *[(len(text) - 4, len(text) - 2, "LOC")] * ("B-LOC" in tags)] for text, tags in zip(texts, TAGS["entities"], strict=True)]
+    spans = [
+        [(0, 2 + 3 * ("I-PER" in tags), "PER"), *[(len(text) - 4, len(text) - 2, "LOC")] * ("B-LOC" in tags)]
+        for text, tags in zip(texts, TAGS["entities"], strict=True)
+    ]
     tagger = Tagger("entities", "finetune", model=bert, **QUICK).fit(texts, spans)
     assert tagger.explain(TEST) == entities.explain(TEST)
     assert tagger.score(texts, spans) == pytest.approx(entities.score(SENTENCES, TAGS["entities"]))
@@ -137,7 +144,10 @@ def test_a_killed_run_resumes_to_the_same_weights(tmp_path, bert, monkeypatch):
 
 
 def test_each_kind_of_help_teaches_the_language(bert, monkeypatch):
-    monkeypatch.setattr("parc.alignment.word_links.Aligner.links", lambda _, __, pairs: [{(at, at): 1 for at in range(len(words))} for words, _ in pairs])
+    monkeypatch.setattr(
+        "parc.alignment.word_links.Aligner.links",
+        lambda _, __, pairs: [{(at, at): 1 for at in range(len(words))} for words, _ in pairs],
+    )
     bitext = [(" ".join(theirs), " ".join(ours)) for theirs, ours in zip(ciphered(SENTENCES), SENTENCES, strict=True)]
     dictionary = {word: word.translate(CIPHER) for words in SENTENCES for word in words}
     taggers = {
@@ -157,7 +167,9 @@ def test_each_kind_of_help_teaches_the_language(bert, monkeypatch):
 def test_checked_sentences_keep_their_tags_and_are_added_after_loading(tmp_path, bert):
     fitted(bert, "pos", "auto", epochs=1).save(tmp_path)
     odd = ["VERB"] * len(TEST[0])
-    tagger = Tagger.load(tmp_path, precision="fp32").add_checked([TEST[0]], [GOLD["pos"][0]]).add_checked([TEST[0]], [odd])
+    tagger = (
+        Tagger.load(tmp_path, precision="fp32").add_checked([TEST[0]], [GOLD["pos"][0]]).add_checked([TEST[0]], [odd])
+    )
     tagger.save(tmp_path)
     (words,) = Tagger.load(tmp_path, precision="fp32").explain([TEST[0]])
     assert [(word["label"], word["confidence"]) for word in words] == [("VERB", 1)] * len(odd)
@@ -195,6 +207,8 @@ def test_weights_that_give_no_numbers_stop_a_run(bert, entities):
     fitted_method = entities.fitted_
     damaged = fitted_method.state.arrays | {"head.output.bias": np.full(5, np.nan, np.float32)}
     tagger = clone(entities)
-    tagger.fitted_ = replace(fitted_method, state=replace(fitted_method.state, arrays=damaged), engine=Engine(None, "fp32"))
+    tagger.fitted_ = replace(
+        fitted_method, state=replace(fitted_method.state, arrays=damaged), engine=Engine(None, "fp32")
+    )
     with pytest.raises(ParcError, match="NaN"):
         tagger.predict(TEST)

@@ -110,7 +110,9 @@ def test_the_quick_reader_of_workbooks_agrees_with_the_careful_one(tmp_path, mon
 
 
 def test_labels_that_are_kept_hold_on_to_no_text(tmp_path):
-    rows = pl.select(text=pl.int_range(20_000).cast(pl.String).str.zfill(200), prediction=pl.lit("science and technology"))
+    rows = pl.select(
+        text=pl.int_range(20_000).cast(pl.String).str.zfill(200), prediction=pl.lit("science and technology")
+    )
     rows.write_csv(tmp_path / "out.csv")
     before = pa.total_allocated_bytes()
     kept = [batch["guess"][:1] for batch in Labelled(TableFile(tmp_path / "out.csv")).batches()]

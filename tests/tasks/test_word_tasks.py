@@ -48,7 +48,11 @@ def test_entities_are_the_likeliest_valid_tags():
     found = ENTITIES.decode(Scores(probabilities, lengths=lengths))
     for words, prediction in zip(np.split(probabilities, lengths.cumsum()[:-1]), found["prediction"], strict=True):
         paths = [[ENTITIES.outputs[at] for at in path] for path in product(range(5), repeat=len(words))]
-        valid = [tags for tags in paths if all(b[0] != "I" or a[2:] == b[2:] for a, b in zip(["O", *tags], tags, strict=False))]
+        valid = [
+            tags
+            for tags in paths
+            if all(b[0] != "I" or a[2:] == b[2:] for a, b in zip(["O", *tags], tags, strict=False))
+        ]
         best = max(valid, key=lambda tags: np.prod(words[range(len(words)), list(map(ENTITIES.outputs.index, tags))]))
         assert prediction.split() == best
 
@@ -56,11 +60,15 @@ def test_entities_are_the_likeliest_valid_tags():
 def test_entities_are_scored_as_by_seqeval():
     generator = random.Random(0)
     gold = [generator.choices(ENTITIES.outputs, k=generator.randint(1, 9)) for _ in range(200)]
-    guessed = [[generator.choice(ENTITIES.outputs) if generator.random() < 0.2 else tag for tag in tags] for tags in gold]
+    guessed = [
+        [generator.choice(ENTITIES.outputs) if generator.random() < 0.2 else tag for tag in tags] for tags in gold
+    ]
     found, by_label = scored(ENTITIES, list(map(" ".join, gold)), list(map(" ".join, guessed)))
     for name in ("f1", "precision", "recall"):
         assert found[name] == pytest.approx(getattr(seqeval, f"{name}_score")(gold, guessed))
-    assert by_label.sort("label")["f1"].to_list() == pytest.approx(seqeval.f1_score(gold, guessed, average=None).tolist())
+    assert by_label.sort("label")["f1"].to_list() == pytest.approx(
+        seqeval.f1_score(gold, guessed, average=None).tolist()
+    )
 
 
 def test_trees_and_parts_of_speech_are_scored_as_by_the_official_scorer(tmp_path):
@@ -78,9 +86,14 @@ def test_trees_and_parts_of_speech_are_scored_as_by_the_official_scorer(tmp_path
 
     paths = treebank("gold.conllu"), treebank("system.conllu")
     official = udeval.evaluate(*(udeval.load_conllu_file(str(path)) for path in paths))
-    for kind, classes, names in (("parse", RELATIONS, {"uas": "UAS", "las": "LAS"}), ("pos", UNIVERSAL_TAGS, {"accuracy": "UPOS"})):
+    for kind, classes, names in (
+        ("parse", RELATIONS, {"uas": "UAS", "las": "LAS"}),
+        ("pos", UNIVERSAL_TAGS, {"accuracy": "UPOS"}),
+    ):
         found, _ = scored(task_of(kind, classes), *(read_sentences(TableFile(path), kind)["label"] for path in paths))
-        assert {name: found[name] for name in names} == pytest.approx({name: official[names[name]].f1 for name in names})
+        assert {name: found[name] for name in names} == pytest.approx(
+            {name: official[names[name]].f1 for name in names}
+        )
 
 
 def test_a_word_of_unknown_tag_is_not_scored():

@@ -67,7 +67,15 @@ def test_training_gives_the_outputs_of_this_numerics_version(tmp_path, head):
 @pytest.mark.parametrize("task", ["entities", "parse"])
 def test_training_on_words_gives_the_outputs_of_this_numerics_version(tmp_path, task):
     sentences, tags = corpus(40)
-    settings = {"freeze": 1, "epochs": 3, "batch": 8, "rate": 2e-4, "precision": "fp32", "device": "cpu", "cache": False}
+    settings = {
+        "freeze": 1,
+        "epochs": 3,
+        "batch": 8,
+        "rate": 2e-4,
+        "precision": "fp32",
+        "device": "cpu",
+        "cache": False,
+    }
     tagger = Tagger(task, "finetune", model=tiny.save_model(tmp_path), **settings).fit(sentences, tags[task])
     found = tagger.fitted_.state.arrays
     outputs = [*found["held_out"], *(abs(found[name]).mean() for name in sorted(found) if name.startswith("head"))]

@@ -91,7 +91,7 @@ def test_a_live_runs_lock_is_respected(project):
 
 
 def test_damaged_shards_tables_and_cache_parts_are_rebuilt(project):
-    project.run()
+    project.build()
     expected = project.predictions()
     for at, path in enumerate(project.folder.glob("results/**/*.parquet")):
         if "experiments" not in path.parts:
@@ -116,7 +116,7 @@ def test_a_job_reads_its_inputs_through_even_if_nothing_touched_them(tmp_path):
 @needs_limits
 def test_a_full_disk_and_read_only_folders_stop_a_run_cleanly_or_not_at_all(project):
     write_csv(project.folder / "pool.csv", [(f"{text} {at}", label) for at in range(120) for text, label in POOL])
-    project.run()
+    project.build()
     expected, results, start = project.predictions(), project.folder / "results", project.start
     for folder in ("embeddings", "neighbours", "scores", "experiments"):
         shutil.rmtree(results / folder)
@@ -176,7 +176,7 @@ def test_a_model_that_is_missing_or_has_no_head_stops_the_run(project, tmp_path)
 
 def test_pruning_frees_the_caches_and_spares_translations(project, tmp_path):
     project.grid["methods"] = ["vote"]
-    project.run()
+    project.build()
     kept = project.folder / "results/cache/translations/0123456789abcdef/en-sw.jsonl"
     kept.parent.mkdir(parents=True)
     kept.write_text("{}")

@@ -18,24 +18,24 @@ def work(run):
 
 
 def test_a_growing_grid_scores_only_its_new_prompts(project):
-    assert work(project.run()) == (7 + ROWS, 3 * ROWS)
+    assert work(project.update()) == (7 + ROWS, 3 * ROWS)
     again = project.run()
     assert not again.jobs and "Nothing to be done" in again.output
 
     project.grid["k"] = [5]
-    run = project.run()
+    run = project.update()
     assert work(run) == (0, 2 * ROWS) and run.jobs == {"retrieve": 1, **FROM_SCORE}
 
     project.task["patterns"]["p1"] = "{mask}: {text}"
-    run = project.run()
+    run = project.update()
     assert work(run) == (0, 5 * ROWS) and run.jobs == FROM_SCORE
 
     project.grid |= {"languages": ["sw", "af"], "patterns": ["p0"]}
-    run = project.run()
+    run = project.update()
     assert work(run) == (2, 5 * 2) and run.jobs == {"prepare": 1, "embed": 1, "retrieve": 1, **FROM_SCORE}
 
     project.config["experiments"]["second"] = project.grid | {"languages": ["af"], "k": [1, 2]}
-    assert work(project.run("--config", "run=second", target=None)) == (0, 0)
+    assert work(project.update("--config", "run=second", target=None)) == (0, 0)
     assert project.table(experiment="second")["k"].to_list() == [1, 2]
 
 
@@ -63,9 +63,9 @@ def test_edits_redo_only_what_they_touch(project):
 
 def test_unlabeled_shares_prompts_and_self_predicts_only_retrieved_rows(project):
     project.grid["k"] = [1]
-    project.run()
+    project.update()
     project.grid["methods"] = ["parc-labeled", "parc-unlabeled"]
-    scored = project.run().computed("scores")
+    scored = project.update().computed("scores")
     labeled, unlabeled = (table["p_billing"] for table in project.predictions().partition_by("method"))
     (neighbours,) = project.folder.glob("results/neighbours/**/*.parquet")
     assert scored == pl.read_parquet(neighbours)["neighbour"].n_unique() + (labeled != unlabeled).sum()
@@ -74,14 +74,14 @@ def test_unlabeled_shares_prompts_and_self_predicts_only_retrieved_rows(project)
 def test_a_change_of_model_precision_or_cache_computes_afresh(tmp_path, retriever):
     project = Project(tmp_path, tiny.save_model(tmp_path / "model"), retriever)
     project.grid["methods"] = ["direct"]
-    project.run()
+    project.update()
     tiny.save_model(tmp_path / "model", seed=5)
     os.utime(tmp_path / "model/model.safetensors", (1, 1))
-    shutil.rmtree(project.folder / ".snakemake")
-    assert work(project.run()) == (0, ROWS)
+    shutil.rmtree(project.folder / ".snakemake", ignore_errors=True)
+    assert work(project.update()) == (0, ROWS)
     project.config["precision"] = "bf16"
-    assert work(project.run()) == (0, ROWS)
-    assert work(project.run("--config", "cache=False")) == (0, ROWS)
+    assert work(project.update()) == (0, ROWS)
+    assert work(project.update("--config", "cache=False")) == (0, ROWS)
 
 
 def test_a_change_of_code_reruns_its_stage_and_what_follows(project):
@@ -111,7 +111,7 @@ def test_the_estimate_counts_what_a_run_then_computes(project):
 
     printed = estimate()
     assert printed.startswith(f"{3 * ROWS} prompts are not yet cached") and f"{7 + ROWS} texts" in printed
-    assert work(project.run(target="report.html")) == (7 + ROWS, 3 * ROWS)
+    assert work(project.update(target="report.html")) == (7 + ROWS, 3 * ROWS)
     assert estimate() == "0 prompts are not yet cached, and 0 jobs are due.\n"
     project.grid |= {"k": [5], "methods": ["parc-labeled", "neighbour-finetune", "probe"]}
     printed = estimate()

@@ -23,7 +23,11 @@ def word_project(folder, bert, retriever):
     write_iob(folder / "sw.conll", TEST, GOLD["entities"])
     write_conllu(folder / "pool.conllu", SENTENCES, TAGS)
     write_conllu(folder / "sw.conllu", TEST, GOLD)
-    write_csv(folder / "pairs.csv", [(" ".join(words) + " ku", " ".join(words)) for words in SENTENCES[:30]], ["text", "text_b"])
+    write_csv(
+        folder / "pairs.csv",
+        [(" ".join(words) + " ku", " ".join(words)) for words in SENTENCES[:30]],
+        ["text", "text_b"],
+    )
     for kind in TAGS:
         suffix = "conll" if kind == "entities" else "conllu"
         files = {"pool": {"en": f"pool.{suffix}"}, "test": {"sw": f"sw.{suffix}"}, "bitext": {"sw": "pairs.csv"}}
@@ -52,7 +56,9 @@ def built(tmp_path_factory, bert, retriever):
 def test_the_grid_scores_what_the_tagger_does(built, bert, task, column):
     suffix = "conll" if task == "entities" else "conllu"
     for row in built.table().filter(task=task).to_dicts():
-        tagger = Tagger(task, row["method"], model=bert, precision="fp32", **SETTINGS).fit(built.folder / f"pool.{suffix}")
+        tagger = Tagger(task, row["method"], model=bert, precision="fp32", **SETTINGS).fit(
+            built.folder / f"pool.{suffix}"
+        )
         assert row[column] == pytest.approx(tagger.score(built.folder / f"sw.{suffix}"), abs=1e-6)
         assert row["ci_low"] <= row[column] <= row["ci_high"] and row["n"] == len(TEST)
     assert built.table().filter(task=task)["method"].to_list() == ["finetune", "auto"]
@@ -69,7 +75,9 @@ def test_the_report_shows_tags_and_highlighted_sentences(built):
         page.select_option("#sentence-task", "pos")
         page.click("#sentence-more")
         right, wrong = (page.locator(f"#sentence-list mark.{verdict}").count() for verdict in ("right", "wrong"))
-        assert right / (right + wrong) == pytest.approx(built.table().filter(task="pos", method="auto")["accuracy"][0], abs=1e-6)
+        assert right / (right + wrong) == pytest.approx(
+            built.table().filter(task="pos", method="auto")["accuracy"][0], abs=1e-6
+        )
         assert "<b>" in page.inner_text("#sentence-list") and page.locator("#list .case").count() and not errors
 
 
@@ -77,7 +85,12 @@ def test_shards_change_nothing_and_help_reaches_each_language(words):
     words.grid |= {"tasks": ["pos"], "methods": ["auto", "vote", "finetune-projected"], "adapt": ["none", "bitext"]}
     words.build()
     whole = words.predictions()
-    assert words.table()["method", "adapt"].rows() == [("auto", "none"), ("auto", "bitext"), ("vote", None), ("finetune-projected", "bitext")]
+    assert words.table()["method", "adapt"].rows() == [
+        ("auto", "none"),
+        ("auto", "bitext"),
+        ("vote", None),
+        ("finetune-projected", "bitext"),
+    ]
     assert whole.filter(method="auto", id="1")["confidence"].n_unique() == 2
     words.config["shard_size"] = 5
     assert words.build().jobs["predict"] == 3

@@ -75,8 +75,8 @@ class ResampledF1:
     @property
     def test(self) -> str:
         return (
-            f"a two-sided randomisation test of the difference in {self.name}, with {SWAPS:,} draws, in which a row and "
-            "its translations change sides together"
+            f"a two-sided randomisation test of the difference in {self.name}, with {SWAPS:,} draws, in which a row "
+            "and its translations change sides together"
         )
 
     def mean(self, predictions: pl.DataFrame, keys: list[str]) -> pl.DataFrame:

@@ -1,5 +1,6 @@
 """The `parc` command. Its imports are lazy, so that --help is quick."""
 
+import gc
 import logging
 import os
 import sys
@@ -232,6 +233,7 @@ class Formatter(logging.Formatter):
 
 def main() -> None:
     exit_on_signals()
+    gc.set_threshold(50_000)  # importing torch makes many objects, and hardly any cycles
     for stream in ("stdout", "stderr"):
         if getattr(sys, stream) is None:  # it was closed
             setattr(sys, stream, Path(os.devnull).open("w"))  # noqa: SIM115

@@ -143,7 +143,12 @@ def advice(unknown: dict[str, float], trust: float, closeness: Closeness | None,
         choice = "Use the default method, auto, with no --retriever: only that can tell which rows it cannot read."
     agreement = f"its agreement with labse is {trust:.2f}, on a scale of 0 to 1"
     opinion = f"paraphrase {'knows' if known else 'does not seem to know'} this language: {agreement}."
-    return [verdict, choice, opinion, *(f"Avoid {name}: {unknown[name]:.0%} of its tokens are unknown." for name in unread)]
+    return [
+        verdict,
+        choice,
+        opinion,
+        *(f"Avoid {name}: {unknown[name]:.0%} of its tokens are unknown." for name in unread),
+    ]
 
 
 def _closeness(engine: Engine, encoder: str, texts: list[str], pool_texts: list[str]) -> Closeness:

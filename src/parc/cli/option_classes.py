@@ -12,7 +12,7 @@ from parc.cli.settings import Setting, spread_mappings
 
 
 def parse_arguments(options: type, settings: list[Setting], arguments: list[str], program: str) -> dict[str, Any]:
-    """The dataclass's fields. Its `settings` are only those that were given. Exits after --help, and after a mistake."""
+    """The dataclass's fields, with only the `settings` that were given. Exits after --help, or a mistake."""
     command = _command(options, settings)
     with command.make_context(program, spread_mappings(arguments, settings)) as context:
         given = command.invoke(context)

@@ -40,13 +40,13 @@ class AtTheMask(torch.nn.Module):
         decoder.bias = torch.nn.Parameter(decoder.bias[np.ravel(words)])
 
     def forward(self, ids: Tensor) -> Tensor:
-        padding = _padding_mask(ids, self.pad, self.encoder.dtype)
+        padding = padding_mask(ids, self.pad, self.encoder.dtype)
         states = self.encoder(input_ids=ids, attention_mask=padding).last_hidden_state
         at_mask = (ids == self.mask).to(states.dtype)[:, None] @ states
         return self.head(at_mask[:, 0]).float().softmax(1)
 
 
-def _padding_mask(ids: Tensor, pad: int, dtype: torch.dtype) -> Tensor:
+def padding_mask(ids: Tensor, pad: int, dtype: torch.dtype) -> Tensor:
     """A ready-made mask spares transformers a look at its values, which would stall a GPU and cannot be traced."""
     return ((ids == pad) * -1e4).to(dtype)[:, None, None]
 
@@ -91,7 +91,7 @@ def transformers_training(model: str, dataset: TokenizedDataset, hardware: Hardw
         for epoch in dataset.epochs:
             for rows in epoch:
                 ids = send(_padded(dataset.inputs, rows, pad), device)
-                padding = _padding_mask(ids, pad, DTYPES[hardware.precision])
+                padding = padding_mask(ids, pad, DTYPES[hardware.precision])
                 with autocast(hardware):
                     loss = network(ids, padding, labels=send(dataset.targets[rows], device)).loss
                 loss.backward()

@@ -46,7 +46,9 @@ def _has_an_object_a_line(file: TableFile) -> bool:
         only = json.loads(first)
     except ValueError, RecursionError:
         return True
-    is_one_sentence = isinstance(only, dict) and file.text_column not in only and not only.keys().isdisjoint(WORD_COLUMNS)
+    is_one_sentence = (
+        isinstance(only, dict) and file.text_column not in only and not only.keys().isdisjoint(WORD_COLUMNS)
+    )
     return is_one_sentence or not _holds_columns(only)
 
 

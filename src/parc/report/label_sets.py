@@ -23,8 +23,9 @@ SHARES = {"share": "rows that have it", "given": "rows given it", "precision": "
 
 def means_tables(results: ExperimentResults) -> Iterator[ReportTable]:
     note = (
-        f"Means over the target languages, in percent. The interval is from {RESAMPLES:,} bootstrap samples of the rows. "
-        "Yes to all gives every row every label. Calibration error compares confidence with how often the whole set is right."
+        f"Means over the target languages, in percent. The interval is from {RESAMPLES:,} bootstrap samples of the "
+        "rows. Yes to all gives every row every label. Calibration error compares confidence with how often the whole "
+        "set is right."
     )
     for name in results.multi_label:
         means = results.means.filter(task=name)

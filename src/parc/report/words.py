@@ -71,5 +71,5 @@ def _figure(name: str, task: WordTask, results: ExperimentResults, best: dict[st
     grid = HeatGrid.of(cells, "language", "label", "f1")
     canvas, (axes,) = panels(1, 1.6 + 0.45 * max(4, len(grid.columns)), 1.3 + 0.28 * len(grid.rows))
     heat(axes, grid, 0, 100)
-    caption = f"{name}: the F1 of {best['name']} in percent, by language and tag. A gap is a tag that the language's set lacks."
+    caption = f"{name}: the F1 of {best['name']} in percent, by language and tag. A gap means no such tag."
     return Figure(f"{name}-tag-f1", caption, canvas)

@@ -36,7 +36,7 @@ class Document:
         return cls(name, text, [Sentence(words, tags, offsets)] if words else [])
 
     def labelled_sentences(self) -> Sequence[Sentence]:
-        """With gold entities as tags. Words are cut, and sentences joined, so that each entity is whole words of one."""
+        """With gold entities as tags. Words are cut and sentences joined, so that an entity is whole words of one."""
         if self.entities is None:
             return self.sentences
         bounds = sorted({bound for entity in self.entities for bound in entity[:2]})

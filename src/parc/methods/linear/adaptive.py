@@ -122,7 +122,9 @@ class Adaptive(Method[AutoParams]):
         if data.bitext is None:
             adapters = (Adapter.fit(lexicon_from_dictionary(one), english, None, 1.0) for one in dictionaries.values())
         else:
-            adapters = _with_bitext(dictionaries.values(), data.bitext, english, lambda texts: centred(task, read(texts).logits))
+            adapters = _with_bitext(
+                dictionaries.values(), data.bitext, english, lambda texts: centred(task, read(texts).logits)
+            )
         for language, adapter in zip(dictionaries, adapters, strict=True):
             arrays |= with_prefix(adapter.arrays(), adapter_name(language))
         return arrays
@@ -142,7 +144,10 @@ class Adaptive(Method[AutoParams]):
 
 
 def _with_bitext(
-    dictionaries: Iterable[Dictionary], bitext: pl.DataFrame, english: Examples, logits_of: Callable[[list[str]], np.ndarray]
+    dictionaries: Iterable[Dictionary],
+    bitext: pl.DataFrame,
+    english: Examples,
+    logits_of: Callable[[list[str]], np.ndarray],
 ) -> Iterator[Adapter]:
     """A dictionary makes up for a small bitext only as far as it covers the language."""
     check_bitext(bitext)

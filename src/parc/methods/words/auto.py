@@ -1,4 +1,4 @@
-"""The default tagger: part of LaBSE, fine-tuned on disguised pool sentences, and then on what there is in the language."""
+"""The default tagger: LaBSE, fine-tuned on disguised pool sentences, and then on what there is in the language."""
 
 from collections.abc import Sequence
 from random import Random

@@ -2,7 +2,8 @@
 
 from random import Random
 
-ONSETS = [*"bcdfghjklmnprstvwyz" * 3, *"qxñŋ", "", "", "", "", "ch", "sh", "ny", "ng", "mb", "nd", "nk", "kw", "gw", "mw", "th", "dh", "gb", "kp", "ts", "ng'"]  # fmt: skip
+CLUSTERS = ["ch", "sh", "ny", "ng", "mb", "nd", "nk", "kw", "gw", "mw", "th", "dh", "gb", "kp", "ts", "ng'"]
+ONSETS = [*"bcdfghjklmnprstvwyz" * 3, *"qxñŋ", *[""] * 4, *CLUSTERS]
 VOWELS = [*"aaaeeiioou" * 4, "aa", "ee", "ii", "oo", "uu", "ai", "ia", "uo", *"àáéèëóọẹịụɛɔ"]
 CODAS = [*[""] * 30, *"nnnmmrrllkkstgbpx"]
 SYLLABLES = {1: (1,), 2: (1,), 3: (1, 1, 2), 4: (1, 2, 2)}  # by the letters of the word that it replaces

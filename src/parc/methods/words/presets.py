@@ -86,7 +86,7 @@ class BitextParams(WordAdaptationParams):
 
 
 class WordSelfTrained(WordFinetune):
-    """Goes on from the fine-tuned model, with the bitext's target side as that model tags it, and as much of the pool."""
+    """Goes on from the fine-tuned model, with the bitext's target side as it tags that, and as much of the pool."""
 
     Params = BitextParams
     runs_after = "finetune"

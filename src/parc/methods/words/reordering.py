@@ -24,7 +24,7 @@ DROPPED_RELATIONS = ("det", "cop", "aux", "case", "expl", "mark")
 
 
 def reordered(sentence: Sentence, order: Mapping[str, int], dropped: float, random: Random) -> Sentence:
-    """Each small word that heads nothing is `dropped` with that chance. A sentence with no whole tree stays as it is."""
+    """Each small word that heads nothing is `dropped` with that chance. Part of a tree stays as it is."""
     arcs = [arc_in(tag) for tag in sentence.tags or []]
     if any(arc.head is None for arc in arcs):
         return sentence

@@ -21,7 +21,7 @@ Tagger = Callable[[pl.DataFrame], pl.Series]  # from rows to their predictions
 def projected(
     kind: str, bitext: pl.DataFrame, pool: pl.DataFrame, tagger: Tagger, aligner: Aligner, engine: Engine
 ) -> list[Sentence]:
-    """A source sentence that is in the pool, as in a translation of it, has its own tags. The others get the tagger's."""
+    """A source sentence that is in the pool has its own tags. The others get the tagger's."""
     targets, texts = _pairs(bitext)
     gold = dict(zip(map(_without_spaces, as_typed(pool)["text"]), sentences_in(pool), strict=True))
     new = [text for text in dict.fromkeys(texts) if _without_spaces(text) not in gold]

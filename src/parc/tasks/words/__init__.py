@@ -1,1 +1,1 @@
-"""The kinds of task that have an answer for each word. `datasets/words/sentences.py` says how a row holds a sentence."""
+"""The kinds of task that have an answer for each word. A row is a sentence: see `datasets/words/`."""

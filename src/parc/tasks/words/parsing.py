@@ -1,4 +1,4 @@
-"""Dependency trees. The classes are the relations, without their subtypes, and every word is scored, as in CoNLL 2018."""
+"""Dependency trees. The classes are the relations, without subtypes, and every word is scored, as in CoNLL 2018."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

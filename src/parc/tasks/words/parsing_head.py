@@ -37,7 +37,7 @@ class ParsingHead(nn.Module):
         return torch.stack([F.cross_entropy(logits, wanted, reduction="sum") for logits, wanted in pairs]).sum()
 
     def answers(self, states: Tensor, lengths: np.ndarray) -> Tensor:
-        """For each word: its head in the best tree, that arc's probability, its tag, and each relation's probability."""
+        """For each word: its head in the best tree, that arc's probability, its tag, and each relation's."""
         dependents, candidates = self._roles(states)
         rows = send(_candidate_rows(lengths), states.device)
         arcs = self._arcs(dependents, candidates, rows, lengths).log_softmax(1)
