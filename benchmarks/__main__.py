@@ -10,7 +10,7 @@ from parc.models.hardware import detect
 BENCHMARKS = [
     *("scoring", "avx2", "host", "grid", "embedding", "search", "probe", "training", "adaptation"),
     *("precision", "int8", "startup", "streaming", "scale", "overhead", "review", "teaching", "summary"),
-    *("codebook", "other", "long_texts", "checked", "tagging", "alignment"),
+    *("codebook", "other", "long_texts", "checked", "tagging", "alignment", "nli"),
 ]
 
 if __name__ == "__main__":

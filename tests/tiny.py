@@ -35,6 +35,16 @@ WORDS = [
 ]
 LETTERS = string.ascii_letters + string.digits + string.punctuation + "éëê"
 LENGTH = 96
+OUTPUTS = {0: "ENTAILMENT", 1: "neutral", 2: "contradiction"}
+DEBERTA = {
+    "relative_attention": True,
+    "share_att_key": True,
+    "position_biased_input": False,
+    "norm_rel_ebd": "layer_norm",
+    "pos_att_type": ["p2c", "c2p"],
+    "position_buckets": 16,  # so that short texts reach the logarithmic ones
+    "pooler_hidden_size": 32,
+}
 
 
 def wordpiece():
@@ -87,6 +97,11 @@ def save_model(folder, kind="bert", seed=0, auto="AutoModelForMaskedLM", **optio
     model.save_pretrained(folder)
     tokenizer.save_pretrained(folder)
     return str(folder)
+
+
+def save_nli_model(folder, kind="deberta-v2", outputs=OUTPUTS, settings=DEBERTA):
+    names = {"id2label": outputs, "label2id": {name: at for at, name in outputs.items()}}
+    return save_model(folder, kind, auto="AutoModelForSequenceClassification", **names, **settings)
 
 
 def edit(folder, name, **settings):

@@ -21,6 +21,7 @@ GOLDEN = {
         "bert": [0.076616, 0.923384],
         "xlm-roberta": [0.664841, 0.335159],
         "distilbert": [0.498448, 0.501552],
+        "deberta": [1.342012, 0.3732, -3.425049],
         "padded masked LM": [0.821383, 0.178617],
     },
 }
@@ -41,12 +42,18 @@ def probabilities(engine, folder, kind):
     return prompter.direct([(TEXT, None)])[0][0]
 
 
+def logits(engine, folder):
+    model = tiny.save_nli_model(folder)
+    return engine.classify(model, engine.tokenizer(model).framed_pairs([TEXT], ["it was great"], 96))[0]
+
+
 CASES = {
     "mean pooling": (embedding, "bert", "mean"),
     "first token and dense": (embedding, "xlm-roberta", "cls", True),
     "padded encoder": (embedding, "electra", "mean"),
     "library": (embedding, "bert", "max"),
     "layers": (layers,),
+    "deberta": (logits,),
     "bert": (probabilities, "bert"),
     "xlm-roberta": (probabilities, "xlm-roberta"),
     "distilbert": (probabilities, "distilbert"),

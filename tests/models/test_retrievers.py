@@ -97,7 +97,7 @@ def test_what_the_library_saves_today_takes_the_fast_path(tmp_path):
 
 
 @pytest.mark.real
-@pytest.mark.parametrize("name", ALIASES)
+@pytest.mark.parametrize("name", sorted(ALIASES.keys() - {"mdeberta"}))
 def test_the_shipped_models_take_the_fast_path(name):
     assert read_pooling(resolve(name)).unknown == ()
 

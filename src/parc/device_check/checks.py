@@ -73,6 +73,10 @@ def layer_means(engine: Engine, model: str) -> np.ndarray:
     return engine.layer_means(model, random_texts(LENGTHS)).reshape(len(LENGTHS), -1)
 
 
+def sequence_logits(engine: Engine, model: str) -> np.ndarray:
+    return engine.classify(model, random_prompts(LENGTHS))
+
+
 def translation(engine: Engine, model: str) -> np.ndarray:
     """The logits of each translation's first word. Random weights tie too often for the words to be compared."""
     translator = Seq2Seq(engine.model(model), engine.hardware)
@@ -184,6 +188,7 @@ CHECKS = [
     Check("embedding", "MiniLM with max pooling", embeddings, LEEWAY),
     Check("embedding with a layer", "BERT", embeddings_with_a_layer),
     Check("the means of all layers", "XLM-R", layer_means),
+    Check("classifying sequences", "DeBERTa", sequence_logits),
     Check("translating", "T5", translation),
     *_training_checks("the first token", "BERT", Classification(CLASSES), "first"),
     *_training_checks("the mask", "XLM-R", Classification(CLASSES), "mask"),

@@ -14,6 +14,7 @@ from safetensors.torch import save_file
 from tokenizers import Tokenizer, models, pre_tokenizers, processors
 
 from parc.errors import ParcError
+from parc.models.hub.families import DEBERTA_V3
 from parc.models.tokenizer import Tokens, ids_of
 
 SPECIAL = {"pad_token": "[PAD]", "unk_token": "[UNK]", "cls_token": "[CLS]", "sep_token": "[SEP]"}
@@ -21,7 +22,14 @@ SPECIAL["mask_token"] = "[MASK]"
 PAD, _, START, END, MASK = range(len(SPECIAL))
 VOCABULARY = 8000  # the real ones have more words, which only makes a table longer
 SHARPER_ATTENTION = 2.5  # as transformers starts it, attention is nearly even, and a fault in it would not show
-QUERIES_AND_KEYS = ("query.weight", "key.weight", "q_lin.weight", "k_lin.weight")
+QUERIES_AND_KEYS = (
+    "query.weight",
+    "key.weight",
+    "q_lin.weight",
+    "k_lin.weight",
+    "query_proj.weight",
+    "key_proj.weight",
+)
 
 
 @dataclass(frozen=True)
@@ -33,6 +41,14 @@ class Architecture:
     auto_class: str = "AutoModelForMaskedLM"
 
 
+DEBERTA = DEBERTA_V3 | {  # transformers' defaults are those of a far larger model
+    "hidden_size": 768,
+    "intermediate_size": 3072,
+    "num_hidden_layers": 12,
+    "num_attention_heads": 12,
+    "pos_att_type": ["p2c", "c2p"],
+    "position_buckets": 256,
+}
 MINILM = {"hidden_size": 384, "intermediate_size": 1536}
 ARCHITECTURES = {
     "BERT": Architecture("bert", pooling="cls", dense=True),  # mBERT and LaBSE
@@ -41,6 +57,7 @@ ARCHITECTURES = {
     "MiniLM": Architecture("bert", MINILM),
     "ELECTRA": Architecture("electra"),  # it has no packed path, and so runs through transformers
     "MiniLM with max pooling": Architecture("bert", MINILM, pooling="max"),  # and this through sentence-transformers
+    "DeBERTa": Architecture("deberta-v2", DEBERTA, auto_class="AutoModelForSequenceClassification"),
     "T5": Architecture("t5", {"decoder_start_token_id": PAD}, auto_class="AutoModelForSeq2SeqLM"),
 }
 

@@ -30,13 +30,14 @@ class Needs:
     retriever: str | None = None  # ranks the pool for each query, into `Queries.neighbours`
     encoders: tuple[str, ...] = ()  # that the method itself embeds with
     masked_lm: str | None = None  # that it prompts
+    classifier: str | None = None  # a published one that it runs
     finetuned: str | None = None  # the model that it trains
     starts_from: Step | None = None  # whose arrays are added to its state; methods that share one fit it once
 
     @property
     def models(self) -> list[str]:
         """The chief one first."""
-        named = [self.masked_lm, self.finetuned, *self.encoders, self.retriever]
+        named = [self.masked_lm, self.classifier, self.finetuned, *self.encoders, self.retriever]
         return list(dict.fromkeys(filter(None, named)))
 
     @property

@@ -15,6 +15,7 @@ from parc.methods.finetune.presets import FeatureBased, Finetune, Projected, Sel
 from parc.methods.linear.auto import Auto
 from parc.methods.linear.auto_unlabeled import AutoUnlabeled
 from parc.methods.linear.probe import Probe
+from parc.methods.nli import Nli
 from parc.methods.prompting.baselines import Direct, NeighbourFinetune, RandomContexts
 from parc.methods.prompting.parc import ConcLabeled, ConcUnlabeled, ParcLabeled, ParcUnlabeled
 from parc.methods.prompting.tuning import PATTERN_TUNING
@@ -40,6 +41,7 @@ METHODS: dict[str, type[Method[Any]]] = {
     "finetune-switched": Switched,
     "feature-based": FeatureBased,
     "probe": Probe,
+    "nli": Nli,
     "auto-unlabeled": AutoUnlabeled,
     "auto": Auto,
 }

@@ -12,6 +12,7 @@ from parc.models.runtime import Runtime
 from parc.models.tokenizer import Tokens
 from parc.storage.arrays import VectorBatches
 from parc.storage.cache import keys_of
+lazy from parc.models.backends.sequence import SequenceClassifier
 
 UNKNOWN_WARNING = 0.05
 UNKNOWN_SAMPLE = 200  # texts
@@ -70,6 +71,16 @@ class Engine(Runtime):
 
         keys = keys_of(prompt.content for prompt in prompts)
         return self.cache("scores", model, words, namespace, careful).fetch(keys, self.guarded(model, compute))
+
+    def classify(self, model: str, inputs: Sequence[Tokens]) -> np.ndarray:
+        """The logits of a model's own classifier, [inputs, its labels]."""
+
+        def compute(runner: Engine, missing: np.ndarray) -> VectorBatches:
+            network = runner.network("sequences", model, lambda weights: SequenceClassifier(weights, runner.hardware))
+            return network([inputs[at] for at in missing])
+
+        keys = keys_of(tokens.content for tokens in inputs)
+        return self.cache("logits", model).fetch(keys, self.guarded(model, compute))
 
     def too_long(self, models: Sequence[str], texts: Sequence[str]) -> np.ndarray:
         """Which texts are longer, with their prefix, than one or more of these encoders read."""

@@ -22,7 +22,7 @@ log = logging.getLogger(__name__)
 
 class CodebookParams(AutoParams):
     codebook: Annotated[bool, InGrid(default=False), OnlyInGrid()] = True
-    """Whether auto gets the task's descriptions beside its pool."""
+    """Whether auto and nli get the task's descriptions."""
 
 
 class Auto(Adaptive):

@@ -37,8 +37,8 @@ def variable_length(queries: np.ndarray, keys: np.ndarray, device: torch.device)
     return lambda q, k, v: varlen_attn(q, k, v, *layout)  # type: ignore[return-value]
 
 
-def by_equal_length(queries: np.ndarray, keys: np.ndarray) -> Attend:
-    """One call for each run of sequences of one length. Sorted batches have few such runs."""
+def by_equal_length(queries: np.ndarray, keys: np.ndarray, own_kernel: Attend | None = None) -> Attend:
+    """One call of a kernel for each run of sequences of one length. Sorted batches have few such runs."""
     counts = []
     query_sizes = []
     key_sizes = []
@@ -49,7 +49,8 @@ def by_equal_length(queries: np.ndarray, keys: np.ndarray) -> Attend:
         key_sizes.append(count * key_length)
 
     def attend(q: Tensor, k: Tensor, v: Tensor) -> Tensor:
-        kernel = _by_products if q.is_cpu and q.dtype == torch.bfloat16 else scaled_dot_product_attention
+        usual = _by_products if q.is_cpu and q.dtype == torch.bfloat16 else scaled_dot_product_attention
+        kernel = own_kernel or usual
         mixed = []
         for count, *qkv in zip(counts, q.split(query_sizes), k.split(key_sizes), v.split(key_sizes), strict=True):
             by_head = [part.unflatten(0, (count, -1)).transpose(1, 2) for part in qkv]  # [B, heads, L, D]

@@ -65,7 +65,8 @@ class PackedEncoder:
         self.first_position = first_position(config)
         trains_embeddings = train_from == 0
         self.words = self.place("embeddings.word_embeddings.weight")
-        self.positions = self.place("embeddings.position_embeddings.weight", trained=trains_embeddings)
+        if config.get("position_biased_input", True):  # DeBERTa's is not
+            self.positions = self.place("embeddings.position_embeddings.weight", trained=trains_embeddings)
         self.segments = None
         if SEGMENTS in self.weights:
             self.segments = self.place(SEGMENTS, trained=trains_embeddings)

@@ -34,7 +34,7 @@ def load_pretrained(model: Model, auto_class: str, **options: Any) -> Any:
     missing = sorted(name for name in loading["missing_keys"] if "pooler" not in name)
     if missing and auto_class == "AutoModelForMaskedLM":
         raise no_head(model)
-    if missing and auto_class == "AutoModel":  # transformers would make it up at random
+    if missing and auto_class in ("AutoModel", "AutoModelForSequenceClassification"):  # or it would be made up
         raise ParcError(f"{model.location} lacks the weight {missing[0]}. Save or download the model again.")
     return network
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from safetensors import SafetensorError, safe_open
@@ -34,10 +34,20 @@ class HeadNames:
 
 
 @dataclass(frozen=True)
+class ClassifierNames:
+    """Of the head that classifies a sequence from its first token."""
+
+    dense: str
+    activation: str
+    output: str
+
+
+@dataclass(frozen=True)
 class Family:
     blocks: str  # what stands before a block's number
     block: BlockNames
     head: HeadNames
+    classifier: ClassifierNames
     heads_key: str = "num_attention_heads"
     layers_key: str = "num_hidden_layers"
 
@@ -60,11 +70,13 @@ BERT = Family(
         decoder="cls.predictions.decoder",
         bias="cls.predictions.bias",
     ),
+    ClassifierNames("pooler.dense", "tanh", "classifier"),
 )
 ROBERTA = Family(
     "encoder.layer",
     BERT.block,
     HeadNames(dense="lm_head.dense", norm="lm_head.layer_norm", decoder="lm_head.decoder", bias="lm_head.bias"),
+    ClassifierNames("classifier.dense", "tanh", "classifier.out_proj"),
 )
 DISTILBERT = Family(
     "transformer.layer",
@@ -79,12 +91,29 @@ DISTILBERT = Family(
         down_norm="output_layer_norm",
     ),
     HeadNames(dense="vocab_transform", norm="vocab_layer_norm", decoder="vocab_projector", bias="vocab_projector.bias"),
+    ClassifierNames("pre_classifier", "relu", "classifier"),
     heads_key="n_heads",
     layers_key="n_layers",
 )
+DEBERTA = replace(  # only to classify sequences
+    BERT,
+    block=replace(
+        BERT.block, query="attention.self.query_proj", key="attention.self.key_proj", value="attention.self.value_proj"
+    ),
+    classifier=ClassifierNames("pooler.dense", "gelu", "classifier"),
+)
+DEBERTA_V3 = {
+    "hidden_act": "gelu",
+    "pooler_hidden_act": "gelu",
+    "relative_attention": True,
+    "share_att_key": True,
+    "position_biased_input": False,
+    "norm_rel_ebd": "layer_norm",
+    "type_vocab_size": 0,
+}
 FAMILIES = {"bert": BERT, "roberta": ROBERTA, "xlm-roberta": ROBERTA, "camembert": ROBERTA, "distilbert": DISTILBERT}
 ALTERATIONS = ("is_causal", "pruned_heads", "quantization_config")  # of a known architecture, by its config
-ARCHITECTURE_PREFIX = re.compile(r"^(bert|roberta|distilbert)\.")
+ARCHITECTURE_PREFIX = re.compile(r"^(bert|roberta|distilbert|deberta)\.")
 POSITIONS_AFTER_PADDING = ("roberta", "xlm-roberta", "camembert", "mpnet")
 
 
@@ -111,6 +140,21 @@ def family_of(model: Model) -> Family | None:
         and (model.folder / "model.safetensors").exists()
     )
     return FAMILIES.get(config.get("model_type")) if ordinary else None
+
+
+def is_packed_deberta(model: Model) -> bool:
+    """Whether it is set up as all published models of DeBERTa's third version are."""
+    config = model.settings()
+    terms = config.get("pos_att_type") or []
+    return (
+        config.get("model_type") == "deberta-v2"
+        and all(config.get(key) == value for key, value in DEBERTA_V3.items())
+        and all(term in terms for term in ("c2p", "p2c"))
+        and config.get("position_buckets", 0) > 0
+        and config.get("embedding_size", config["hidden_size"]) == config["hidden_size"]
+        and not any(config.get(key) for key in ("conv_kernel_size", *ALTERATIONS))
+        and (model.folder / "model.safetensors").exists()
+    )
 
 
 def alterations(model: Model) -> list[str]:

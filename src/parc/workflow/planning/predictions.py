@@ -185,7 +185,7 @@ def _models_run_by(cell: Cell) -> list[str]:
     needs = cell.series.needs
     if cell.series.method.learns:
         return needs.models
-    return distinct([needs.masked_lm, needs.finetuned, *needs.encoders])
+    return distinct([needs.masked_lm, needs.classifier, needs.finetuned, *needs.encoders])
 
 
 def _order(cell: Cell) -> tuple[bool, str, str, int]:
