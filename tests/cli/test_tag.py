@@ -140,6 +140,29 @@ def test_a_users_column_of_our_name_is_kept(run):
     assert row["words"] == "3" and [word["text"] for word in row["parc_words"]] == ["Pa", "va", "na"]
 
 
+def test_only_a_tasks_own_answers_are_replaced(run):
+    Path("glossed.conll").write_text("Pa\tPaul\nva\tsees\nna\tthat\n")
+    assert run("tag glossed.conll --load pos --ignore-gold").startswith("Pa\tPaul\tPROPN\n")
+    Path("in.jsonl").write_text(json.dumps({"tokens": ["Pa", "va", "\n"], "tags": ["B-PER", "O", "O"]}))
+    run("tag in.jsonl --load pos -o out.jsonl")
+    (row,) = records("out.jsonl")
+    assert row["tags"] == ["B-PER", "O", "O"] and row["parc_tags"][:2] == ["PROPN", "VERB"]
+    assert "\n_\t" in run("tag in.jsonl --load pos --format conll")
+    Path("treebank.conll").write_text(TREEBANK)
+    run("tag treebank.conll --load parse -o out.conll")
+    validate("out.conll", 2)
+
+
+def test_a_text_that_was_edited_is_cut_anew(run):
+    run("tag in.csv --load pos -o once.jsonl")
+    first, *_ = records("once.jsonl")
+    Path("edited.jsonl").write_text(
+        "".join(json.dumps(first | {"text": text}) + "\n" for text in ("Po vo", first["text"] + " ne"))
+    )
+    run("tag edited.jsonl --load pos -o twice.jsonl")
+    assert [len(row["words"]) for row in records("twice.jsonl")] == [2, len(first["words"]) + 1]
+
+
 def test_blocks_change_nothing(run, monkeypatch):
     write_conllu(Path("in.conllu"), TEST, GOLD)
     whole = run("tag in.conllu --load parse")
@@ -184,6 +207,6 @@ def test_links_come_a_line_a_pair_or_beside_their_words(run, bert):
     assert {"0-0", "1-1", "2-2", "3-3"} <= set(first.split()) and empty == ["", ""]
     write_csv(Path("pairs.csv"), [("Pa va na.", "Pa va na.")], ["text", "text_b"])
     run(f"align pairs.csv --tokenize --model {bert} --threshold 0.5 -o links.jsonl")
-    assert records("links.jsonl") == [{"words": "Pa va na .", "words_b": "Pa va na .", "links": first}]
+    assert records("links.jsonl") == [{"id": "2", "words": "Pa va na .", "words_b": "Pa va na .", "links": first}]
     Path("pairs.txt").write_text("a ||| b\nc\n")
     assert "pairs.txt, line 2" in run(f"align pairs.txt --model {bert}", fails=True)

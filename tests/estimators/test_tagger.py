@@ -175,6 +175,17 @@ def test_checked_sentences_keep_their_tags_and_are_added_after_loading(tmp_path,
     assert [(word["label"], word["confidence"]) for word in words] == [("VERB", 1)] * len(odd)
 
 
+def test_a_checked_text_keeps_spans_that_cut_words_or_join_sentences(bert):
+    text = "Po vo. Nairobi's Yahoo! Inc came."
+    spans = [(7, 14, "LOC"), (17, 27, "PER")]
+    tagger = fitted(bert, "entities", "auto", {"checked": ([text], [spans])}, epochs=1)
+    assert [(one["start"], one["end"], one["label"]) for one in tagger.predict([text])[0]] == spans
+
+
+def test_a_parser_that_saw_no_parts_of_speech_gives_none(bert):
+    assert {word["label"] for word in fitted(bert, "parse", epochs=1).explain(TEST)[0]} == {"_"}
+
+
 def test_a_saved_tagger_is_no_classifier(tmp_path, entities):
     entities.save(tmp_path)
     with pytest.raises(ParcError, match="is a saved tagger"):

@@ -115,6 +115,7 @@ def test_intervals_resample_sentences():
 def test_the_parsers_head_is_biaffine_and_treats_each_sentence_alone():
     torch.manual_seed(0)
     head = task_of("parse", RELATIONS).head(16)
+    torch.nn.init.normal_(head.upos.weight)
     lengths = np.array([3, 1, 5])
     states = torch.randn(9, 16)
     targets = torch.tensor([[word, word % (length + 1), word] for length in lengths for word in range(length)])

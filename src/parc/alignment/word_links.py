@@ -64,8 +64,3 @@ class Aligner:
             (source, target): by_words[source, target]
             for source, target in np.argwhere(by_words > self.threshold).tolist()
         }
-
-
-def as_pharaoh(links: Links) -> str:
-    """The usual form, such as `0-0 1-2`, which counts from 0."""
-    return " ".join(f"{source}-{target}" for source, target in sorted(links))

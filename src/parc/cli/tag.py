@@ -1,7 +1,9 @@
 """`parc tag`: fit or load a tagger, and stream the input through it."""
 
 import logging
-from collections.abc import Callable, Iterator
+from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -27,7 +29,7 @@ from parc.estimators.data import dictionary_for
 from parc.estimators.fitted import FittedMethod
 from parc.estimators.saving import check_free, load_classifier, save_classifier
 from parc.estimators.settings import find_method
-from parc.estimators.tagging import GivenSentences, kind_named, prepared_tagger, tag_documents, with_checked_sentences
+from parc.estimators.tagging import GivenSentences, fit_tagger, kind_named, tag_documents, with_checked_sentences
 from parc.estimators.word_evaluation import WordEvaluation
 from parc.formats.file import TableFile
 from parc.methods.data import merged, no_rows
@@ -76,8 +78,9 @@ def tag_file(options: TagOptions) -> None:
     with readable(given) as file, destination(options.output, [options.input]) as path:
         source = open_words(file, None if options.ignore_gold else kind)
         output = TagOutput(options.output, options.format, source, kind)
-        survey = _surveyed(source, kind, output)
-        fitted = _with_checked(loaded, options) if loaded else _prepared(kind, options, engine)()
+        with _as_gold_tags(file, source.kind):
+            survey = _surveyed(source, kind, output)
+        fitted = _with_checked(loaded, options) if loaded else _fitted(kind, options, engine)
         if options.save:
             save_classifier(fitted, options.save, list(fitted.task.classes))
         fitted.warn_of_unknown_tokens(survey.sample, file.name)
@@ -96,6 +99,25 @@ def tag_file(options: TagOptions) -> None:
         _show(evaluation, Console(stderr=options.output == STDOUT, highlight=False, soft_wrap=True))
 
 
+@contextmanager
+def _as_gold_tags(file: TableFile, kind: str | None) -> Iterator[None]:
+    """Says so if a fault is only in the input's gold tags."""
+    try:
+        yield
+    except ParcError as error:
+        if kind and _is_readable(file, None) and not _is_readable(file, kind):
+            raise ParcError(f"{error} To tag it without scoring, use --ignore-gold.") from None
+        raise
+
+
+def _is_readable(file: TableFile, kind: str | None) -> bool:
+    try:
+        deque(open_words(file, kind).documents(), maxlen=0)
+    except ParcError:
+        return False
+    return True
+
+
 def _surveyed(source: WordFile, kind: str, output: TagOutput) -> Survey:
     survey = Survey()
     for document in source.documents():
@@ -112,7 +134,7 @@ def _surveyed(source: WordFile, kind: str, output: TagOutput) -> Survey:
     return survey
 
 
-def _prepared(kind: str, options: TagOptions, engine: Engine) -> Callable[[], FittedMethod]:
+def _fitted(kind: str, options: TagOptions, engine: Engine) -> FittedMethod:
     pool_file = TableFile(Path(), encoding=options.pool_encoding, options={"encoding": "--pool-encoding"})
     given = GivenSentences(
         kind,
@@ -126,7 +148,7 @@ def _prepared(kind: str, options: TagOptions, engine: Engine) -> Callable[[], Fi
         language=options.language,
         mirror=options.mirror,
     )
-    return prepared_tagger(find_method(options.method or "auto", kind), given, options.settings, engine, as_option)
+    return fit_tagger(find_method(options.method or "auto", kind), given, options.settings, engine, as_option)
 
 
 def _loaded(folder: Path, options: TagOptions, engine: Engine) -> FittedMethod:

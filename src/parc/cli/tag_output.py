@@ -14,6 +14,7 @@ from parc.datasets.words.documents import Document, Tagged
 from parc.datasets.words.files import CONLL_SUFFIXES, CONLLU_SUFFIXES, WordFile
 from parc.datasets.words.records import DIGITS, entity_records, word_records
 from parc.datasets.words.sentences import ENTITIES, PARSE
+from parc.datasets.words.table_columns import NAMES_OF, OURS
 from parc.datasets.words.table_file import TableOfTexts
 from parc.datasets.words.trees import arc_in
 from parc.errors import ParcError
@@ -32,6 +33,7 @@ BY_SUFFIX = {
     ".json": "json",
 }
 FLAT_FORMATS = ("csv", "tsv", "xlsx")  # which hold a list as JSON
+WORDS_IN_A_CELL = 200  # of a workbook, as each takes up to 160 characters
 SPAN = {"start": pa.int64(), "end": pa.int64(), "text": pa.string(), "label": pa.string(), "confidence": pa.float64()}
 WORD = SPAN | {"sentence": pa.int64()}
 PARSED_WORD = WORD | {"head": pa.int64(), "relation": pa.string()}
@@ -54,6 +56,15 @@ class TagOutput:
 
     def note(self, document: Document) -> None:
         """Each document, before any is written."""
+        has_records = self.kind != ENTITIES and not self._has_given_words
+        if (
+            self.format == "xlsx"
+            and has_records
+            and sum(len(one.words) for one in document.sentences) > WORDS_IN_A_CELL
+        ):
+            raise ParcError(
+                f"The text of row {document.name} has more words than a workbook's cell holds. Write .jsonl or .conllu."
+            )
         if isinstance(self.source, TableOfTexts) and self.format == "parquet":
             for at, cell in enumerate(document.original):
                 self._types[at] |= types_of([cell])
@@ -61,31 +72,35 @@ class TagOutput:
     def write(self, path: Path, classes: Sequence[str], documents: TaggedDocuments) -> None:
         if self.format in (CONLLU, CONLL):
             with path.open("w", encoding="utf-8", newline="") as file:
-                file.writelines(self._blocks(documents))
+                file.writelines(self._blocks(classes, documents))
         else:
             self._write_table(path, classes, documents)
 
     def _format_of(self, suffix: str) -> str:
-        if suffix not in ("", ".txt"):
+        if suffix not in ("", ".txt") and not self._is_like_input(suffix):
             return BY_SUFFIX.get(suffix, suffix)
         if isinstance(self.source, TableOfTexts):
             return "jsonl"
         return CONLLU if isinstance(self.source, ConlluFile) or self.kind == PARSE else CONLL
 
-    def _blocks(self, documents: TaggedDocuments) -> Iterator[str]:
+    def _is_like_input(self, suffix: str) -> bool:
+        """Either kind of CoNLL file may have another's suffix, or that of a table."""
+        return not isinstance(self.source, TableOfTexts) and suffix == self.source.file.path.suffix.lower()
+
+    def _blocks(self, classes: Sequence[str], documents: TaggedDocuments) -> Iterator[str]:
         if self.format == CONLLU:
             return (as_conllu(number, *one, self.kind) for number, one in enumerate(documents, 1))
         layout = Layout()
-        column = None
+        column = 1
         if isinstance(self.source, ConllFile):
             layout = self.source.layout
-            column = self.source.tag_column(self.kind)
-        return (as_conll(*one, layout, column or layout.width) for one in documents)
+            column = self.source.column_for(self.kind, classes)
+        return (as_conll(*one, layout, column) for one in documents)
 
     def _write_table(self, path: Path, classes: Sequence[str], documents: TaggedDocuments) -> None:
         theirs = self._their_columns()
         ours = self._our_types(classes)
-        replaced = self.source.answer_columns(ours) if isinstance(self.source, TableOfTexts) else {}
+        replaced = {name: at for name, at in self._earlier_answers().items() if name in ours and at in theirs}
         kept = [at for at in theirs if at not in replaced.values()]
         taken = {name_key(theirs[at].name) for at in kept}
         added = [
@@ -101,6 +116,28 @@ class TagOutput:
         columns = [*(theirs[at] for at in kept), *added]
         sources = [self.source.table] if isinstance(self.source, TableOfTexts) else []
         write_rows(path, self.format, columns, in_chunks(records(), len(columns)), *sources)
+
+    def _earlier_answers(self) -> dict[str, int]:
+        """The input's columns that ours take the place of."""
+        if not isinstance(self.source, TableOfTexts):
+            return {}
+        columns = self.source.columns
+        found = {
+            "tags": columns.tags(self.kind),
+            "heads": columns.heads,
+            "relations": columns.relations,
+            "confidences": columns.confidences,
+            "words": columns.word_records,
+            "entities": self._earlier_entities(),
+            **{NAMES_OF + label: at for label, at in columns.names.items()},
+        }
+        return {name: at for name, at in found.items() if at is not None}
+
+    def _earlier_entities(self) -> int | None:
+        """Gold under another name stays beside ours."""
+        assert isinstance(self.source, TableOfTexts)
+        spans = self.source.columns.spans
+        return spans if spans is not None and self.source.table.header[spans].endswith("entities") else None
 
     def _their_columns(self) -> dict[int, Column]:
         """By their positions. A workbook's hidden columns stay out of other files."""
@@ -131,7 +168,7 @@ class TagOutput:
         elif self.kind != ENTITIES:
             types["words"] = pa.list_(pa.struct(PARSED_WORD if self.kind == PARSE else WORD))
         if self.kind == ENTITIES and self.format in FLAT_FORMATS:
-            types |= dict.fromkeys((f"entities_{label}" for label in classes), pa.string())
+            types |= dict.fromkeys((NAMES_OF + label for label in classes), pa.string())
         if self.kind == ENTITIES:
             types["entities"] = pa.list_(pa.struct(SPAN))
         return types
@@ -150,16 +187,14 @@ class TagOutput:
         if self.kind == ENTITIES:
             values["entities"] = entity_records(document, tagged)
             for label in classes:
-                values[f"entities_{label}"] = "; ".join(
-                    one["text"] for one in values["entities"] if one["label"] == label
-                )
+                values[NAMES_OF + label] = "; ".join(one["text"] for one in values["entities"] if one["label"] == label)
         return values
 
 
 def _free(ours: str, taken: set[str]) -> str:
     name = ours
     while name_key(name) in taken:
-        name = f"parc_{name}"
+        name = OURS + name
     if name != ours:
         log.warning("The input has a column %r, which is kept as it is. The new ones are in %r.", ours, name)
     return name

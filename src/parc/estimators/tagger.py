@@ -21,9 +21,10 @@ from parc.estimators.data import dictionary_for
 from parc.estimators.method_estimator import MethodEstimator, as_keyword, list_settings_in_signature
 from parc.estimators.saving import load_classifier, save_classifier
 from parc.estimators.settings import find_method
-from parc.estimators.tagging import GivenSentences, kind_named, prepared_tagger, tag_documents, with_checked_sentences
+from parc.estimators.tagging import GivenSentences, fit_tagger, kind_named, tag_documents, with_checked_sentences
 from parc.estimators.word_evaluation import WordEvaluation
 from parc.formats.file import TableFile
+from parc.formats.table import as_text
 from parc.methods.base import Method
 from parc.methods.data import merged, no_rows
 
@@ -82,7 +83,7 @@ class Tagger(MethodEstimator):
             mirror=mirror,
         )
         method = find_method(self.method or "auto", kind)
-        self.fitted_ = prepared_tagger(method, given, self._chosen_settings(method), self._engine(), as_keyword)()
+        self.fitted_ = fit_tagger(method, given, self._chosen_settings(method), self._engine(), as_keyword)
         self.classes_ = np.array(self.fitted_.task.classes)
         return self
 
@@ -180,9 +181,11 @@ def _document(at: int, item: Any, answers: Any, kind: str | None) -> Document:
             return from_words(name, list(item), answers, kind, text=None)
         if answers is not None and kind != ENTITIES:
             raise ValueError("to go with tags, a sentence must be a list of its words")
-        if isinstance(item, bytes):
-            raise ValueError("the text is bytes. Decode it first")
-        return from_text(name, item if isinstance(item, str) else "", answers)
+        if isinstance(item, bytes | dict):
+            raise ValueError(f"a text or a list of words is due, not {type(item).__name__}")
+        return from_text(name, as_text(item) or "", answers)
+    except ParcError:
+        raise
     except ValueError as error:
         raise ParcError(f"X[{at}]: {error}.") from None
 

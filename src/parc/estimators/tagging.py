@@ -1,7 +1,7 @@
 """From what a user gave to a fitted tagger, and from documents to their tags. `parc tag` and `Tagger` share this."""
 
 import logging
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -11,10 +11,10 @@ import polars as pl
 from parc.datasets import languages
 from parc.datasets.catalog import catalog
 from parc.datasets.public import read_public
-from parc.datasets.rows import as_pool
+from parc.datasets.rows import as_pool, as_typed
 from parc.datasets.words.documents import Document, Tagged
 from parc.datasets.words.labels import classes_in, require_labels, with_classes
-from parc.datasets.words.sentences import ENTITIES, PARSE, POS, WORD_KINDS, rows_from, unspaced
+from parc.datasets.words.sentences import ENTITIES, PARSE, POS, WORD_KINDS, rows_from, unspaced, without_spaces
 from parc.errors import ParcError
 from parc.estimators.data import check_takes_checked
 from parc.estimators.fitted import FittedMethod
@@ -58,10 +58,9 @@ def kind_named(task: Any) -> str:
     return task
 
 
-def prepared_tagger(
+def fit_tagger(
     method: Method[Any], given: GivenSentences, settings: Mapping[str, Any], engine: Engine, spelt: Spelling
-) -> Callable[[], FittedMethod]:
-    """All is checked now, and the slow part waits until it is called for."""
+) -> FittedMethod:
     kind = given.kind
     pool = _public_pool(kind, given.mirror) if given.pool is None else require_labels(given.pool, kind, "The pool")
     task = task_of(kind, _classes(pool, given, spelt))
@@ -72,10 +71,13 @@ def prepared_tagger(
         bitext=given.bitext,
         dictionary=given.dictionary,
     )
+    task.answer_counts(data.all_rows)  # which refuses a sentence that is too long
+    if data.pool["label"].n_unique() < 2:
+        raise ParcError("The pool needs at least two sentences with different tags. Add some.")
     _check_help(method, data, spelt)
     params = params_for(method, settings, data, spelt)
     code = languages.require(given.language).code if given.language else None
-    return lambda: replace(FittedMethod.fit(method, task, data, params, engine), language=code)
+    return replace(FittedMethod.fit(method, task, data, params, engine), language=code)
 
 
 def checked_sentences(rows: pl.DataFrame, task: Task) -> pl.DataFrame:
@@ -99,6 +101,9 @@ def with_checked_sentences(fitted: FittedMethod, rows: pl.DataFrame) -> FittedMe
 
 def tag_documents(fitted: FittedMethod, documents: Iterable[Document]) -> Iterator[tuple[Document, list[Tagged]]]:
     """Each with the tags of its sentences. Only a block of them is in memory."""
+    checked = {without_spaces(text): unspaced(text) for text in as_typed(fitted.state.checked)["text"]}
+    if checked:  # they keep their tags only if they are cut in the same way
+        documents = (document.cut_like(checked) if document.is_raw else document for document in documents)
     for block in _blocks(documents):
         rows = rows_from([replace(sentence, tags=None) for document in block for sentence in document.sentences])
         (table,) = core.predict(fitted.method, fitted.task, fitted.state, Queries(rows), [fitted.params], fitted.engine)

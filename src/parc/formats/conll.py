@@ -11,21 +11,10 @@ from parc.formats.line_blocks import Line, line_blocks, malformed
 
 SURVEYED_SENTENCES = 300
 DOCUMENT_START = "-DOCSTART-"
-COLUMN_NAMES = {
-    "id",
-    "word",
-    "words",
-    "token",
-    "tokens",
-    "form",
-    "tag",
-    "tags",
-    "label",
-    "labels",
-    "ner",
-    "pos",
-    "upos",
-}
+NAME_OF_WORDS = re.compile(r"(?:word|token|form|text)s?", re.IGNORECASE)
+NAME_OF_TAGS = re.compile(r"[a-z_-]*(?:tag|label|ner|pos|class|entity)[a-z_-]*", re.IGNORECASE)
+NO_WORD = re.compile(r"[0-9]+|O|[BI]-[A-Za-z_]+")  # a number or a tag, in a column before the words
+MOST = 0.9  # of a column's cells, which say what it is
 WORD_COMMA_TAG = re.compile(r"\S+[,;](?:O|[BI]-\w+|[A-Z]{3,5})")
 
 
@@ -39,7 +28,7 @@ class ConllSentence:
 @dataclass(frozen=True)
 class Layout:
     separator: str = "\t"  # or a space, which stands for any number of them
-    word: int = 0  # the column; 1 where the words are numbered
+    word: int = 0  # the column
     width: int = 1  # of most lines
 
     def cells(self, line: str) -> list[str]:
@@ -53,7 +42,7 @@ class Layout:
             return True
         if line.startswith("# "):
             is_row = self.separator == " " and len(self.cells(line)) == self.width
-            return not is_row or "=" in line or line.startswith("# new")
+            return not is_row or "=" in line or line.startswith("# new") or line[2:].strip().isdecimal()
         return line.startswith(DOCUMENT_START)
 
     def lines_of(self, sentence: ConllSentence) -> str:
@@ -66,13 +55,14 @@ def layout_of(file: TableFile) -> Layout:
     lines = [line for sentence in sentences for line in sentence]
     if not lines:
         return Layout()
-    if sum(bool(WORD_COMMA_TAG.fullmatch(line)) for line in lines) > 0.9 * len(lines):
+    if sum(bool(WORD_COMMA_TAG.fullmatch(line)) for line in lines) > MOST * len(lines):
         raise malformed(file, blocks[0][0][0], "put a tab or a space between a word and its tag")
     has_spaces = sum(" " in line.strip() and "\t" not in line.strip() for line in lines) > len(lines) / 2
     layout = Layout(" " if has_spaces else "\t")
     width = Counter(len(layout.cells(line)) for line in lines).most_common(1)[0][0]
-    firsts = [[layout.cells(line)[0] for line in sentence if not _is_header(layout, line)] for sentence in sentences]
-    return Layout(layout.separator, int(width > 1 and all(map(_counts_up, firsts))), width)
+    rows = [layout.cells(line) for line in lines if not _is_header(layout, line)]
+    word = next((at for at in range(width) if _holds_words([row[at] for row in rows if len(row) > at])), 0)
+    return Layout(layout.separator, word, width)
 
 
 def read_conll(file: TableFile, layout: Layout) -> Iterator[ConllSentence]:
@@ -102,9 +92,9 @@ def _sentence(file: TableFile, layout: Layout, block: list[Line], may_have_heade
 
 
 def _is_header(layout: Layout, line: str) -> bool:
-    names = [cell.casefold() for cell in layout.cells(line)]
-    return len(names) > 1 and COLUMN_NAMES.issuperset(names)
+    names = layout.cells(line)
+    return any(map(NAME_OF_WORDS.fullmatch, names)) and any(map(NAME_OF_TAGS.fullmatch, names))
 
 
-def _counts_up(cells: Sequence[str]) -> bool:
-    return any(cells == [str(start + at) for at in range(len(cells))] for start in (0, 1))
+def _holds_words(cells: Sequence[str]) -> bool:
+    return sum(bool(NO_WORD.fullmatch(cell)) for cell in cells) < MOST * len(cells)

@@ -202,7 +202,7 @@ def check_pool(method: Method[Any], params: Params, pool: pl.DataFrame) -> None:
     is_enough = pool["label"].n_unique() > 1 or (method.needs(params).descriptions and not pool["text_b"].count())
     if wanted == "labelled" and method.learns and not is_enough:
         raise ParcError(f"{method.name} needs rows of at least two labels in the pool. Add some.")
-    if "k" in type(params).model_fields:
+    if "k" in type(params).model_fields and set(method.kinds).isdisjoint(WORD_KINDS):
         warn_of_small_pool(getattr(params, "k"), pool)  # noqa: B009
 
 

@@ -12,7 +12,7 @@ from parc.report.results import ExperimentResults
 
 MOST_TAGGINGS = 6000  # of a sentence by a series
 MOST_A_LANGUAGE = 30
-MOST_WORDS = 60
+LONGEST_SHOWN = 60  # words
 
 Mark = tuple[int, int, str]  # a first word, the one after the last, and what is said of them
 
@@ -22,7 +22,7 @@ def sentences(results: ExperimentResults) -> dict[str, Any]:
     seed = pl.col("seed")
     rows = results.rows.filter(pl.col("task").is_in(list(results.on_words))).drop_nulls("prediction")
     rows = rows.filter(seed.eq_missing(seed.min().over("series", "language")))
-    rows = rows.filter(pl.col("text").str.count_matches(" ") < MOST_WORDS)
+    rows = rows.filter(pl.col("text").str.count_matches(" ") < LONGEST_SHOWN)
     cells = max(1, rows["series", "language"].n_unique() if len(rows) else 0)
     chosen = (
         rows.group_by("task", "language", "id", maintain_order=True)

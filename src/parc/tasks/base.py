@@ -29,7 +29,7 @@ class Scores:
     # From a parser, for each word. Its `probabilities` are of the relations to those heads.
     heads: np.ndarray | None = None  # a word's number in its sentence from 1, or 0 for the root
     head_probabilities: np.ndarray | None = None
-    upos: np.ndarray | None = None  # a position in the universal tags
+    upos: np.ndarray | None = None  # a position in the universal tags, or -1
 
     def near(self, neighbours: Any) -> Scores:
         """With the first of each query's `Neighbours` as its nearest pool row."""

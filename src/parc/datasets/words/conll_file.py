@@ -1,6 +1,6 @@
 """A CoNLL or IOB file as documents, and documents as such a file."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
@@ -9,11 +9,12 @@ from parc.datasets.words.documents import Document, Tagged
 from parc.datasets.words.entities import OUTSIDE, is_entity_tag
 from parc.datasets.words.sentences import ENTITIES, POS, UNKNOWN
 from parc.datasets.words.trees import UNIVERSAL_TAGS
-from parc.formats.conll import SURVEYED_SENTENCES, ConllSentence, Layout, layout_of, read_conll
+from parc.formats.conll import MOST, SURVEYED_SENTENCES, ConllSentence, Layout, layout_of, read_conll
 from parc.formats.file import TableFile
 from parc.formats.line_blocks import malformed
+from parc.text import name_key
 
-MOST = 0.9  # of a column's cells, which say what it is; the rest are then faults
+CHUNK_TAG = "B-NP"  # CoNLL-2003 has a column of chunks before that of entities
 
 
 @dataclass(frozen=True)
@@ -33,39 +34,51 @@ class ConllFile:
         return layout_of(self.file)
 
     def tag_column(self, kind: str | None) -> int | None:
-        """CoNLL-2003 has parts of speech, chunks and then entities. With numbered words, nested entities come last."""
-        prefixed = [at for at, cells in self._columns.items() if _share(cells, is_entity_tag) >= MOST]
-        bare = [at for at, cells in self._columns.items() if _share(cells, OUTSIDE.__eq__) > 0.5]
-        if kind == ENTITIES and prefixed:
-            return prefixed[0] if self.layout.word else prefixed[-1]
+        """Of several that could be it, the first: nested entities come after the outer ones."""
+        prefixed = [at for at in self._columns if self._share(at, is_entity_tag) >= MOST and self._may_be_tags(at)]
+        bare = [at for at in self._columns if self._share(at, OUTSIDE.__eq__) > 0.5]
         if kind == ENTITIES:
-            return bare[-1] if bare else None
+            return next((at for at in [*prefixed, *bare] if CHUNK_TAG not in self._columns[at]), None)
         if kind != POS:
             return None
-        first_of_entities = min([*prefixed, *bare], default=self.layout.width)
-        universal = [at for at, cells in self._columns.items() if _share(cells, UNIVERSAL_TAGS.__contains__) >= MOST]
-        others = [at for at in self._columns if at < first_of_entities and self._may_be_tags(at)]
+        end = min((at for at in [*prefixed, *bare] if at > self.layout.word), default=self.layout.width)
+        universal = [at for at in self._columns if self._share(at, UNIVERSAL_TAGS.__contains__) >= MOST]
+        others = [at for at in self._columns if self.layout.word < at < end and self._may_be_tags(at)]
         return next(iter([*universal, *others]), None)
 
-    def _may_be_tags(self, column: int) -> bool:
-        """Lemmas are mostly their words, and a placeholder is no tag."""
-        word = self.layout.word
-        alike = [row[column] == "-" or row[column].casefold() == row[word].casefold() for row in self._top(column)]
-        return sum(alike) <= len(alike) / 2
+    def column_for(self, kind: str, classes: Sequence[str]) -> int:
+        """Where the answers go: in place of gold ones, or else after all other columns."""
+        column = self.tag_column(kind)
+        if column is None:
+            return self.layout.width
+        known = set(map(name_key, classes))
+        is_gold = kind == ENTITIES or self._share(column, lambda tag: name_key(tag) in known) > 0.5
+        return column if is_gold or not self._columns[column] else self.layout.width
 
-    def _top(self, column: int) -> list[list[str]]:
-        return [row for row in self._first_rows if len(row) > column]
+    def _may_be_tags(self, column: int) -> bool:
+        """Lemmas are mostly their words, and neither a placeholder nor a number is a tag."""
+        rows = [row for row in self._first_rows if len(row) > column]
+        lemmas = sum(row[column].casefold() == row[self.layout.word].casefold() for row in rows)
+        return lemmas <= len(rows) / 2 and self._share(column, lambda cell: cell == "-" or cell.isdecimal()) <= 0.5
+
+    def _share(self, column: int, test: Callable[[str], bool]) -> float:
+        cells = self._columns[column]
+        return sum(map(test, cells)) / max(1, len(cells))
 
     @cached_property
     def _first_rows(self) -> list[list[str]]:
-        sentences = islice(read_conll(self.file, self.layout), SURVEYED_SENTENCES)
-        return [row for sentence in sentences for row in sentence.rows]
+        """Of the first sentences that have anything beside their words and numbers."""
+        after_words = self.layout.word + 1
+        sentences = (sentence.rows for sentence in read_conll(self.file, self.layout))
+        if self.layout.width > after_words:
+            sentences = (rows for rows in sentences if any(set(row[after_words:]) - {UNKNOWN} for row in rows))
+        return [row for rows in islice(sentences, SURVEYED_SENTENCES) for row in rows]
 
     @cached_property
     def _columns(self) -> dict[int, list[str]]:
-        """The first cells of each column after the words."""
-        columns = range(self.layout.word + 1, self.layout.width)
-        return {at: [row[at] for row in self._top(at) if row[at] != UNKNOWN] for at in columns}
+        """The first known cells of each column, bar that of the words."""
+        columns = [at for at in range(self.layout.width) if at != self.layout.word]
+        return {at: [row[at] for row in self._first_rows if len(row) > at and row[at] != UNKNOWN] for at in columns}
 
     def _tags(self, sentence: ConllSentence, column: int) -> list[str]:
         for row, line in zip(sentence.rows, sentence.lines, strict=True):
@@ -88,14 +101,10 @@ def as_conll(document: Document, tagged: list[Tagged], layout: Layout, column: i
     if isinstance(document.original, ConllSentence):
         sentences = [document.original]
     else:
-        words = [[" ".join(word.split()) for word in sentence.words] for sentence in document.sentences]
+        words = [[" ".join(word.split()) or UNKNOWN for word in sentence.words] for sentence in document.sentences]
         sentences = [ConllSentence(rows=[[word] for word in its_words]) for its_words in words]
     for sentence, found in zip(sentences, tagged, strict=False):  # a block of comments alone has no tags
         for row, tag in zip(sentence.rows, found.tags, strict=True):
             row += [UNKNOWN] * (column + 1 - len(row))
             row[column] = tag.replace(layout.separator, "_")
     return "".join(map(layout.lines_of, sentences))
-
-
-def _share(cells: list[str], test: Callable[[str], bool]) -> float:
-    return sum(map(test, cells)) / max(1, len(cells))

@@ -1,16 +1,18 @@
 """What is tagged as a whole and written back as a whole: a row of a table, or a sentence of a CoNLL file."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
 import polars as pl
 
-from parc.datasets.words.entities import Entity, tags_for
+from parc.datasets.words.entities import UNREACHABLE, Entity, tags_for
 from parc.datasets.words.segmentation import split_text
-from parc.datasets.words.sentences import Sentence, Span, rows_from
+from parc.datasets.words.sentences import Sentence, Span, rows_from, without_spaces
+
+MOST_JOINED = 4  # of our sentences, that a checked one may span
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,10 +22,11 @@ class Document:
     sentences: Sequence[Sentence]
     entities: Sequence[Entity] | None = None  # the gold ones, if they were given by characters
     original: Any = None  # as its format read it
+    is_raw: bool = False  # whether we cut it into sentences and words
 
     @classmethod
     def of_text(cls, name: str, text: str, entities: Sequence[Entity] | None = None) -> Document:
-        return cls(name, text, split_text(text), None if entities is None else _checked(entities, text))
+        return cls(name, text, split_text(text), None if entities is None else _checked(entities, text), is_raw=True)
 
     @classmethod
     def of_words(cls, name: str, words: Sequence[str], tags: Sequence[str] | None, text: str | None = None) -> Document:
@@ -49,6 +52,32 @@ class Document:
                 groups.append(spans)
         return [_tagged(self.text, spans, self.entities) for spans in groups]
 
+    def sentences_to_test(self) -> Sequence[Sentence]:
+        """With gold entities as tags, but cut as any text is: gold would tell a tagger where an entity ends."""
+        if self.entities is None:
+            return self.sentences
+        return [_tagged(self.text, list(one.offsets), self.entities) for one in self.sentences]
+
+    def cut_like(self, known: Mapping[str, Sequence[str]]) -> Document:
+        """With the words of any known sentence that it holds. Those are found by their text without spaces."""
+        sentences = []
+        at = 0
+        while at < len(self.sentences):
+            sentence, count = self._known_sentence_at(at, known) or (self.sentences[at], 1)
+            sentences.append(sentence)
+            at += count
+        return replace(self, sentences=sentences)
+
+    def _known_sentence_at(self, at: int, known: Mapping[str, Sequence[str]]) -> tuple[Sentence, int] | None:
+        """With how many of ours it stands for."""
+        start = self.sentences[at].offsets[0][0]
+        for count, last in enumerate(self.sentences[at : at + MOST_JOINED], 1):
+            text = self.text[start : last.offsets[-1][1]]
+            words = known.get(without_spaces(text))
+            if words and (offsets := _found_in(text, words)):
+                return Sentence(words, None, [(start + first, start + end) for first, end in offsets]), count
+        return None
+
 
 class Tagged(NamedTuple):
     """A sentence's predicted tags."""
@@ -57,12 +86,17 @@ class Tagged(NamedTuple):
     confidences: Sequence[float]
 
 
-def rows_of_documents(documents: Iterable[Document]) -> pl.DataFrame:
-    """A row for each sentence. Where a document has several, an id ends in the character at which each starts."""
+def rows_of_documents(documents: Iterable[Document], to_test: bool = False) -> pl.DataFrame:
+    """A row for each sentence. Where a document has several, an id ends in the character at which each starts.
+
+    In a test set, an empty text keeps a row too.
+    """
     ids = []
     sentences = []
     for document in documents:
-        its_sentences = document.labelled_sentences()
+        its_sentences = document.sentences_to_test() if to_test else document.labelled_sentences()
+        if to_test and document.is_raw and not its_sentences:
+            its_sentences = [Sentence([])]
         for sentence in its_sentences:
             ids.append(document.name if len(its_sentences) == 1 else f"{document.name}@{sentence.offsets[0][0]}")
             sentences.append(replace(sentence, offsets=()))
@@ -107,8 +141,13 @@ def _overlapping(entities: Sequence[Entity], start: int, end: int) -> Sequence[E
 
 
 def _tagged(text: str, spans: list[Span], entities: Sequence[Entity]) -> Sentence:
-    starts = [start for start, _ in spans]
-    here = _overlapping(entities, spans[0][0], spans[-1][1])
-    in_words = [Entity(bisect_left(starts, start), bisect_left(starts, end), label) for start, end, label in here]
-    tags = tags_for([entity for entity in in_words if entity.start < entity.end], len(spans))
-    return Sentence([text[start:end] for start, end in spans], tags, spans)
+    """An entity belongs to the sentence in which it starts."""
+    starts, ends = zip(*spans, strict=True)
+    in_words = []
+    for start, end, label in _overlapping(entities, starts[0], ends[-1]):
+        first = bisect_right(ends, start)
+        stop = bisect_left(starts, end)
+        if start >= starts[0] and first < stop:
+            is_whole = (starts[first], ends[stop - 1]) == (start, end)
+            in_words.append(Entity(first, stop, label if is_whole else label + UNREACHABLE))
+    return Sentence([text[start:end] for start, end in spans], tags_for(in_words, len(spans)), spans)

@@ -8,7 +8,13 @@ from typing import NamedTuple
 from parc.datasets.words.sentences import UNKNOWN
 
 OUTSIDE = "O"
-PREFIXED = re.compile(r"([BIESLUM])[-_](.+)", re.IGNORECASE)
+OUTSIDE_TAGS = (OUTSIDE, "o", "0")
+UNTYPED = "entity"  # the type of those whose tags are just B and I
+PREFIXED = re.compile(r"(?P<prefix>[BIESLUM])[-_](?P<label>.+)", re.IGNORECASE)
+SUFFIXED = re.compile(r"(?P<label>.+)[-_](?P<prefix>[BIES])")
+BARE_PREFIX = re.compile(r"(?P<prefix>[BIES])-?(?P<label>)")
+# Ends the type of a test set's entity that is no run of whole words, so that it counts, and is never found.
+UNREACHABLE = " (within a word)"
 STARTS = "BSU"
 ENDS = "ESLU"
 
@@ -22,7 +28,7 @@ class Entity(NamedTuple):
 
 
 def is_entity_tag(tag: str) -> bool:
-    return tag in (OUTSIDE, "o") or PREFIXED.fullmatch(tag) is not None
+    return tag in OUTSIDE_TAGS or _match(tag) is not None
 
 
 def entities_in(tags: Sequence[str]) -> list[Entity]:
@@ -54,6 +60,10 @@ def with_entities(tags: Sequence[str], entities: Iterable[Entity]) -> list[str]:
 @lru_cache(maxsize=10_000)
 def _parts(tag: str) -> tuple[str, str | None]:
     prefix, label = "I", tag
-    if match := PREFIXED.fullmatch(tag):
-        prefix, label = match[1].upper(), match[2]
-    return prefix, None if label in (OUTSIDE, "o", UNKNOWN) else label
+    if match := _match(tag):
+        prefix, label = match["prefix"].upper(), match["label"] or UNTYPED
+    return prefix, None if label in (*OUTSIDE_TAGS, UNKNOWN) else label
+
+
+def _match(tag: str) -> re.Match[str] | None:
+    return PREFIXED.fullmatch(tag) or SUFFIXED.fullmatch(tag) or BARE_PREFIX.fullmatch(tag)

@@ -7,7 +7,7 @@ from functools import cache
 
 import polars as pl
 
-from parc.datasets.words.entities import entities_in, with_entities
+from parc.datasets.words.entities import UNREACHABLE, entities_in, with_entities
 from parc.datasets.words.sentences import ENTITIES, PARSE, POS, UNKNOWN, spaced, unspaced
 from parc.datasets.words.trees import arc_in
 from parc.errors import ParcError
@@ -59,6 +59,9 @@ class Speller:
 
     def name(self, name: str) -> str | None:
         """None if there is no such class."""
+        if name.endswith(UNREACHABLE):
+            whole = self.name(name.removesuffix(UNREACHABLE))
+            return whole and whole + UNREACHABLE
         spelt = self._known(name)
         if spelt is None and name != UNKNOWN:
             self.strangers.add(name)
@@ -82,6 +85,6 @@ class Speller:
 
 def _mentions(tags: Sequence[str], kind: str) -> list[str]:
     if kind == ENTITIES:
-        return [entity.label for entity in entities_in(tags)]
+        return [entity.label.removesuffix(UNREACHABLE) for entity in entities_in(tags)]
     names = tags if kind == POS else [arc_in(tag).relation for tag in tags]
     return [name for name in names if name != UNKNOWN]

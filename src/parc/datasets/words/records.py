@@ -1,10 +1,14 @@
 """Documents as plain lists and dicts, which is how JSON Lines and Python's callers have them."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from itertools import groupby
 from numbers import Integral
 from typing import Any
 
+import regex
+
+from parc.datasets.normalisation import is_visible
 from parc.datasets.words.documents import Document, Tagged
 from parc.datasets.words.entities import Entity, entities_in
 from parc.datasets.words.sentences import ENTITIES, PARSE, UNKNOWN, Sentence
@@ -12,7 +16,11 @@ from parc.datasets.words.trees import arc_in, checked_arc, depths
 from parc.text import MAX_CHARACTERS, MAX_WORDS
 
 Record = dict[str, Any]
-KEYS = {"start": ("start", "start_offset"), "end": ("end", "end_offset"), "label": ("label", "type", "entity", "tag")}
+KEYS = {
+    "start": ("start", "start_offset"),
+    "end": ("end", "end_offset"),
+    "label": ("label", "labels", "type", "entity", "tag"),
+}
 DIGITS = 4  # of a confidence
 
 
@@ -31,7 +39,7 @@ def from_words(
 
 
 def from_word_records(name: str, text: str, records: Sequence[Record], kind: str | None) -> Document:
-    """Those that `word_records` made, and that someone may have corrected."""
+    """Those that `word_records` made, and that someone may have corrected. If the text has changed, it is cut anew."""
     sentences = []
     try:
         for _, group in groupby(records, lambda record: record.get("sentence")):
@@ -41,7 +49,37 @@ def from_word_records(name: str, text: str, records: Sequence[Record], kind: str
             sentences.append(Sentence(*_checked([word["text"] for word in words], tags, kind), offsets))
     except KeyError, TypeError, AttributeError:
         raise ValueError("each word needs a `start`, an `end` and a `text`") from None
+    slices = (zip(one.words, one.offsets, strict=True) for one in sentences)
+    are_in_place = all(text[start:end] == word for pairs in slices for word, (start, end) in pairs)
+    if not are_in_place or is_visible(text[sentences[-1].offsets[-1][1] :]):
+        return from_text(name, text, None)
     return Document(name, text, sentences)
+
+
+def spans_of_names(text: str, names: Mapping[str, Sequence[str]]) -> list[Entity]:
+    """Every place where a name stands as whole words, or else wherever it stands. A longer name comes first."""
+    spans: list[Entity] = []
+    typed = {(name, label) for label, its_names in names.items() for name in its_names}
+    for name, label in sorted(typed, key=lambda entry: (-len(entry[0]), entry)):
+        whole = list(regex.finditer(rf"(?<!\w){regex.escape(name)}(?!\w)", text))
+        places = [match.span() for match in whole or regex.finditer(regex.escape(name), text)]
+        if not places:
+            raise ValueError(f"the name {name[:40]!r} is not in the text. Copy it as it stands there")
+        spans += [
+            Entity(start, end, label)
+            for start, end in places
+            if all(end <= one.start or one.end <= start for one in spans)
+        ]
+    return spans
+
+
+def names_by_type(document: Document) -> dict[str, list[str]]:
+    """Of its gold entities, in order."""
+    names = defaultdict(list)
+    for sentence in document.labelled_sentences():
+        for first, stop, label in entities_in(sentence.tags or []):
+            names[label].append(document.text[sentence.offsets[first][0] : sentence.offsets[stop - 1][1]])
+    return names
 
 
 def entity_records(document: Document, tagged: Sequence[Tagged]) -> list[Record]:
@@ -90,6 +128,8 @@ def _entity(span: Any, text: str) -> Entity:
         start, end, label = (next((span[key] for key in keys if key in span), None) for keys in KEYS.values())
     else:
         start, end, label = span
+    if isinstance(label, list) and len(label) == 1:  # as Label Studio has it
+        (label,) = label
     if not (isinstance(start, Integral) and isinstance(end, Integral) and isinstance(label, str) and label.strip()):
         raise ValueError(f"an entity needs two whole numbers and a label, and {str(span)[:60]} has not")
     entity = Entity(int(start), int(end), " ".join(label.split()))

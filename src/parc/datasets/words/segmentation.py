@@ -9,14 +9,16 @@ from icu4py.breakers import SentenceBreaker, WordBreaker
 from parc.datasets.normalisation import is_visible
 from parc.datasets.words.sentences import Sentence, Span
 
-MOST_WORDS = 250  # in a sentence; a text with no full stops is cut there
+LONGEST_SENTENCE = 250  # words; a text with no full stops is cut there
 TITLES = "Prof|Gen|Gov|Sen|Rep|Rev|Hon|Mhe|Bi|Capt|Col"
 # An initial, or a capital and a few consonants, which is a title in most languages: Dr., Dkt., Mnr.
 ABBREVIATION = regex.compile(rf"(?<![\p{{L}}\p{{M}}\p{{N}}'’])(?:\p{{Lu}}[b-df-hj-np-tv-xz]{{0,3}}|{TITLES})\. *\Z")
 ADDRESS = regex.compile(r"(?:https?://|www\.)[!-~]*[A-Za-z0-9/]|(?<![\w.+-])[A-Za-z0-9.+_-]++@[A-Za-z0-9.-]+[A-Za-z]")
-HANDLE = regex.compile(r"(?<!\w)[@#]\w+")
-HYPHENATED = regex.compile(r"(?<![\p{L}\p{M}])[\p{Latin}\p{Cyrillic}\p{M}]++(?:-[\p{Latin}\p{Cyrillic}\p{M}]++)+")
-ONE_WORD = regex.compile("|".join(one.pattern for one in (ADDRESS, HANDLE, HYPHENATED)) + r"|\.\.+")
+HANDLE = regex.compile(r"(?<!\w)[@#][\w--[\p{Han}\p{Hiragana}\p{Katakana}\p{Line_Break=SA}]]+", regex.V1)
+HYPHENATED = regex.compile(r"(?<![\p{L}\p{M}])[\p{Latin}\p{Cyrillic}\p{M}]++(?:-[\p{Latin}\p{Cyrillic}\p{M}0-9]++)+")
+ONE_WORD = regex.compile("|".join(one.pattern for one in (ADDRESS, HANDLE, HYPHENATED)) + r"|\.\.+", regex.V1)
+MISSING_SPACE = regex.compile(r"(?<=\p{Ll}{2})[.:](?=\p{Lu}\p{Ll})")  # which ICU takes for part of a word
+BLANK_END = regex.compile(r"[\s\u200e\u200f]+\Z", regex.REVERSE)
 WRAPPED_LINE = regex.compile(r"(?<=[\p{L}\p{M},] ?)\r?\n(?= *\p{Ll})")
 
 
@@ -26,7 +28,7 @@ def split_text(text: str) -> list[Sentence]:
     sentences = []
     for start, end in _sentence_spans(readable):
         words = [(start + first, start + last) for first, last in _word_spans(readable[start:end])]
-        sentences += [_sentence(text, spans) for spans in batched(words, MOST_WORDS, strict=False)]
+        sentences += [_sentence(text, spans) for spans in batched(words, LONGEST_SENTENCE, strict=False)]
     return sentences
 
 
@@ -53,10 +55,13 @@ def _sentence_spans(text: str) -> Iterator[Span]:
 
 
 def _word_spans(sentence: str) -> Iterator[Span]:
-    for start, end in pairwise([0, *_ends(WordBreaker(sentence, ""), ONE_WORD.finditer(sentence))]):
+    with_breaks = MISSING_SPACE.sub("!", sentence)
+    for start, end in pairwise([0, *_ends(WordBreaker(with_breaks, ""), ONE_WORD.finditer(sentence))]):
         word = sentence[start:end]
-        if word.isalnum() or is_visible(word):
-            yield end - len(word.lstrip()), end
+        if word.isalnum():
+            yield start, end
+        elif is_visible(word):
+            yield end - len(word.lstrip()), start + len(BLANK_END.sub("", word))
 
 
 def _ends(parts: Iterable[str], unbroken: Iterable[regex.Match[str]]) -> list[int]:

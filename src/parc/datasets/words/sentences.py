@@ -35,10 +35,14 @@ def unspaced(cell: str) -> list[str]:
     return [item.replace(INNER_SPACE, " ") for item in items] if INNER_SPACE in cell else items
 
 
+def without_spaces(text: str) -> str:
+    return "".join(text.split())
+
+
 def rows_from(sentences: Sequence[Sentence], ids: Iterable[str] | None = None) -> pl.DataFrame:
     """Ids default to the sentences' numbers, from 1."""
-    typed = [spaced(sentence.words) for sentence in sentences]
-    texts = [spaced(map(as_read, sentence.words)) for sentence in sentences]
+    typed = [spaced(sentence.words) or None for sentence in sentences]
+    texts = [spaced(map(as_read, sentence.words)) or None for sentence in sentences]
     columns = dict.fromkeys(SCHEMA, [None] * len(sentences)) | {
         "id": list(ids or map(str, range(1, len(sentences) + 1))),
         "text": texts,

@@ -1,28 +1,20 @@
 """Any table as documents: a text in each row, or a list of words, with gold tags or spans if it has them."""
 
-import json
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 from parc.datasets.words.documents import Document
-from parc.datasets.words.records import from_text, from_word_records, from_words, is_span
-from parc.datasets.words.sentences import ENTITIES, PARSE, POS
+from parc.datasets.words.records import from_text, from_word_records, from_words, names_by_type, spans_of_names
+from parc.datasets.words.sentences import ENTITIES, PARSE
+from parc.datasets.words.table_columns import NAMES_OF, WordColumns, as_list
 from parc.errors import ParcError
 from parc.formats.file import TableFile
-from parc.formats.json_rows import WORD_COLUMNS
 from parc.formats.reading import open_table
-from parc.formats.table import Chunk, ErrorValue, Table, as_text
+from parc.formats.table import ErrorValue, Table, as_text
 
-SPANS = ("entities", "spans", "label", "labels")
-TAGS = {
-    ENTITIES: ("ner_tags", "ner", "tags", "labels"),
-    POS: ("upos", "pos_tags", "pos", "tags", "labels"),
-    PARSE: ("upos", "pos_tags", "pos", "tags"),
-}
-HEADS = ("heads", "head")
-RELATIONS = ("relations", "deprels", "deprel")
+Cells = Sequence[Any]
 
 
 @dataclass(frozen=True)
@@ -48,105 +40,91 @@ class TableOfTexts:
         return open_table(self.file)
 
     @cached_property
-    def text(self) -> int | None:
-        if self.words is None:
-            return self.table.require(self.file.text_column, "text_column")
-        return self.table.find(self.file.text_column)
-
-    @cached_property
-    def words(self) -> int | None:
-        """The column whose cells are lists of words."""
-        return self.lists_named((*WORD_COLUMNS, self.file.text_column), lambda item: isinstance(item, str))
-
-    @cached_property
-    def word_records(self) -> int | None:
-        """The same as `parc tag` writes them."""
-        return self.lists_named(["words"], is_span)
-
-    @cached_property
-    def spans(self) -> int | None:
-        return self.lists_named(SPANS, is_span)
+    def columns(self) -> WordColumns:
+        return WordColumns(self.table)
 
     @cached_property
     def has_words(self) -> bool:
-        """Whether those are what is tagged. Gold entities that are given only by characters go with the text."""
-        has_only_spans = self.kind == ENTITIES and self.spans is not None and self._tag_columns == [None]
-        return self.words is not None and not (has_only_spans and self.text not in (None, self.words))
+        """Whether a list of them is what is tagged. Gold entities that are given only by characters go with the text."""
+        columns = self.columns
+        has_only_spans = self.kind == ENTITIES and columns.spans is not None and columns.tags(ENTITIES) is None
+        return columns.words is not None and not (has_only_spans and columns.text is not None)
 
-    def answer_columns(self, names: Iterable[str]) -> dict[str, int]:
-        """Of the columns that `parc tag` adds, those that the table has from an earlier tagging, by hand or not."""
-        fits: dict[str, Callable[[Any], bool]] = {"entities": is_span, "words": is_span}
-        found = {}
-        for name in names:
-            is_ours = name.startswith("entities_") and self.spans is not None
-            is_answer = name in fits or self.has_words
-            column = self.table.find(name) if is_ours else self.lists_named([name], fits.get(name))
-            if column is not None and (is_ours or is_answer):
-                found[name] = column
-        return found
-
-    def lists_named(self, names: Sequence[str], fits: Callable[[Any], bool] | None = None) -> int | None:
-        """The first of these columns to hold lists, as far as the top of the table shows."""
-        for column in map(self.table.find, names):
-            if column is None or self._top is None:
-                continue
-            cells = [_as_list(cell) for cell in self._top.values(column) if cell not in (None, "")]
-            if cells and all(isinstance(cell, list) for cell in cells):
-                firsts = [cell[0] for cell in cells if cell]
-                if not (fits and firsts) or fits(firsts[0]):
-                    return column
-        return None
-
-    @cached_property
-    def _top(self) -> Chunk | None:
-        return next(self.table.chunks(), None)
-
-    @cached_property
-    def _id(self) -> int | None:
-        return self.table.find("id")
-
-    @cached_property
-    def _tag_columns(self) -> list[int | None]:
-        if self.kind is None:
-            return [None]
-        tags = self.lists_named(TAGS[self.kind], lambda item: not is_span(item))
-        return [self.lists_named(HEADS), self.lists_named(RELATIONS), tags] if self.kind == PARSE else [tags]
-
-    def _document(self, place: int, cells: Sequence[Any]) -> Document:
-        name = (None if self._id is None else as_text(cells[self._id])) or str(place)
-        cell = None if self.text is None or self.text == self.words else cells[self.text]
-        if isinstance(cell, dict | list):
-            raise ValueError(f"the text is a {type(cell).__name__}. Give each row one string")
-        text = None if isinstance(cell, ErrorValue) else as_text(cell)
+    def _document(self, place: int, cells: Cells) -> Document:
+        columns = self.columns
+        name = (None if columns.id is None else as_text(cells[columns.id])) or str(place)
+        text = "" if columns.text is None else _text_in(cells[columns.text])
         if self.has_words:
-            return from_words(name, _list_in(cells, self.words) or [], self._tags(cells), self.kind, text)
-        if self.word_records is not None and self.kind != ENTITIES:
-            return from_word_records(name, text or "", _list_in(cells, self.word_records) or [], self.kind)
-        return from_text(name, text or "", _list_in(cells, self.spans) if self.kind == ENTITIES else None)
+            words = _list_in(cells, columns.words) or []
+            if text.strip() and not words:
+                raise ValueError("the row has a text, but no list of words as the others have")
+            document = from_words(name, words, self._tags(cells), self.kind, text)
+        elif self.kind == ENTITIES:
+            document = from_text(name, text, self._spans(cells, text))
+        elif self.kind and (records := _list_in(cells, columns.word_records)):
+            document = from_word_records(name, text, records, self.kind)
+        else:
+            document = from_text(name, text, None)
+        if self.kind == ENTITIES:
+            self._check_agreement(document, cells)
+        return document
 
-    def _tags(self, cells: Sequence[Any]) -> Sequence[Any] | None:
-        first, *others = (_list_in(cells, column) for column in self._tag_columns)
-        if first is None or not others:
-            return first
-        if any(other is not None and len(other) != len(first) for other in others):
+    def _tags(self, cells: Cells) -> Sequence[Any] | None:
+        tags = _list_in(cells, self.columns.tags(self.kind)) if self.kind else None
+        if self.kind != PARSE:
+            return tags
+        heads = _list_in(cells, self.columns.heads)
+        if heads is None:
+            return None
+        relations = _list_in(cells, self.columns.relations)
+        if any(other is not None and len(other) != len(heads) for other in (relations, tags)):
             raise ValueError("the lists of heads, relations and tags differ in length")
-        return list(zip(first, *(other or [None] * len(first) for other in others), strict=True))
+        return list(zip(heads, relations or [None] * len(heads), tags or [None] * len(heads), strict=True))
+
+    def _spans(self, cells: Cells, text: str) -> Sequence[Any] | None:
+        if self.columns.spans is None and self.columns.names:
+            return spans_of_names(text, self._names(cells))
+        return _list_in(cells, self.columns.spans)
+
+    def _names(self, cells: Cells) -> dict[str, list[str]]:
+        """Our own CSV has an apostrophe before a cell that looks like a formula."""
+        texts = {label: _text_in(cells[at]).removeprefix("'") for label, at in self.columns.names.items()}
+        return {label: _listed(text) for label, text in texts.items()}
+
+    def _check_agreement(self, document: Document, cells: Cells) -> None:
+        """An output says the same in several columns, and a person may have corrected any one of them."""
+        columns = self.columns
+        counted = columns.tags(ENTITIES) if self.has_words else columns.spans
+        if counted is None or _list_in(cells, counted) is None:
+            return
+        gold = names_by_type(document)
+        for label, names in self._names(cells).items():
+            if names != _listed("; ".join(gold.get(label, [])).removeprefix("'")):
+                raise _disagreement(self.table.header[counted], NAMES_OF + label)
+        if not self.has_words or columns.spans is None or columns.confidences is None:
+            return
+        if names_by_type(from_text("", document.text, _list_in(cells, columns.spans) or [])) != gold:
+            raise _disagreement(self.table.header[counted], self.table.header[columns.spans])
 
 
-def _list_in(cells: Sequence[Any], column: int | None) -> list[Any] | None:
+def _disagreement(counted: str, other: str) -> ValueError:
+    return ValueError(f"the columns {counted} and {other} disagree. Delete the one that was not corrected")
+
+
+def _listed(names: str) -> list[str]:
+    return [name.strip() for name in names.split(";") if name.strip()]
+
+
+def _text_in(cell: Any) -> str:
+    if isinstance(cell, dict | list):
+        raise ValueError(f"a text is due where it has a {type(cell).__name__}")
+    return "" if isinstance(cell, ErrorValue) else as_text(cell) or ""
+
+
+def _list_in(cells: Cells, column: int | None) -> list[Any] | None:
     if column is None or cells[column] in (None, ""):
         return None
-    found = _as_list(cells[column])
+    found = as_list(cells[column])
     if not isinstance(found, list):
         raise ValueError(f"a list is due where it has {str(found)[:60]!r}")
     return found
-
-
-def _as_list(cell: Any) -> Any:
-    """A format with no lists holds them as JSON."""
-    if not (isinstance(cell, str) and cell.startswith("[")):
-        return cell
-    try:
-        return json.loads(cell)
-    except ValueError, RecursionError:
-        return cell

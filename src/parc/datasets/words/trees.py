@@ -40,7 +40,7 @@ def checked_arc(upos: str, head: str, relation: str, number: int, length: int) -
     if not (head.isdecimal() and int(head) <= length and int(head) != number):
         raise ValueError(f"the head {head[:20]!r} is neither 0 nor the number of another of the {length} words")
     universal = upos.upper() if upos.upper() in UNIVERSAL_TAGS else UNKNOWN
-    return Arc(universal, int(head), ROOT if int(head) == 0 else relation.partition(":")[0].lower() or UNKNOWN)
+    return Arc(universal, int(head), ROOT if int(head) == 0 else relation.partition(":")[0] or UNKNOWN)
 
 
 def depths(heads: Sequence[int | None]) -> list[int]:

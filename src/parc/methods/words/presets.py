@@ -15,7 +15,7 @@ from parc.methods.data import TrainingData, text_order
 from parc.methods.finetune.presets import FeatureBasedParams
 from parc.methods.finetune.transforms import split_pool
 from parc.methods.words.fitting import finetune, finetune_further, tag
-from parc.methods.words.silver import Tagger, projected, self_tagged, target_side
+from parc.methods.words.silver import Predict, projected, self_tagged, target_side
 from parc.models.engine import Engine
 from parc.params import InGrid, ModelParams, OnlyInGrid, Params
 from parc.storage.arrays import Arrays
@@ -61,7 +61,7 @@ class WordFinetune(Method[Any]):
         (params,) = sweep
         return [tag(task, queries.rows, params.model, self.config(params), state.arrays, engine)]
 
-    def tagger(self, task: Task, state: State, params: WordParams, engine: Engine) -> Tagger:
+    def tagger(self, task: Task, state: State, params: WordParams, engine: Engine) -> Predict:
         def predictions(rows: pl.DataFrame) -> pl.Series:
             return task.decode(self.predict(task, state, Queries(rows), [params], engine)[0])["prediction"]
 

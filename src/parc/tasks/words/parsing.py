@@ -61,7 +61,9 @@ class Parsing(WordTask):
         if scores.heads is None:
             raise ParcError("A parser's Scores need `heads`.")
         relations, confidences = super().choose(scores)
-        upos = [UNKNOWN] * len(relations) if scores.upos is None else [UNIVERSAL_TAGS[at] for at in scores.upos]
+        upos = [UNKNOWN] * len(relations)
+        if scores.upos is not None:
+            upos = [UNKNOWN if at < 0 else UNIVERSAL_TAGS[at] for at in scores.upos]
         if scores.head_probabilities is not None:
             confidences = confidences * scores.head_probabilities
         return [Arc(*word).tag for word in zip(upos, scores.heads.tolist(), relations, strict=True)], confidences

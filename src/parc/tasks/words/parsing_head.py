@@ -26,6 +26,8 @@ class ParsingHead(nn.Module):
         self.arc = nn.Linear(ARC_WIDTH, ARC_WIDTH)  # its bias is a word's fitness to be any word's head
         self.relation = nn.Linear(RELATION_WIDTH, relations * (RELATION_WIDTH + 1))
         self.upos = nn.Linear(width, len(UNIVERSAL_TAGS))
+        nn.init.zeros_(self.upos.weight)  # which they stay, if the pool has no parts of speech
+        nn.init.zeros_(self.upos.bias)
 
     def loss(self, states: Tensor, lengths: np.ndarray, targets: Tensor) -> Tensor:
         relations, heads, upos = targets.unbind(1)
@@ -46,7 +48,8 @@ class ParsingHead(nn.Module):
         relations = self._relations(dependents, candidates, rows, lengths, heads)
         is_root_relation = torch.arange(relations.shape[1], device=states.device) == self.root_relation
         relations = relations.masked_fill((heads == 0)[:, None] != is_root_relation, BARRED)
-        facts = [heads, arcs.gather(1, heads[:, None]).exp(), self.upos(states).argmax(1)]
+        upos = torch.where(self.upos.bias.any(), self.upos(states).argmax(1), -1)
+        facts = [heads, arcs.gather(1, heads[:, None]).exp(), upos]
         return torch.column_stack([*facts, relations.softmax(1)])
 
     def _roles(self, states: Tensor) -> tuple[Tensor, Tensor]:

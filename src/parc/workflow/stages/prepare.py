@@ -38,15 +38,15 @@ def run(settings: Prepare, job: Job) -> None:
     write_table(sample(rows, settings.sample, settings.salt, label_sets=has_rare_strata), job.output)
 
 
-def read_file(file: UserFile, pair: bool | None, labelling: Labelling, labelled: bool, own_ids: bool) -> pl.DataFrame:
+def read_file(file: UserFile, pair: bool | None, labelling: Labelling, labelled: bool, is_test: bool) -> pl.DataFrame:
     columns = file.text_column, file.text_b_column, file.label_column
     table = TableFile(Path(file.path), *columns, file.encoding, file.sheet)
     if labelling.kind in WORD_KINDS:
-        return _sentences(table, labelling, labelled)
+        return _sentences(table, labelling, labelled, is_test)
     reader = RowReader.open(table, pair)
     if _has_sets(labelling):
         reader = reader.multi_label(labelling.classes, labelling.other)
-    return reader.read_all(labelling.classes, labelled, own_ids)
+    return reader.read_all(labelling.classes, labelled, own_ids=is_test)
 
 
 def labels_of(rows: pl.DataFrame, labelling: Labelling) -> pl.Series:
@@ -56,8 +56,8 @@ def labels_of(rows: pl.DataFrame, labelling: Labelling) -> pl.Series:
     return mentions_in(rows["label"]) if _has_sets(labelling) else rows["label"].drop_nulls()
 
 
-def _sentences(file: TableFile, labelling: Labelling, labelled: bool) -> pl.DataFrame:
-    rows = read_sentences(file, labelling.kind)
+def _sentences(file: TableFile, labelling: Labelling, labelled: bool, is_test: bool) -> pl.DataFrame:
+    rows = read_sentences(file, labelling.kind, is_test)
     if labelled:
         require_labels(rows, labelling.kind, file.name)
     if rows["id"].is_duplicated().any():
@@ -75,7 +75,7 @@ def _read(settings: Prepare) -> tuple[str, pl.DataFrame]:
     """What messages call the set, and its rows."""
     labelling = settings.labelling
     if settings.file:
-        rows = read_file(settings.file, settings.pair, labelling, labelled=False, own_ids=settings.split == "test")
+        rows = read_file(settings.file, settings.pair, labelling, labelled=False, is_test=settings.split == "test")
         if settings.split == "pool":
             warn_of_misspelt_labels(labels_of(rows, labelling), settings.file.path)
         return settings.file.path, rows
