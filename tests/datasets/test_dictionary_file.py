@@ -26,9 +26,25 @@ def test_a_mark_among_the_translations_is_no_separator(tmp_path, separator):
     assert found == {"dog": ["wulu, wuluw"], "water": ["ji, jiw"], "house": ["so; du"]}
 
 
-def test_a_third_column_is_not_taken_for_the_translation(tmp_path):
+@pytest.mark.parametrize("separator", [";", ",", "\t\t"])
+def test_most_entries_may_be_phrases(tmp_path, separator):
+    entries = {"good morning": "i ni sogoma", "thank you": "i ni ce", "dog": "wulu"}
+    found = read(tmp_path, map(separator.join, entries.items()))
+    assert found == {word: [translation] for word, translation in entries.items()}
+
+
+def test_a_line_may_have_a_separator_of_its_own(tmp_path, caplog):
+    lines = ["dog ba:", "cat ja:ku", "house so:", "thank you = i ni ce", "goat - ba", "cow|misi", "bird;kono", "fish"]
+    found = {word: translations[0] for word, translations in read(tmp_path, lines).items()}
+    assert list(found) == ["dog", "cat", "house", "thank you", "goat", "cow", "bird"]
+    assert list(found.values()) == ["ba:", "ja:ku", "so:", "i ni ce", "ba", "misi", "kono"]
+    assert "no translation in 1 of its 8 lines, such as 'fish'" in caplog.text
+
+
+@pytest.mark.parametrize("separator", ["\t", ",", "|"])
+def test_a_third_column_is_not_taken_for_the_translation(tmp_path, separator):
     with pytest.raises(ParcError, match="more than two columns"):
-        read(tmp_path, ["dog\tn\twulu", "eat\tv\tdumu"])
+        read(tmp_path, map(separator.join, [("dog", "n", "wulu"), ("eat", "v", "dumu")]))
 
 
 def test_a_missing_column_says_which_side_is_english(tmp_path):

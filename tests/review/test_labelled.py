@@ -6,6 +6,8 @@ import openpyxl
 import polars as pl
 import pyarrow as pa
 import pytest
+from openpyxl.cell.rich_text import CellRichText, TextBlock
+from openpyxl.cell.text import InlineFont
 from reviewing import write_labelled
 
 from parc.errors import ParcError
@@ -79,6 +81,10 @@ def test_the_careful_reader_takes_over_where_a_file_turns_irregular(table, tmp_p
         assert read(tmp_path / name)[1].equals(clean), name
 
 
+def bold(text):
+    return TextBlock(InlineFont(b=True), text)
+
+
 ODD_CELLS = {
     "nothing": lambda sheet: None,
     "an error": lambda sheet: sheet.cell(3, 1, "#N/A"),
@@ -88,6 +94,10 @@ ODD_CELLS = {
     "a date": lambda sheet: sheet.cell(3, 2, datetime.date(2026, 1, 2)),
     "a far cell": lambda sheet: sheet.cell(1, 16_000, "note"),
     "a second header": lambda sheet: sheet.append(["text", "town", "prediction", "confidence"]),
+    "a header in capitals": lambda sheet: sheet.append(["Text", "Town", "Prediction", "Confidence"]),
+    "a space between runs": lambda sheet: sheet.cell(3, 1, CellRichText(bold("very"), " ", bold("bad"))),
+    "other escapes": lambda sheet: sheet.cell(3, 1, "_x00e9_ _xD83D__xDE00_ x005F_y"),
+    "a label that is a code": lambda sheet: setattr(sheet.cell(3, 3), "number_format", "00"),
     "an empty first column": lambda sheet: sheet.insert_cols(1),
     "empty rows on top": lambda sheet: sheet.insert_rows(1, 2),
 }

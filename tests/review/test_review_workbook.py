@@ -97,6 +97,17 @@ def test_pairs_are_all_drawn_at_random(tmp_path, capfd):
     assert answers["text_b"].n_unique() == answers["key"].n_unique() == 10
 
 
+def test_answers_that_cannot_be_read_as_they_are_are_still_not_overwritten(tmp_path, capfd):
+    write_labelled(tmp_path / "out.csv", TEXTS)
+    command(capfd, "review", "out.csv", "-o", "twice.xlsx", "--rows", 10)
+    book = openpyxl.load_workbook(fill_workbook(tmp_path / "twice.xlsx", lambda text: "outage"))
+    book.copy_worksheet(book["Texts"])
+    book.save(tmp_path / "twice.xlsx")
+    (tmp_path / "windows.csv").write_text("text,label,parc_answers\ncafé,outage,1\n", "cp1252")
+    for name in ("twice.xlsx", "windows.csv"):
+        assert "holds a speaker's answers" in command(capfd, "summary", "out.csv", "-o", name, fails=True)
+
+
 def test_earlier_answers_are_neither_asked_again_nor_overwritten(tmp_path, capfd):
     write_labelled(tmp_path / "out.csv", TEXTS).chmod(0o600)
     for _ in range(2):

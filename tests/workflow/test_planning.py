@@ -62,6 +62,11 @@ def test_planning_loads_no_torch():
     assert subprocess.check_output([sys.executable, "-c", code], env=environment, text=True).strip() == "set()"
 
 
+def test_a_job_can_limit_its_threads_before_numpy_starts_them():
+    code = "import sys, parc.workflow.runner; print('numpy' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"
+
+
 def test_an_axis_adds_a_suffix_only_where_it_tells_files_apart():
     grid = {"tasks": "amazon", "languages": "sw", "patterns": "p2", "methods": "parc-labeled", "layout": "authors"}
     assert "results/scores/mine/amazon/sw/p2/mbert.parquet" in outputs({"experiments": {"mine": grid}})

@@ -14,8 +14,9 @@ from parc.storage.places import ENGLISH_WORDS
 from parc.text import tidy
 
 COLUMNS = "A dictionary needs `word`, in English or the pool's language, and `translation`."
-SEPARATORS = ["\t", "=", " - ", " – ", "|", ":", ";", ","]  # in the order in which they are tried
-ANY_SEPARATOR = re.compile(r"\s*[,:=]\s*|\s+")
+# Each in the order in which they are tried. The second kind also occur within a translation.
+PLAIN_SEPARATORS = ["\t", "=", " - ", " – ", "|"]
+PUNCTUATION = [":", ";", ","]
 COMMENT = "# "
 FEWEST_JUDGED = 10  # entries, to tell which side is English
 
@@ -48,35 +49,48 @@ def read_dictionary(
 
 
 def _split_lines(lines: list[str], path: str) -> list[tuple[str, str | None]]:
-    if _are_most(line.count("\t") > 1 for line in lines):
+    lines = [re.sub("\t+", "\t", line.strip()) for line in lines if line.strip()]
+    usual = _usual_separator(lines)
+    if usual and _is_a_wider_table(lines, usual):
         raise ParcError(f"{path} has more than two columns. Keep the word and its translation, or save it as a table.")
-    separator = _separator_of(lines)
     pairs = []
     for line in lines:
-        if "\t" in line:
-            word, _, translation = line.partition("\t")
-        elif separator and separator in line:
-            word, _, translation = line.partition(separator)
-        else:
-            word, translation = [*ANY_SEPARATOR.split(line, maxsplit=1), ""][:2]
+        word, _, translation = line.partition(_separator_in(line, usual))
         pairs.append((word.strip(), tidy(translation)))
+    if alone := [word for word, translation in pairs if not translation]:
+        log.warning("%s has no translation in %d of its %d lines, such as %r.", path, len(alone), len(lines), alone[0])
     return pairs
 
 
-def _separator_of(lines: list[str]) -> str | None:
-    """The one that most lines have after a single word. In `dog wulu, wuluw`, the comma is not it."""
-
-    def is_after_a_word(separator: str, line: str) -> bool:
-        word, found, _ = line.removeprefix("to ").partition(separator)
-        return bool(found) and len(word.split()) == 1 and not any(other in word for other in SEPARATORS)
-
-    for separator in SEPARATORS:
-        if _are_most(is_after_a_word(separator, line) for line in lines):
+def _usual_separator(lines: list[str]) -> str | None:
+    """The one that most lines have. In `dog wulu, wuluw`, the comma is not it, as two words are always before it."""
+    for separator in PLAIN_SEPARATORS + PUNCTUATION:
+        if not _are_most(separator in line[:-1] for line in lines):
+            continue
+        if separator in PLAIN_SEPARATORS or any(_follows_first_word(separator, line) for line in lines):
             return separator
-    for separator in SEPARATORS[:-2]:  # in a list of phrases, only marks that no translation would have
-        if _are_most(separator in line for line in lines):
+    return ": " if _are_most(": " in line for line in lines) else None
+
+
+def _separator_in(line: str, usual: str | None) -> str:
+    if usual and usual in line and "\t" not in line:
+        return usual
+    for separator in PLAIN_SEPARATORS:
+        if separator in line:
             return separator
-    return None
+    return next((mark for mark in PUNCTUATION if _follows_first_word(mark, line)), " ")
+
+
+def _follows_first_word(mark: str, line: str) -> bool:
+    before, found, _ = line.removeprefix("to ").partition(mark)
+    return bool(found) and len(before.split()) == 1 and not any(other in before for other in PUNCTUATION)
+
+
+def _is_a_wider_table(lines: list[str], separator: str) -> bool:
+    counts = [line.count(separator) for line in lines]
+    if separator == "\t":
+        return _are_most(count > 1 for count in counts)
+    return len(lines) > 1 and min(counts) == max(counts) > 1  # a list of translations would vary in length
 
 
 def _warn_if_swapped(entries: dict[str, set[str]], path: str) -> None:

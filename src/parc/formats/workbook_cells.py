@@ -10,7 +10,7 @@ from openpyxl.styles.numbers import is_datetime
 from parc.formats.number_formats import as_code
 from parc.formats.table import ErrorValue
 
-ESCAPED = re.compile(r"_x(00[01][0-9A-F]|005F)_", re.I)  # a character that XML cannot hold
+ESCAPED = re.compile(r"_x(00[01][0-9A-F]|005F|FFF[EF])_", re.I)  # a character that XML cannot hold
 
 
 def value_of(cell: Any) -> Any:

@@ -46,9 +46,10 @@ def part_has(archive: ZipFile, part: str, *patterns: re.Pattern[bytes]) -> bool:
     with archive.open(part) as xml:
         before = b""
         for block in iter(partial(xml.read, 1 << 20), b""):
-            if any(pattern.search(before + block) for pattern in patterns):
+            text = before + block
+            if any(pattern.search(text) for pattern in patterns):
                 return True
-            before = block[-64:]
+            before = b"<" + block.rpartition(b"<")[2]  # the last tag, with its text so far
     return False
 
 

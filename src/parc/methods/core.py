@@ -14,10 +14,11 @@ from parc.datasets.words.sentences import WORD_KINDS
 from parc.errors import ParcError
 from parc.methods.adaptation.storing import adapters_in
 from parc.methods.base import CHECKED, Method, Queries, State
+from parc.methods.bitext import check_bitext_size
 from parc.methods.checked_labels import decode_with_checked_labels
 from parc.methods.data import TrainingData, no_rows
 from parc.methods.leaks import without_test_rows
-from parc.methods.ranking import alignment_from, check_bitext_size, embed_rows, warn_of_small_pool
+from parc.methods.ranking import alignment_from, embed_rows, warn_of_small_pool
 from parc.models.engine import Engine
 from parc.params import Params
 from parc.retrieval.leaks import rank

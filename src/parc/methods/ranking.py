@@ -7,11 +7,9 @@ import polars as pl
 
 from parc.alignment.procrustes import fit_procrustes
 from parc.datasets.rows import joined, usable
-from parc.errors import ParcError
+from parc.methods.bitext import check_bitext_size, without_slipped_pairs
 from parc.models.engine import Engine
 from parc.storage.arrays import Arrays
-
-FEWEST_PAIRS = 20  # with fewer, the centres would be those of a few topics and not of the languages
 
 log = logging.getLogger(__name__)
 
@@ -20,16 +18,10 @@ def embed_rows(engine: Engine, retriever: str, rows: pl.DataFrame) -> np.ndarray
     return engine.embed(retriever, joined(rows).to_list())
 
 
-def check_bitext_size(pairs: int) -> None:
-    if pairs < FEWEST_PAIRS:
-        raise ParcError(
-            f"A bitext needs at least {FEWEST_PAIRS} pairs of sentences, and best hundreds. This one has {pairs}."
-        )
-
-
 def alignment_from(engine: Engine, retriever: str, bitext: pl.DataFrame) -> Arrays:
     pairs = usable(bitext)
     check_bitext_size(len(pairs))
+    pairs = without_slipped_pairs(pairs)
     target = engine.embed(retriever, pairs["text"].to_list())
     source = engine.embed(retriever, pairs["text_b"].to_list())
     return fit_procrustes(target, source)

@@ -27,7 +27,7 @@ from parc.datasets.reader import RowReader, text_of
 from parc.datasets.rows import SAME_TEXT, usable
 from parc.errors import ParcError
 from parc.formats.file import MissingColumn, TableFile
-from parc.formats.reading import open_table, with_encoding_unless_utf8
+from parc.formats.reading import open_table, open_tables, with_encoding_unless_utf8
 from parc.formats.table import Chunk, Table, as_text
 from parc.review.keys import text_keys
 from parc.text import name_key
@@ -41,6 +41,7 @@ NO_LABEL_SHOWN = "(none of these)"
 DETAILS = pl.Schema(
     {"sample": pl.String(), "answered": pl.Datetime("us", "UTC"), "drawn_from": pl.String(), "keys": pl.String()}
 )
+ANY_BYTES = "latin-1"
 LOST_LETTERS = r"\?[?\w]|\uFFFD"
 CONTINUED = re.compile(r"(text|text_b|label|keys) \d+")
 KEY = re.compile(r"k([0-9a-f]{16})")  # the letter keeps a spreadsheet from reading a number
@@ -75,11 +76,17 @@ def open_answers(file: TableFile) -> Table:
 
 
 def has_answers(path: Path) -> bool:
-    """Whether it is a review of ours in which some label has been filled in."""
-    ours = _of_a_review(TableFile(path))
-    if ours is None or ours.find("label") is None:
+    """Whether it is a review of ours in which some label has been filled in, on any sheet and in any encoding."""
+    file = TableFile(path, VERSION_COLUMN)
+    try:
+        tables = open_tables(with_encoding_unless_utf8(file, ANY_BYTES), all_sheets=True)
+    except ParcError:
         return False
-    table = _rejoined(ours)
+    ours = [table for table in tables if None not in (table.find(VERSION_COLUMN), table.find("label"))]
+    return any(map(_has_a_label, map(_rejoined, ours)))
+
+
+def _has_a_label(table: Table) -> bool:
     return any(any(chunk.values(table.header.index("label"))) for chunk in table.chunks())
 
 

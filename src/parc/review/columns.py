@@ -26,6 +26,7 @@ from parc.formats.file import TableFile
 from parc.formats.header import names
 from parc.formats.reading import FORMATS, open_table
 from parc.formats.table import Chunk, ErrorValue, FileVersion, Table, as_text
+from parc.text import name_key
 lazy from parc.formats.workbook_values import bare_rows
 
 BLOCK_BYTES = 1 << 22
@@ -181,7 +182,6 @@ def _delimited_frames(table: Table, separator: str, positions: Sequence[int]) ->
     columns = list(map(str, range(len(table.header))))
     # A stray quotation mark swallows rows, and so their confidences.
     has_swallowed = pl.any_horizontal(pl.all().str.contains(rf"{separator}[01][.,]\d+({separator}.*)?\r?\n"))
-    is_header = pl.any_horizontal(pl.col(str(at)) == name for at, name in enumerate(table.header) if _is_ours(name))
     with pyarrow.csv.open_csv(
         table.file.path,
         pyarrow.csv.ReadOptions(block_size=BLOCK_BYTES, skip_rows=1, column_names=columns, use_threads=False),
@@ -190,13 +190,17 @@ def _delimited_frames(table: Table, separator: str, positions: Sequence[int]) ->
     ) as reader:
         for batch in reader:
             frame = pl.DataFrame(batch)
-            if frame.select((has_swallowed | is_header).any()).item():
+            if frame.select(has_swallowed.any()).item() or _repeats_header(frame, table.header):
                 raise Irregular
             yield frame.select(map(str, positions))
 
 
-def _is_ours(name: str) -> bool:
-    return name.endswith(("prediction", "confidence"))
+def _repeats_header(frame: pl.DataFrame, header: list[str]) -> bool:
+    """Whether a column of ours holds a column's name, as the header may be repeated in another order or case."""
+    known = set(map(name_key, header))
+    ours = [column for column in frame if header[int(column.name)].endswith(("prediction", "confidence"))]
+    values = (value for column in ours if column.dtype == pl.String for value in column.drop_nulls().unique())
+    return any(name_key(value) in known for value in values if value)
 
 
 def _parquet_frames(table: Table, positions: Sequence[int]) -> Frames:
@@ -217,7 +221,11 @@ def _sheet_frames(table: Table, positions: Sequence[int]) -> Frames:
     if rows is None:
         raise Irregular
     for batch in batched(rows, BATCH_ROWS, strict=False):
-        yield pl.DataFrame({str(at): _sheet_column(table.header[at], [row[at] for row in batch]) for at in positions})
+        columns = {str(at): _sheet_column(table.header[at], [row[at] for row in batch]) for at in positions}
+        frame = pl.DataFrame(columns)
+        if _repeats_header(frame, table.header):
+            raise Irregular
+        yield frame
 
 
 def _sheet_column(name: str, cells: list[Any]) -> pl.Series:
@@ -225,7 +233,7 @@ def _sheet_column(name: str, cells: list[Any]) -> pl.Series:
     values = [None if cell == "" else cell for cell in cells]
     is_number = name.endswith(("prediction", "confidence", "guess", "nearest_similarity"))
     allowed = {str, bool, NoneType, float} if is_number else {str, bool, NoneType}
-    if not set(map(type, values)) <= allowed or (_is_ours(name) and name in values):
+    if not set(map(type, values)) <= allowed:
         raise Irregular
     return _series(values)
 

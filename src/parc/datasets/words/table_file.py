@@ -45,7 +45,7 @@ class TableOfTexts:
 
     @cached_property
     def has_words(self) -> bool:
-        """Whether a list of them is what is tagged. Gold entities that are given only by characters go with the text."""
+        """Whether a list of them is what is tagged. Gold entities given only by characters go with the text."""
         columns = self.columns
         has_only_spans = self.kind == ENTITIES and columns.spans is not None and columns.tags(ENTITIES) is None
         return columns.words is not None and not (has_only_spans and columns.text is not None)

@@ -8,7 +8,6 @@ import numpy as np
 import polars as pl
 
 from parc.datasets.rows import stable_hash
-from parc.errors import ParcError
 from parc.methods.adaptation.glossing import Glosser
 from parc.methods.adaptation.lexicon import Lexicon, share_of_repeated_words, translate_words
 from parc.methods.adaptation.spelling_model import Examples, SpellingModel
@@ -27,10 +26,6 @@ MOST_LABELLED_PAIRS = 20_000  # of a bitext, whose English side has to be encode
 BLOCK_PAIRS = 4096  # that are encoded at a time
 REPEATED_RAMP = (0.25, 0.6)
 LEAST_RELIABILITY = 0.1
-FEWEST_JUDGED_PAIRS = 100
-SHORTEST_SENTENCE = 30  # characters; the lengths of single words say little
-LEAST_LENGTH_SPREAD = 0.25  # of their logarithms
-LEAST_LENGTH_CORRELATION = 0.4
 
 
 @dataclass(frozen=True)
@@ -71,20 +66,6 @@ class Adapter:
         of_bitext = prefixed(arrays, "bitext/")
         from_bitext = SpellingModel.from_arrays(of_bitext) if of_bitext else None
         return cls(glosser, from_pool, from_bitext, float(arrays["reliability"]))
-
-
-def check_bitext(bitext: pl.DataFrame) -> None:
-    """A long sentence has a long translation, in any language. If not, the rows have slipped."""
-    if (bitext["text"] == bitext["text_b"]).mean() > 0.5:  # type: ignore[operator]
-        raise ParcError("Most rows of the bitext have the same text twice. Put its English translation in `text_b`.")
-    lengths = np.log(bitext.select(pl.col("text", "text_b").str.len_chars()).to_numpy())
-    can_tell = len(bitext) >= FEWEST_JUDGED_PAIRS and lengths.std(0).min() >= LEAST_LENGTH_SPREAD
-    is_sentences = np.median(lengths[:, 1]) >= np.log(SHORTEST_SENTENCE)
-    if can_tell and is_sentences and np.corrcoef(lengths.T)[0, 1] < LEAST_LENGTH_CORRELATION:
-        raise ParcError(
-            "The bitext's sentences do not seem to translate each other: their lengths do not go together. "
-            "Look for a row where one side has slipped against the other."
-        )
 
 
 def reliability_of_bitext(bitext: pl.DataFrame) -> float:

@@ -10,6 +10,13 @@ import polars as pl
 from parc.datasets.rows import joined
 from parc.methods.adaptation.params import AdaptationParams
 from parc.methods.adaptation.storing import ANY_LANGUAGE, CORRECTION, adapter_name
+from parc.methods.adaptation.translated import (
+    Adapter,
+    Examples,
+    english_examples,
+    reliability_of_bitext,
+    spelling_from_bitext,
+)
 from parc.methods.base import HELD_OUT_ROWS, Method, Queries, State
 from parc.methods.checked_labels import positions_in
 from parc.methods.data import Dictionary, TrainingData, merged
@@ -24,14 +31,7 @@ from parc.tasks.base import Scores, Task
 lazy from parc.methods.adaptation.checked import Correction
 lazy from parc.methods.adaptation.glossing import Glosser
 lazy from parc.methods.adaptation.lexicon import combined, lexicon_from_bitext, lexicon_from_dictionary
-lazy from parc.methods.adaptation.translated import (
-    Adapter,
-    Examples,
-    check_bitext,
-    english_examples,
-    reliability_of_bitext,
-    spelling_from_bitext,
-)
+lazy from parc.methods.bitext import check_sides_differ, without_slipped_pairs
 
 ENOUGH_CHECKED = 30  # rows, from which their language no longer counts as unreadable
 ABOVE_CHANCE = 0.2  # of the way to certainty
@@ -150,7 +150,8 @@ def _with_bitext(
     logits_of: Callable[[list[str]], np.ndarray],
 ) -> Iterator[Adapter]:
     """A dictionary makes up for a small bitext only as far as it covers the language."""
-    check_bitext(bitext)
+    check_sides_differ(bitext)
+    bitext = without_slipped_pairs(bitext)
     learnt = lexicon_from_bitext(bitext)
     spelling = spelling_from_bitext(bitext, logits_of)
     reliability = reliability_of_bitext(bitext)

@@ -10,6 +10,7 @@ from parc.datasets.rows import as_typed, stable_hash
 from parc.datasets.words.segmentation import split_words
 from parc.datasets.words.sentences import Sentence, is_labelled, rows_from, sentences_in, unspaced, without_spaces
 from parc.errors import ParcError
+from parc.methods.bitext import without_slipped_pairs
 from parc.models.engine import Engine
 
 MOST_PAIRS = 10_000  # that are learnt from
@@ -50,7 +51,8 @@ def target_side(bitext: pl.DataFrame) -> list[list[str]]:
 
 def _pairs(bitext: pl.DataFrame) -> tuple[list[list[str]], list[str]]:
     """The target sides as words, and the source sides as they were typed. The file's order does not count."""
-    drawn = sorted(set(as_typed(bitext).select("text", "text_b").rows()), key=stable_hash)[:MOST_PAIRS]
+    rows = without_slipped_pairs(as_typed(bitext))
+    drawn = sorted(set(rows.select("text", "text_b").rows()), key=stable_hash)[:MOST_PAIRS]
     split = [(split_words(target), source) for target, source in drawn]
     pairs = [(words, source) for words, source in split if _is_short(words) and _is_short(split_words(source))]
     if not pairs:

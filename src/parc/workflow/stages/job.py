@@ -20,7 +20,8 @@ def new_engine(runtime: Runtime) -> Engine:
 class Job:
     outputs: list[Path]  # in the rule's order
     runtime: Runtime = field(default_factory=Runtime)
-    make_engine: Callable[[Runtime], Engine] = new_engine
+    # A dataclass evaluates its annotations, and the engine must not load before the job's threads are limited.
+    make_engine: Callable[[Runtime], "Engine"] = new_engine  # noqa: UP037
 
     @property
     def output(self) -> Path:
