@@ -28,8 +28,8 @@ def pairs() -> list[tuple[list[str], list[str]]]:
 
 def error_rate(found: Links, _: Links) -> str:
     """The gold links count from 1, and are all sure."""
-    links = ((at, *link.split("-")) for at, line in enumerate(lines(*GOLD)) for link in line.split())
-    gold = {(at, int(first) - 1, int(second) - 1) for at, first, second in links}
+    links = ((at, link.split("-")) for at, line in enumerate(lines(*GOLD)) for link in line.split())
+    gold = {(at, int(first) - 1, int(second) - 1) for at, (first, second) in links}
     return f"alignment error rate {100 - 200 * len(found & gold) / (len(found) + len(gold)):.1f}"
 
 

@@ -37,8 +37,7 @@ def entities(bert):
 
 @pytest.mark.parametrize("task", TAGS)
 @pytest.mark.parametrize("method", ["finetune", "auto"])
-def test_it_learns_and_is_the_same_when_saved_and_loaded(tmp_path, bert, monkeypatch, task, method):
-    monkeypatch.setattr("parc.methods.words.disguises.made_up_word", lambda like, _: like)  # or no letter would tell
+def test_it_learns_and_is_the_same_when_saved_and_loaded(tmp_path, bert, task, method):
     tagger = fitted(bert, task, method)
     assert tagger.score(TEST, GOLD[task]) > 0.85
     tagger.save(tmp_path / "saved")

@@ -117,7 +117,7 @@ def _outputs_of_each_class(classes: Sequence[str], meanings: Sequence[str], outp
     """0 and 1, [outputs, classes]. A class goes by its name or description, and not_entailment takes the rest."""
     names = [{_plain(name), _plain(meaning)} for name, meaning in zip(classes, meanings, strict=True)]
     marks = np.array([[output in its_names for its_names in names] for output in outputs])
-    for at in np.flatnonzero(~marks.any(0)):
+    for at in np.flatnonzero(~marks.any(0)).tolist():
         rest = ~marks.any(1)
         if not (rest.any() and names[at] & {"not entailment", "non entailment"}):
             raise ParcError(

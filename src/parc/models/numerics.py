@@ -15,8 +15,8 @@ NUMERICS = 1  # of the forward path, and so of everything
 TRAINING_NUMERICS = 1
 
 RECORDED = {
-    "forward": "ef94550ace1aa002",
-    "training": "8c7f631da4608b9f",
+    "forward": "9b5326716ade2c24",
+    "training": "8743bac8d13df5c9",
 }
 
 SOURCES = {

@@ -1,4 +1,4 @@
-"""The default tagger: LaBSE, fine-tuned on disguised pool sentences, and then on what there is in the language."""
+"""The default tagger: LaBSE, its middle layers fine-tuned on the pool, and then on what there is in the language."""
 
 from collections.abc import Sequence
 from random import Random
@@ -9,9 +9,8 @@ from pydantic import Field
 from parc.alignment.word_links import Aligner
 from parc.datasets.words.entities import entities_in
 from parc.datasets.words.sentences import ENTITIES, Sentence, rows_from
-from parc.methods.base import State
+from parc.methods.base import Queries, State
 from parc.methods.data import TrainingData
-from parc.methods.words.disguises import disguised
 from parc.methods.words.fitting import finetune, finetune_further
 from parc.methods.words.presets import WordAdaptationParams, WordFinetune, WordParams, drawn, in_text_order, repeated
 from parc.methods.words.silver import projected
@@ -19,12 +18,14 @@ from parc.methods.words.switching import Switcher
 from parc.models.engine import Engine
 from parc.params import InGrid, NoBoolean
 from parc.storage.arrays import Arrays
-from parc.tasks.base import Task
+from parc.tasks.base import Scores, Task
+from parc.tasks.words.entities import Entities
 from parc.training.config import MAX_EPOCHS, WordConfig
 
 SENTENCES = 10_000  # that it trains on, unless `examples` says otherwise
 WITH_ENTITIES = 0.8  # the least share of them
 SHORTEST = 4  # words; in web text, shorter sentences are mostly greetings and dates
+CONTINUING = 7.4  # times the odds that a word continues a name; in a new language, names come out in pieces
 # How many sentences each kind of help comes to, as far as a few passes over it allow.
 SWITCHED = 1500
 PROJECTED = 1500
@@ -46,15 +47,23 @@ class WordAuto(WordFinetune):
     Params = WordAutoParams
 
     def config(self, params: WordParams) -> WordConfig:
-        """Each pass over the pool is disguised afresh, and all of them make one epoch."""
+        """All passes over the pool make one epoch."""
         return params.model_copy(update={"epochs": 1})
 
     def fit(self, task: Task, data: TrainingData, params: WordParams, engine: Engine) -> Arrays:
         random = Random(params.seed)
         pool = in_text_order(data.pool)
         count = min(params.examples or SENTENCES, params.epochs * len(pool))
-        sentences = [disguised(task.kind, one, random) for one in _drawn(task.kind, pool, count, random)]
+        sentences = _drawn(task.kind, pool, count, random)
         return finetune(task, rows_from(sentences), params.model, self.config(params), engine)
+
+    def predict(
+        self, task: Task, state: State, queries: Queries, sweep: Sequence[WordParams], engine: Engine
+    ) -> list[Scores]:
+        (scores,) = super().predict(task, state, queries, sweep, engine)
+        if isinstance(task, Entities):
+            scores = task.favouring_longer(scores, CONTINUING)
+        return [scores]
 
     def adapt(self, task: Task, state: State, data: TrainingData, params: WordParams, engine: Engine) -> Arrays:
         random = Random(params.seed)
@@ -63,14 +72,13 @@ class WordAuto(WordFinetune):
         if data.dictionary:
             switch = Switcher(task.kind, data.dictionary)
             originals = _drawn(task.kind, pool, min(SWITCHED, params.epochs * len(pool)), random)
-            sentences += [disguised(task.kind, switch(one, random), random) for one in originals]
+            sentences += [switch(one, random) for one in originals]
         if data.bitext is not None:
             tagger = self.tagger(task, state, params, engine)
             silver = projected(task.kind, data.bitext, data.pool, tagger, Aligner.of(engine, params.model), engine)
             sentences += repeated(silver, PROJECTED, most_passes=2)
         sentences += repeated(in_text_order(data.checked), CHECKED, PASSES_OVER_CHECKED)
-        replayed = _drawn(task.kind, pool, round(REPLAYED * len(sentences)), random)
-        sentences += [disguised(task.kind, one, random) for one in replayed]
+        sentences += _drawn(task.kind, pool, round(REPLAYED * len(sentences)), random)
         return finetune_further(task, rows_from(sentences), params.model, params, state.arrays, engine)
 
 

@@ -1,6 +1,7 @@
 """Named entities. The classes are their types, and the tags are IOB2."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import ClassVar
 
@@ -30,6 +31,12 @@ class Entities(WordTask):
 
     def head(self, width: int) -> TaggingHead:
         return TaggingHead(width, len(self.outputs))
+
+    def favouring_longer(self, scores: Scores, factor: float) -> Scores:
+        """With the tags that would be likeliest if every I were `factor` times as likely. The probabilities stay."""
+        weights = np.array([factor if tag.startswith("I-") else 1 for tag in self.outputs])
+        weighted = replace(scores, probabilities=scores.probabilities * weights)
+        return replace(scores, choices=self._choices(weighted))
 
     def _choices(self, scores: Scores) -> np.ndarray:
         """The likeliest tags in which every I continues an entity of its type."""
