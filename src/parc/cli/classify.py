@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, ExitStack, nullcontext
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +16,7 @@ from parc.cli.destination import (
     destination,
     is_plain_file,
 )
+from parc.cli.fast import check_can_be_fast, fast_method, wants_fast
 from parc.cli.input import Input
 from parc.cli.input_files import opened_inputs
 from parc.cli.labelling import Labelling
@@ -45,16 +47,19 @@ def classify_file(options: Options) -> None:
             check_free(options.save)
         unchanged = _unchanged_by_others(options)
         pending = saved(options.load, options, tables, engine) if options.load else to_fit(options, tables, engine)
+        check_can_be_fast(options, pending.pair)
         inputs = [_checked_inputs(output, options, pending) for output in outputs]
         paths = [unfinished.enter_context(_destination(output, options, pending)) for output in outputs]
 
+        is_fast = wants_fast(options, pending.has_student)
         with unchanged:
             fitted = pending.fitted()
+            fast = fast_method(fitted, list(chain(*inputs)), options.fast_rows) if is_fast else None
         if options.save:
-            save_classifier(fitted, options.save, pending.values)
-        labelling = Labelling(fitted, options.threshold)
+            save_classifier(fast.teacher if fast else fitted, options.save, pending.values)
+        labelling = Labelling(fitted, options.threshold, fast)
         for output, its_inputs, path in zip(outputs, inputs, paths, strict=True):
-            columns = AddedColumns(fitted, options, pending.values, output)
+            columns = AddedColumns(fitted, options, pending.values, output, is_fast)
             output.write(path, its_inputs, columns.types, [labelling.chunks(one, columns) for one in its_inputs])
             output.warn_of_renamed(columns.types)
             if is_plain_file(output.name):

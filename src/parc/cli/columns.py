@@ -11,6 +11,7 @@ import pyarrow as pa
 from parc.cli.options import Options
 from parc.cli.output import Output
 from parc.datasets.label_sets import SEPARATOR
+from parc.estimators.fast import TEACHER
 from parc.estimators.fitted import FittedMethod
 from parc.formats.writing import arrow_type, types_of
 
@@ -25,6 +26,7 @@ class AddedColumns:
     options: Options
     values: Sequence[Any]  # the classes, as a format with types has them
     output: Output
+    is_fast: bool
 
     @cached_property
     def types(self) -> dict[str, pa.DataType]:
@@ -41,6 +43,8 @@ class AddedColumns:
             columns |= {f"p_{label}": pa.float64() for label in fitted.task.classes}
         if has_checked:
             columns["checked"] = pa.bool_()
+        if self.is_fast:
+            columns["labelled_by"] = pa.string()
         if fitted.has_gloss:
             columns["gloss"] = pa.string()
         if fitted.has_nearest:
@@ -60,6 +64,8 @@ class AddedColumns:
             return pl.lit(source)
         if name == "prediction":
             return pl.when("decided").then(name)
+        if name == "labelled_by" and name not in found:  # with too few rows for a student
+            return pl.when(pl.col("confidence").is_not_null()).then(pl.lit(TEACHER))
         if name == "guess" and name not in found:  # with no checked rows
             return pl.col("prediction")
         if name in ("nearest_text", "gloss"):

@@ -1,8 +1,10 @@
 """One pass of a fitted method over the inputs, and what there is to say of it afterwards."""
 
 import logging
+import time
 from collections import Counter
 from collections.abc import Iterator
+from itertools import batched
 
 import polars as pl
 
@@ -11,33 +13,56 @@ from parc.cli.destination import STDOUT
 from parc.cli.evaluation import Evaluation
 from parc.cli.input import Input
 from parc.cli.settings import as_option
+from parc.estimators.fast import STUDENT, FastMethod
 from parc.estimators.fitted import FittedMethod
 from parc.formats.table import Chunk
 from parc.progress import progress
+
+LONG_RUN = 1800  # seconds
+FEWEST_FOR_FAST = 20_000  # rows; with fewer, its sample is most of the work
+CHUNKS_TOGETHER = 8  # so that the few rows that go on to the teacher make a batch
 
 log = logging.getLogger(__name__)
 
 
 class Labelling:
-    def __init__(self, fitted: FittedMethod, threshold: float) -> None:
+    def __init__(self, fitted: FittedMethod, threshold: float, fast: FastMethod | None) -> None:
         self.fitted = fitted
         self.threshold = threshold
+        self.fast = fast
         self.tally = Counter[str]()
         self.evaluation = Evaluation(fitted.task)
+        self.may_suggest_fast = fast is None and not fitted.task.pair
 
     def chunks(self, source: Input, columns: AddedColumns) -> Iterator[Chunk]:
         """With the input's columns, and then ours."""
         self.fitted.warn_of_unknown_tokens(source.sample, source.reader.table.file.name)
         self.evaluation.blank += source.blank_gold
         with progress("rows", source.rows) as bar:
-            for chunk, rows in source.read():
-                found = self.fitted.predict(rows)
+            for chunk, rows, found in self._predicted(source):
                 found = found.hstack([(found["confidence"] >= self.threshold).alias("decided")])
                 if rows["label"].count():
                     self.evaluation.add(rows["label"], found, self._learnt_from(rows, found))
                 self._count(rows, found)
                 yield Chunk(chunk.numbers, [*chunk.columns, *columns.cells(found, source.name)])
                 bar.update(len(rows))
+
+    def _predicted(self, source: Input) -> Iterator[tuple[Chunk, pl.DataFrame, pl.DataFrame]]:
+        if self.fast:
+            yield from _predicted_together(self.fast, source)
+            return
+        for number, (chunk, rows) in enumerate(source.read()):
+            start = time.monotonic()
+            found = self.fitted.predict(rows)
+            if number:  # the first chunk has loaded the models
+                self._suggest_fast(source.rows, source.rows * (time.monotonic() - start) / max(1, len(rows)))
+            yield chunk, rows, found
+
+    def _suggest_fast(self, rows: int, seconds: float) -> None:
+        if self.may_suggest_fast and seconds > LONG_RUN and rows > FEWEST_FOR_FAST:
+            hours = seconds / 3600
+            log.info("This will take about %.1f hours. --fast is far quicker, at some cost in accuracy.", hours)
+            self.may_suggest_fast = False
 
     def summarise(self, output: str) -> None:
         rows = self.tally["rows"]
@@ -49,9 +74,13 @@ class Labelling:
         for name, note in notes.items():
             if self.tally[name]:
                 log.warning("%s of %s rows %s.", f"{self.tally[name]:,}", f"{rows:,}", note)
-        self.fitted.warn_of_unreadable(self.tally["unreadable"], self.tally["glossed"], rows, as_option)
+        # A student cannot tell what is unreadable.
+        by_teacher = rows - self.tally[STUDENT]
+        self.fitted.warn_of_unreadable(self.tally["unreadable"], self.tally["glossed"], by_teacher, as_option)
         place = "" if output == STDOUT else f" into {output}"
         log.info("Labelled %s rows with %s%s.", f"{rows:,}", self.fitted.method.name, place)
+        if self.fast:
+            log.info("Its student labelled %s of them.", f"{self.tally[STUDENT]:,}")
         self.evaluation.show(to_stderr=output == STDOUT)
 
     def _count(self, rows: pl.DataFrame, found: pl.DataFrame) -> None:
@@ -61,7 +90,17 @@ class Labelling:
         self.tally["unreadable"] += int(found["unreadable"].sum())
         self.tally["glossed"] += found["gloss"].count() if "gloss" in found else 0
         self.tally["undecided"] += int((~found["decided"]).sum())
+        if self.fast:
+            self.tally[STUDENT] += int((found["labelled_by"] == STUDENT).sum())
 
     def _learnt_from(self, rows: pl.DataFrame, found: pl.DataFrame) -> pl.Series:
         in_pool = self.fitted.in_pool(rows)
         return in_pool | found["checked"].fill_null(False) if "checked" in found else in_pool
+
+
+def _predicted_together(fast: FastMethod, source: Input) -> Iterator[tuple[Chunk, pl.DataFrame, pl.DataFrame]]:
+    for group in batched(source.read(), CHUNKS_TOGETHER, strict=False):
+        found = fast.predict(pl.concat(rows for _, rows in group))
+        for chunk, rows in group:
+            yield chunk, rows, found.head(len(rows))
+            found = found.slice(len(rows))

@@ -38,6 +38,7 @@ class Pending:
     fitted: Callable[[], FittedMethod]
     quoted: Sequence[Path] = ()  # the parts of a saved classifier that the output shows
     language: str | None = None  # of all rows, where a saved classifier is told
+    has_student: bool = False
 
 
 def to_fit(options: Options, inputs: Sequence[InputTable], engine: Engine) -> Pending:
@@ -68,7 +69,8 @@ def saved(folder: Path, options: Options, inputs: Sequence[InputTable], engine: 
             log.info("The checked rows serve this run only. To keep them, add --save %s.", folder)
         return fitted.with_checked(checked)
 
-    return Pending(fitted.scheme, fitted.task.pair, values, fit, quoted_files(fitted, folder), language)
+    quoted = quoted_files(fitted, folder)
+    return Pending(fitted.scheme, fitted.task.pair, values, fit, quoted, language, has_student=bool(fitted.student))
 
 
 def _check_same_kind(folder: Path, scheme: LabelScheme, options: Options) -> None:

@@ -102,6 +102,11 @@ class Options:
 
     # How to label.
     load: Annotated[Path | None, Option(metavar="DIR", help="Use a saved classifier. --checked adds to it.")] = None
+    fast: Annotated[
+        bool | None,
+        Option(help="For a large file: a small model learns from the classifier's labels for a sample, and goes on."),
+    ] = None
+    fast_rows: Annotated[int, Option(min=100, max=100_000, metavar="N", help="The size of that sample.")] = 8000
     cache: Annotated[bool, Option(help="Keep embeddings and scores, so that a second run is quick.")] = True
     precision: Annotated[str, Option(metavar="P", help="auto, fp32, bf16 or fp16.")] = "auto"
     device: Annotated[str, Option(metavar="D", help="auto, cpu, cuda or mps.")] = "auto"

@@ -19,6 +19,7 @@ from parc.methods.data import TrainingData
 from parc.methods.linear.confidence import MANY_UNREADABLE
 from parc.models.engine import Engine
 from parc.params import Params
+from parc.storage.arrays import Arrays
 from parc.tasks.base import Task
 
 FEW_GLOSSED = 0.4  # of the rows
@@ -38,6 +39,7 @@ class FittedMethod:
     other: str | None = None  # as in `LabelScheme`
     language: str | None = None  # the code of the one language that it was fitted for
     answered: Sequence[datetime | None] = ()  # when each of the state's checked rows was
+    student: Arrays = field(default_factory=dict)  # that `estimators/fast.py` has taught, if any
 
     @classmethod
     def fit(cls, method: Method[Any], task: Task, data: TrainingData, params: Params, engine: Engine) -> Self:
@@ -50,7 +52,7 @@ class FittedMethod:
         state = core.with_checked(
             self.method, self.task, self.state, checked.drop("answered"), data, self.params, self.engine
         )
-        return replace(self, state=state, answered=checked["answered"].to_list())
+        return replace(self, state=state, answered=checked["answered"].to_list(), student={})
 
     @property
     def scheme(self) -> LabelScheme:

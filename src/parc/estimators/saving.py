@@ -19,7 +19,7 @@ from parc.methods.registry import METHODS, find_methods_in, method_files, method
 from parc.models.engine import Engine
 from parc.models.hub import ALIASES
 from parc.params import Params
-from parc.storage.arrays import read_arrays, write_arrays
+from parc.storage.arrays import prefixed, read_arrays, with_prefix, write_arrays
 from parc.storage.files import digest, digest_files, read_json, write_text
 from parc.storage.folders import current_file, replacing_files
 from parc.storage.permissions import is_read_only, make_store
@@ -29,6 +29,7 @@ FORMAT = 2
 MANIFEST = "classifier.json"
 POOL = "pool.parquet"
 ARRAYS = "learnt.safetensors"
+STUDENT = "parc student/"  # before the names of its arrays
 FILES = (MANIFEST, POOL, ARRAYS)
 # For the settings that an earlier version did not save.
 DEFAULTS: dict[str, Any] = {"kind": "classification", "other": None, "language": None, "answered": []}
@@ -62,7 +63,7 @@ def save_classifier(fitted: FittedMethod, folder: Path, values: list[Any]) -> No
     # Neither a full disk nor a kill may cost the classifier that was there, which may hold weeks of answers.
     with replacing_files(folder) as staged:
         write_table(fitted.state.pool, staged / POOL, mode)
-        write_arrays(fitted.state.arrays, staged / ARRAYS, mode)
+        write_arrays(fitted.state.arrays | with_prefix(fitted.student, STUDENT), staged / ARRAYS, mode)
         manifest["digest"] = _digest(manifest, staged)
         write_text(staged / MANIFEST, json.dumps(manifest, indent=1, ensure_ascii=False), mode)
 
@@ -71,7 +72,9 @@ def load_classifier(folder: Path, engine: Engine, for_words: bool = False) -> tu
     """With the classes as the user had them."""
     manifest = _read_manifest(folder)
     pool = read_table(current_file(folder, POOL))
-    arrays = read_arrays(current_file(folder, ARRAYS))
+    stored = read_arrays(current_file(folder, ARRAYS))
+    student = prefixed(stored, STUDENT)
+    arrays = {name: array for name, array in stored.items() if not name.startswith(STUDENT)}
     with _as_damage(folder):
         settings = manifest["settings"]
         if manifest["format"] == 1:
@@ -92,7 +95,7 @@ def load_classifier(folder: Path, engine: Engine, for_words: bool = False) -> tu
             raise ParcError(f"The model {name} has changed since {folder} was saved. Restore it, or fit again.")
     set_prefix(engine, method.needs(params), settings["prefix"])
     kept = {name: settings[name] for name in ("descriptions", "other", "language")}
-    fitted = FittedMethod(method, task, params, State(pool, arrays), engine, **kept, answered=answered)
+    fitted = FittedMethod(method, task, params, State(pool, arrays), engine, **kept, answered=answered, student=student)
     return fitted, manifest["values"]
 
 
