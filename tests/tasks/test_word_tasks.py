@@ -57,14 +57,16 @@ def test_entities_are_the_likeliest_valid_tags():
         assert prediction.split() == best
 
 
-def test_favouring_longer_entities_joins_pieces_and_keeps_their_probabilities():
-    chances = [{"B-PER": 1}, {"B-PER": 0.75, "I-PER": 0.25}, {"O": 0.9, "I-PER": 0.1}]
+@pytest.mark.parametrize("odds, expected", [(2, "B-PER B-PER O"), (4, "B-PER I-PER O")])
+def test_pieces_are_joined_where_the_odds_outweigh_the_model(odds, expected):
+    chances = [{"B-PER": 1}, {"B-PER": 0.75, "I-PER": 0.25}, {"O": 0.6, "I-PER": 0.4}]
     probabilities = np.array([[word.get(tag, 0) for tag in ENTITIES.outputs] for word in chances])
-    scores = Scores(probabilities, lengths=np.array([3]))
-    assert ENTITIES.decode(scores)["prediction"][0] == "B-PER B-PER O"
-    joined = ENTITIES.decode(ENTITIES.favouring_longer(scores, 4)).row(0, named=True)
-    assert joined["prediction"] == "B-PER I-PER O"
-    assert joined["confidences"] == pytest.approx([1, 0.25, 0.9])
+    scores = ENTITIES.joining_pieces(Scores(probabilities, lengths=np.array([3])), odds)
+    found = ENTITIES.decode(scores).row(0, named=True)
+    assert found["prediction"] == expected
+    assert found["confidences"] == pytest.approx(
+        [word[tag] for word, tag in zip(chances, expected.split(), strict=True)]
+    )
 
 
 def test_entities_are_scored_as_by_seqeval():

@@ -25,7 +25,7 @@ from parc.training.config import MAX_EPOCHS, WordConfig
 SENTENCES = 10_000  # that it trains on, unless `examples` says otherwise
 WITH_ENTITIES = 0.8  # the least share of them
 SHORTEST = 4  # words; in web text, shorter sentences are mostly greetings and dates
-CONTINUING = 7.4  # times the odds that a word continues a name; in a new language, names come out in pieces
+AGAINST_PIECES = 20  # the odds against a name just after another; in a new language, names come out in pieces
 # How many sentences each kind of help comes to, as far as a few passes over it allow.
 SWITCHED = 1500
 PROJECTED = 1500
@@ -62,7 +62,7 @@ class WordAuto(WordFinetune):
     ) -> list[Scores]:
         (scores,) = super().predict(task, state, queries, sweep, engine)
         if isinstance(task, Entities):
-            scores = task.favouring_longer(scores, CONTINUING)
+            scores = task.joining_pieces(scores, AGAINST_PIECES)
         return [scores]
 
     def adapt(self, task: Task, state: State, data: TrainingData, params: WordParams, engine: Engine) -> Arrays:

@@ -32,37 +32,42 @@ class Entities(WordTask):
     def head(self, width: int) -> TaggingHead:
         return TaggingHead(width, len(self.outputs))
 
-    def favouring_longer(self, scores: Scores, factor: float) -> Scores:
-        """With the tags that would be likeliest if every I were `factor` times as likely. The probabilities stay."""
-        weights = np.array([factor if tag.startswith("I-") else 1 for tag in self.outputs])
-        weighted = replace(scores, probabilities=scores.probabilities * weights)
-        return replace(scores, choices=self._choices(weighted))
+    def joining_pieces(self, scores: Scores, odds: float) -> Scores:
+        """With the likeliest tags, if an entity just after another is `odds` times less likely than it seems."""
+        transitions = self._transitions.copy()
+        transitions[1:, 1::2] -= np.log(odds)
+        return replace(scores, choices=_likeliest(scores, scores.probabilities.argmax(1), transitions))
 
     def _choices(self, scores: Scores) -> np.ndarray:
         """The likeliest tags in which every I continues an entity of its type."""
-        choices = super()._choices(scores).copy()
-        for span in sentence_spans(scores):
-            tags = choices[span]
-            if not self._may_follow[np.append(0, tags[:-1]), tags].all():
-                choices[span] = self._viterbi(np.log(scores.probabilities[span].clip(LEAST_PROBABILITY)))
-        return choices
+        return _likeliest(scores, super()._choices(scores), self._transitions)
 
     @cached_property
-    def _may_follow(self) -> np.ndarray:
-        """[a tag, the next]. A sentence starts as if after an O."""
+    def _transitions(self) -> np.ndarray:
+        """[a tag, the next]: 0 where it may follow, and otherwise minus infinity."""
         before, after = np.indices((len(self.outputs),) * 2)
         is_inside = (after > 0) & (after % 2 == 0)
-        return ~is_inside | (before == after) | (before == after - 1)
+        return np.where(~is_inside | (before == after) | (before == after - 1), 0, -np.inf)
 
-    def _viterbi(self, log_probabilities: np.ndarray) -> list[int]:
-        barred = np.where(self._may_follow, 0, -np.inf)
-        best = barred[0] + log_probabilities[0]
-        came_from = []
-        for word in log_probabilities[1:]:
-            paths = best[:, None] + barred
-            came_from.append(paths.argmax(0))
-            best = paths.max(0) + word
-        tags = [best.argmax()]
-        for step in reversed(came_from):
-            tags.append(step[tags[-1]])
-        return tags[::-1]
+
+def _likeliest(scores: Scores, each_alone: np.ndarray, transitions: np.ndarray) -> np.ndarray:
+    """Where the words' own best tags pay for no transition, they are the best together. A sentence follows an O."""
+    choices = each_alone.copy()
+    for span in sentence_spans(scores):
+        tags = choices[span]
+        if transitions[np.append(0, tags[:-1]), tags].any():
+            choices[span] = _viterbi(np.log(scores.probabilities[span].clip(LEAST_PROBABILITY)), transitions)
+    return choices
+
+
+def _viterbi(log_probabilities: np.ndarray, transitions: np.ndarray) -> list[int]:
+    best = transitions[0] + log_probabilities[0]
+    came_from = []
+    for word in log_probabilities[1:]:
+        paths = best[:, None] + transitions
+        came_from.append(paths.argmax(0))
+        best = paths.max(0) + word
+    tags = [best.argmax()]
+    for step in reversed(came_from):
+        tags.append(step[tags[-1]])
+    return tags[::-1]
