@@ -66,6 +66,7 @@ rule all:
 include: "rules/prepare.smk"
 include: "rules/translate.smk"
 include: "rules/validate.smk"
+include: "rules/train.smk"
 include: "rules/embed.smk"
 include: "rules/retrieve.smk"
 include: "rules/align.smk"

@@ -6,11 +6,15 @@ tasks:
   demo-topic:
     test: {en: resources/demo/topic/pool.csv}
     bitext: demo-topic
+models:
+  adapted: {base: mbert, objective: masked-lm, text: {task: demo-topic, languages: en}}
 experiments:
   all:
     tasks: demo-topic
     languages: sw
     methods: [vote, parc-labeled, finetune]
+    models: [mbert, adapted]
+    retrievers: [paraphrase, adapted]
     alignment: procrustes
     validation: true
     similarity: true

@@ -21,9 +21,10 @@ default-resources:
   mem_mb: attempt * 2000
   runtime: attempt * 20
 
-set-threads: {embed: 4, procrustes: 4, align_words: 4, score: 4, fit: 4, predict: 4, encoders: 4, retrieve: 1}
+set-threads: {train_model: 4, embed: 4, procrustes: 4, align_words: 4, score: 4, fit: 4, predict: 4, encoders: 4, retrieve: 1}
 
 set-resources:
+  train_model: {mem_mb: attempt * 16000, runtime: attempt * 240}
   embed: {mem_mb: attempt * 8000, runtime: attempt * 30}
   procrustes: {mem_mb: attempt * 8000, runtime: attempt * 20}
   align_words: {mem_mb: attempt * 8000, runtime: attempt * 20}

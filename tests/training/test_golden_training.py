@@ -6,6 +6,7 @@ src/parc/models/numerics.py, so that no cache serves the old ones, add the new o
 import numpy as np
 import pytest
 import tiny
+import tiny_encoders
 from tagged import corpus
 from tiny_training import ROWS, TASK, dataset, per_query_examples, prompter
 
@@ -31,6 +32,10 @@ GOLDEN = {
         "lstm": [1.125229, 0.62534, 0.625437, 0.625495, 0.625533, 0.625553, -0.693971, -0.692449, -0.696119],
         "per query": [-2.141859, -0.124924, -1.803005, -0.180088, -2.121109, -0.127718],
         "entities": [0.044653, 0.047453, 0.048594, 0.005745, 0.016953],
+        "masked-lm": [-0.325281, 0.086263, 0.155518, -0.048053],
+        "l2": [-0.328741, 0.099698, 0.176439, -0.062385],
+        "weak-contrastive": [-0.308553, 0.070323, 0.124528, -0.017149],
+        "strong-contrastive": [-0.316733, 0.082412, 0.131378, -0.029968],
         "parse": [0.128584, 0.557178, 0.496703, 0.030942, 0.031247, 0.092367, 0.087949, 0.086645],
     },
 }
@@ -80,6 +85,18 @@ def test_training_on_words_gives_the_outputs_of_this_numerics_version(tmp_path, 
     found = tagger.fitted_.state.arrays
     outputs = [*found["held_out"], *(abs(found[name]).mean() for name in sorted(found) if name.startswith("head"))]
     np.testing.assert_allclose(outputs[:8], GOLDEN[NUMERICS, TRAINING_NUMERICS][task], atol=1e-4)
+
+
+def after_training_encoder(engine, model, objective):
+    """Part of a text's embedding."""
+    trained = engine.with_checkpoint(model, tiny_encoders.fit(engine, model, objective, rate=5e-4))
+    return engine.embed(trained, ["the great dunia"])[0, :4]
+
+
+@pytest.mark.parametrize("objective", ["masked-lm", "l2", "weak-contrastive", "strong-contrastive"])
+def test_training_an_encoder_gives_the_outputs_of_this_numerics_version(tmp_path, objective):
+    found = after_training_encoder(Engine(None, "fp32", device="cpu"), tiny.save_model(tmp_path), objective)
+    np.testing.assert_allclose(found, GOLDEN[NUMERICS, TRAINING_NUMERICS][objective], atol=1e-4)
 
 
 def test_per_query_finetuning_gives_the_outputs_of_this_numerics_version(tmp_path):

@@ -6,21 +6,13 @@ from urllib.parse import urlsplit
 from pydantic import Discriminator, Field, Tag, model_validator
 
 from parc.config.grid import ShippedGrid
-from parc.config.values import Count, Listed, Name, Names, OwnWords, Section, Template, Word, under
+from parc.config.trained_models import TrainedModels
+from parc.config.values import Count, DataFile, Listed, Name, Names, OwnWords, Section, Template, Word, under
 from parc.datasets.label_sets import check_names
 from parc.params import NoBoolean
 from parc.prompts.pattern import takes_pairs
 from parc.text import MAX_LABELS, label_key
 from parc.translation.settings import TranslatorSettings
-
-
-class DataFile(Section):
-    path: str
-    text_column: Word = "text"
-    text_b_column: Word | None = None
-    label_column: Word | None = None
-    encoding: str | None = None
-    sheet: Word | None = None
 
 
 class Pattern(Section):
@@ -165,5 +157,7 @@ class Config(Section):
     validation_retriever: Word = "paraphrase"
     """The model that compares translations with their references."""
     tasks: dict[Name, Task] = {}
+    models: TrainedModels = {}
+    """Models to train, each from a base, an objective and data. A grid names them as it does any model or retriever."""
     experiments: dict[Name, Annotated[list[Name | ShippedGrid], Listed]] = {}
     """Each is a grid, or a list of grids and of other experiments' names."""

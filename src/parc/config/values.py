@@ -94,3 +94,12 @@ Names = Annotated[list[Name], Listed]
 OwnWords = Shorthand(lambda given: {_text(one): one for one in given} if isinstance(given, list) else given, ("array",))
 Item = TypeVar("Item")
 Axis = Annotated[list[Item], Field(min_length=1), Listed]
+
+
+class DataFile(Section):
+    path: str
+    text_column: Word = "text"
+    text_b_column: Word | None = None
+    label_column: Word | None = None
+    encoding: str | None = None
+    sheet: Word | None = None

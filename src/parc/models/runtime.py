@@ -36,6 +36,7 @@ class Runtime:
         self.checkpoint_counts: Counter[str] = Counter()
         self.uncached_seconds = 0.0  # in a model, for work that no cache of vectors times
         self._trained: dict[str, Model] = {}
+        self._folders: dict[str, str] = {}  # of the models that a config defines
         self._kept: dict[tuple[str, object], Any] = {}
 
     def __getstate__(self) -> dict[str, Any]:
@@ -58,7 +59,7 @@ class Runtime:
     def model(self, name: str) -> Model:
         if name in self._trained:
             return self._trained[name]
-        return self.once("model", name, lambda: resolve(name))
+        return self.once("model", name, lambda: resolve(self._folders.get(name, name)))
 
     def with_checkpoint(self, name: str, arrays: Arrays) -> str:
         """A name under which this engine, and any copy of it, knows the model with these trained weights."""

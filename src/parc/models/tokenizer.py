@@ -2,6 +2,7 @@
 
 from array import array
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from itertools import compress
 from typing import NamedTuple
 
@@ -61,6 +62,12 @@ class Tokenizer:
         config = model.settings()
         self.positions = config.get("max_position_embeddings", 512) - first_position(config)
         self.limit = int(min(self.positions, settings.get("model_max_length") or self.positions))
+
+    @cached_property
+    def special(self) -> set[int]:
+        """The ids that stand for no text, with the unknown token's."""
+        named = {number for number in (self.mask, self.unknown) if number is not None}
+        return {*self._spelled, *named, *self.single.start, *self.single.end}
 
     def limit_given(self, configured: int | None) -> int:
         """The most tokens that a sentence encoder reads, if its own settings say `configured`."""

@@ -4,7 +4,8 @@ import hashlib
 import json
 import logging
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 
 import numpy as np
@@ -45,12 +46,18 @@ def train(engine: Engine, model: str, task: Task, dataset: TokenizedDataset) -> 
     def run(store: CheckpointStore) -> Trainer:
         mask = engine.tokenizer(model).mask or 0
         network = Network.to_train(engine.model(model), runner.hardware, task, dataset.config, dataset.words, mask)
-        started = time.monotonic()
-        trainer = finetune(network, dataset, key, store, partial(states_store, runner, model))
-        engine.uncached_seconds += time.monotonic() - started
-        return trainer
+        with timed(engine):
+            return finetune(network, dataset, key, store, partial(states_store, runner, model))
 
     return train_once(runner, model, key, run)
+
+
+@contextmanager
+def timed(engine: Engine) -> Iterator[None]:
+    """Count the block's time as the model's."""
+    started = time.monotonic()
+    yield
+    engine.uncached_seconds += time.monotonic() - started
 
 
 def training_runner(engine: Engine, config: TrainingConfig) -> Engine:

@@ -1,4 +1,4 @@
-"""The settings of a fine-tuning run. A field that is added here reaches the grid, the command and the results."""
+"""The settings of training. A field that is added for fine-tuning reaches the grid, the command and the results."""
 
 from typing import Annotated, Literal
 
@@ -7,6 +7,8 @@ from pydantic import Field
 from parc.params import InGrid, Internal, NoBoolean, Params
 
 MAX_EPOCHS = 100
+DROPOUT = 0.1
+MASKED_LM = "masked-lm"
 
 
 class SeedParams(Params):
@@ -30,7 +32,7 @@ class TrainingConfig(SampleParams):
     """The peak learning rate."""
     head: Annotated[Literal["first", "mask", "lstm"], Internal()] = "first"
     """Linear on the first token, the masked LM's own, or an LSTM on fixed layers."""
-    dropout: Annotated[float, Internal()] = 0.1
+    dropout: Annotated[float, Internal()] = DROPOUT
 
 
 class WordConfig(TrainingConfig):
@@ -42,3 +44,28 @@ class WordConfig(TrainingConfig):
     """The encoder's peak learning rate."""
     depth: Annotated[int, Field(ge=1, le=1000), NoBoolean] | None = None
     """Tag words from the states after so many blocks, and leave out the rest."""
+
+
+class EncoderConfig(Params):
+    """For training an encoder itself, with no task."""
+
+    objective: Literal["masked-lm", "l2", "weak-contrastive", "strong-contrastive"]
+    """masked-lm learns from text. The others pull words and their translations together."""
+    freeze: Annotated[int, Field(ge=0, le=1000), NoBoolean] | None = None
+    """Leave the embeddings and so many blocks as they are. By default everything is trained."""
+    epochs: Annotated[int, Field(ge=1, le=MAX_EPOCHS), NoBoolean] = 3
+    """Passes over the data."""
+    batch: Annotated[int, Field(ge=1, le=4096), NoBoolean] = 32
+    """Texts, or pairs of texts, in a step."""
+    rate: Annotated[float, Field(ge=1e-6, le=1), NoBoolean] = 5e-5
+    """The peak learning rate."""
+    seed: Annotated[int, Field(ge=0, lt=2**31), NoBoolean] = 0
+    vocabulary: Annotated[int, Field(ge=0, le=100_000), NoBoolean] = 0
+    """For masked-lm: add up to so many tokens, for the characters of the text that the tokenizer lacks."""
+    penalty: Annotated[float, Field(ge=0, le=1e6), NoBoolean] = 1.0
+    """For alignment: the weight of the squared distance from the base's parameters."""
+
+    @property
+    def train_from(self) -> int:
+        """The first layer that is trained: 0 for the embeddings, 1 for block 1."""
+        return 0 if self.freeze is None else self.freeze + 1

@@ -8,7 +8,7 @@ import polars as pl
 
 from parc.models.tokenizer import Tokens
 from parc.models.words import Subwords
-from parc.training.config import TrainingConfig, WordConfig
+from parc.training.config import EncoderConfig, TrainingConfig, WordConfig
 
 WINDOW = 8  # batches whose rows are sorted by length together, which makes attention quicker on a CPU
 
@@ -46,7 +46,7 @@ class PerQueryExample:
     query: Tokens
 
 
-def batches_of(config: TrainingConfig, lengths: np.ndarray) -> list[list[np.ndarray]]:
+def batches_of(config: TrainingConfig | EncoderConfig, lengths: np.ndarray) -> list[list[np.ndarray]]:
     """For each epoch, the rows of each batch."""
     random = np.random.default_rng(config.seed)
     windows = np.arange(len(lengths)) // (WINDOW * config.batch)

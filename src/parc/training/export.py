@@ -15,7 +15,7 @@ lazy from torch import Tensor
 from parc.errors import ParcError
 from parc.models.hub import Model
 from parc.models.hub.downloads import EXPORTS, SUFFIXES
-from parc.models.hub.families import ARCHITECTURE_PREFIX, short_name, trainable_family
+from parc.models.hub.families import ARCHITECTURE_PREFIX, short_name, tied_weights, trainable_family
 from parc.storage.files import atomic, write_text
 from parc.storage.folders import atomic_folder
 from parc.tasks.base import Task
@@ -105,6 +105,9 @@ def _trained_weights(model: Model) -> dict[str, Tensor]:
             weights[stored_names[name]] = torch.tensor(array)
         elif name not in METADATA and not name.startswith("head."):
             raise ParcError(f"{model.location} has no weight {name}. Give a checkpoint that was trained from it.")
+    for copy, original in tied_weights(model).items():
+        if copy in stored_names and original in model.changes:
+            weights[stored_names[copy]] = torch.tensor(model.changes[original])
     return weights
 
 

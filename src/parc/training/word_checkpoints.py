@@ -1,7 +1,6 @@
 """Train a tagger once, and run it. Only a model that is not in the cache imports torch."""
 
 import hashlib
-import time
 from collections.abc import Sequence
 from functools import partial
 from itertools import chain
@@ -17,7 +16,7 @@ from parc.storage.checkpoint_store import CheckpointStore
 from parc.storage.files import digest
 from parc.tasks.base import Scores
 from parc.tasks.words.base import WordTask
-from parc.training.checkpoints import states_store, train_once, training_runner
+from parc.training.checkpoints import states_store, timed, train_once, training_runner
 from parc.training.config import WordConfig
 from parc.training.dataset import WordDataset
 lazy from parc.training.loop import Trainer
@@ -32,10 +31,8 @@ def train_words(engine: Engine, model: str, task: WordTask, dataset: WordDataset
 
     def run(store: CheckpointStore) -> Trainer:
         network = word_network(engine.model(model), runner.hardware, task, dataset.config, to_train=True)
-        started = time.monotonic()
-        trainer = finetune_words(network, task, dataset, key, store, partial(states_store, runner, model))
-        engine.uncached_seconds += time.monotonic() - started
-        return trainer
+        with timed(engine):
+            return finetune_words(network, task, dataset, key, store, partial(states_store, runner, model))
 
     return train_once(runner, model, key, run)
 

@@ -10,6 +10,7 @@ RESULTS = "results"
 CACHE = f"{RESULTS}/cache"
 STAMPS = f"{RESULTS}/stamps"
 MODELS = f"{RESULTS}/models"
+TRAINED = f"{RESULTS}/trained"
 EXPERIMENTS = f"{RESULTS}/experiments"
 ALL_LANGUAGES = "all-languages"
 VARIANT = r"(?:~[\w.+-]+)*"  # such as ~layout-authors~shard-2, or nothing
@@ -77,6 +78,11 @@ def fitted_pool(experiment: str, name: str) -> str:
     return f"{RESULTS}/fits/{experiment}/{name}.parquet"
 
 
+def trained(model: str) -> str:
+    """The folder of a model that the config defines."""
+    return f"{TRAINED}/{model}"
+
+
 def result(experiment: str, name: str) -> str:
     return f"{EXPERIMENTS}/{experiment}/{name}"
 
@@ -87,10 +93,10 @@ def record(output: str) -> Path:
 
 
 def is_trained_model(model: str) -> bool:
-    """Whether it is the output of a rule."""
-    return PurePosixPath(model).is_relative_to(MODELS)
+    """Whether this folder is the output of a rule."""
+    return any(PurePosixPath(model).is_relative_to(folder) for folder in (MODELS, TRAINED))
 
 
 def has_checksum(output: str) -> bool:
     """What is under experiments/ is the user's to change, and a model's folder is known by its content."""
-    return not output.startswith((f"{EXPERIMENTS}/", f"{MODELS}/"))
+    return not (output.startswith(f"{EXPERIMENTS}/") or is_trained_model(output))

@@ -16,7 +16,7 @@ from parc.storage.checksums import delete_with_checksum
 from parc.storage.places import SHIPPED
 from parc.translation.settings import URL_VARIABLE
 from parc.workflow import paths, snakemake_internals
-from parc.workflow.planning.early_checks import check_methods
+from parc.workflow.planning.early_checks import check_bases, check_methods
 from parc.workflow.planning.planner import Planner
 from parc.workflow.planning.project import Project, method_folders
 from parc.workflow.stamping import ListedStamps, PlannedStamps, StampFile
@@ -104,7 +104,8 @@ class Jobs:
     def before_first(self) -> None:
         assert isinstance(self._stamps, PlannedStamps)
         with self._explained():
-            check_methods(self._stamps.jobs)
+            check_bases(self._planner.project, self._stamps.jobs)
+            check_methods(self._planner.project, self._stamps.jobs)
         snakemake_internals.drop_idle_rate_limit(self._workflow)
 
     def _discard(self, damaged: Path) -> None:

@@ -37,6 +37,14 @@ class Settings:
 
 
 @dataclass(frozen=True)
+class TrainedFolder:
+    """Where a model that the config defines is."""
+
+    path: str
+    base: str  # its base, or that one's, and so on, as far as the config defines them
+
+
+@dataclass(frozen=True)
 class Runtime:
     """How a job runs its models."""
 
@@ -44,6 +52,7 @@ class Runtime:
     device: str = "cpu"
     cache: str | None = None
     prefixes: dict[str, str] = field(default_factory=dict)
+    trained: dict[str, TrainedFolder] = field(default_factory=dict)  # by the models' names
 
 
 @dataclass(frozen=True)
@@ -254,6 +263,40 @@ class ExportModel(Settings):
 
     def inputs(self) -> Inputs:
         return {"checkpoint": [self.checkpoint]}
+
+
+@dataclass(frozen=True)
+class EncoderData:
+    """What a model is trained on: a user's files, and tables that other jobs make."""
+
+    text_files: list[UserFile]
+    text_tables: list[str]
+    bitext_files: list[UserFile]
+    bitext_tables: list[Bitext]
+    dictionary_files: list[UserFile]
+    dictionary_tables: list[str]
+
+    @property
+    def files(self) -> list[str]:
+        return distinct(file.path for file in [*self.text_files, *self.bitext_files, *self.dictionary_files])
+
+    @property
+    def tables(self) -> list[str]:
+        bitexts = [path for bitext in self.bitext_tables for path in bitext.tables]
+        return distinct([*self.text_tables, *bitexts, *self.dictionary_tables])
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrainModel(Settings):
+    stage = "train_model"
+    name: str
+    base: str
+    aligner: str | None  # None if there is no bitext to link the words of
+    config: dict[str, Any]  # an `EncoderConfig`
+    data: EncoderData
+
+    def inputs(self) -> Inputs:
+        return {"rows": self.data.tables}
 
 
 @dataclass(frozen=True)

@@ -53,15 +53,15 @@ class PlannedStamps:
 
     def _stamp(self, rule: str, settings: Settings) -> Stamp[Settings]:
         project = self.planner.project
-        trained = list(filter(paths.is_trained_model, settings.models))
+        folders = {name: folder for name in settings.models if (folder := project.folder_made_for(name))}
         return Stamp(
             rule=rule,
             stage=settings.stage,
             settings=settings,
-            inputs=settings.inputs() | {"trained_models": [str(Path(model)) for model in trained]},
-            runtime=project.runtime if settings.runs_model else None,
+            inputs=settings.inputs() | {"trained_models": list(folders.values())},
+            runtime=project.runtime(settings.models) if settings.runs_model else None,
             files={path: project.versions.of_file(path) for path in settings.files},
-            models={name: project.versions.of_model(name) for name in settings.models if name not in trained},
+            models={name: project.versions.of_model(name) for name in settings.models if name not in folders},
             code=project.versions.of_stage(settings.stage),
         )
 

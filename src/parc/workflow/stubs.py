@@ -50,6 +50,15 @@ class DryRunEngine(Engine):
         super().__init__(cache, real.hardware.precision, device=real.hardware.kind, prefixes=real.prefixes)
         self.estimate = estimate
         self.real = real
+        self.untrained: set[str] = set()
+
+    def add_trained(self, name: str, folder: str, base: str) -> None:
+        """Until a model is trained, its base stands in for it, which takes as long."""
+        if not Path(folder).is_dir():
+            self.untrained.add(name)
+            folder = base
+        super().add_trained(name, folder, base)
+        self.real.add_trained(name, folder, base)
 
     def model(self, name: str) -> Model:
         return self.real.model(name)
@@ -65,6 +74,8 @@ class DryRunEngine(Engine):
 
     def cache(self, kind: str, model: str, *scope: object, doubt_before: float = 0) -> Cache:
         """No part is doubted, as made-up answers would agree with no stored one."""
+        if model in self.untrained:  # its base's answers are not its own
+            scope = *scope, model
         return super().cache(kind, model, *scope)
 
 

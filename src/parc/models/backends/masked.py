@@ -27,9 +27,16 @@ MaskLogits = Callable[[Batch, np.ndarray, np.ndarray | None], Tensor]
 
 class PackedMaskedLM:
     def __init__(
-        self, model: Model, family: Family, hardware: Hardware, train_from: int | None = None, dropout: float = 0
+        self,
+        model: Model,
+        family: Family,
+        hardware: Hardware,
+        train_from: int | None = None,
+        dropout: float = 0,
+        train_words: bool = False,
     ) -> None:
-        encoder = PackedEncoder(model, family, hardware, train_from, dropout)
+        """`train_words` trains all that has a row for each token: the embeddings, the decoder and its bias."""
+        encoder = PackedEncoder(model, family, hardware, train_from, dropout, train_words=train_words)
         names = family.head
         trained = train_from is not None
         self.encoder = encoder
@@ -38,12 +45,16 @@ class PackedMaskedLM:
         if model.settings().get("tie_word_embeddings", True):
             self.decoder = encoder.words
         else:
-            self.decoder = encoder.place(f"{names.decoder}.weight")
+            self.decoder = encoder.place(f"{names.decoder}.weight", trained=train_words)
         decoder_bias = f"{names.decoder}.bias"
-        self.bias = encoder.place(decoder_bias if decoder_bias in encoder.weights else names.bias)
+        self.bias = encoder.place(decoder_bias if decoder_bias in encoder.weights else names.bias, trained=train_words)
 
     def __call__(self, batch: Batch, masks: np.ndarray, wanted: np.ndarray | None) -> Tensor:
-        states = self.norm(F.gelu(F.linear(self.encoder(batch, masks), *self.dense)))  # [M, H]
+        return self.head(self.encoder(batch, masks), wanted)
+
+    def head(self, states: Tensor, wanted: np.ndarray | None = None) -> Tensor:
+        """From the encoder's states [M, H] to logits [M, V]."""
+        states = self.norm(F.gelu(F.linear(states, *self.dense)))
         rows = slice(None) if wanted is None else send(wanted, states.device)
         return F.linear(states, self.decoder[rows], self.bias[rows])
 

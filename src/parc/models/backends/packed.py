@@ -15,7 +15,7 @@ from parc.models.backends.batches import DTYPES, Batch, send
 from parc.models.backends.layers import Block, Dropout, FewQueries, Layer, Linear, Norm, TrainedLinear
 from parc.models.hardware import Hardware, keep_freed_memory
 from parc.models.hub import Model
-from parc.models.hub.families import Family, first_position, short_name
+from parc.models.hub.families import WORD_EMBEDDINGS, Family, first_position, short_name
 
 SEGMENTS = "embeddings.token_type_embeddings.weight"
 
@@ -45,9 +45,11 @@ class PackedEncoder:
         train_from: int | None = None,
         dropout: float = 0,
         depth: int | None = None,
+        train_words: bool = False,
     ) -> None:
         """`train_from` is the first layer in `parameters`: 0 for the embeddings (bar the words), 1 for block 1.
 
+        `train_words` adds the words' embeddings, and needs a `train_from` of 0.
         With a `depth`, only so many of the blocks are run.
         """
         keep_freed_memory()
@@ -64,7 +66,7 @@ class PackedEncoder:
         self.start: Callable[[Batch], tuple[int, Tensor]] = lambda batch: (0, self.embed(batch))  # a layer, its states
         self.first_position = first_position(config)
         trains_embeddings = train_from == 0
-        self.words = self.place("embeddings.word_embeddings.weight")
+        self.words = self.place(WORD_EMBEDDINGS, trained=train_words)
         if config.get("position_biased_input", True):  # DeBERTa's is not
             self.positions = self.place("embeddings.position_embeddings.weight", trained=trains_embeddings)
         self.segments = None

@@ -112,6 +112,7 @@ DEBERTA_V3 = {
     "type_vocab_size": 0,
 }
 FAMILIES = {"bert": BERT, "roberta": ROBERTA, "xlm-roberta": ROBERTA, "camembert": ROBERTA, "distilbert": DISTILBERT}
+WORD_EMBEDDINGS = "embeddings.word_embeddings.weight"
 ALTERATIONS = ("is_causal", "pruned_heads", "quantization_config")  # of a known architecture, by its config
 ARCHITECTURE_PREFIX = re.compile(r"^(bert|roberta|distilbert|deberta)\.")
 POSITIONS_AFTER_PADDING = ("roberta", "xlm-roberta", "camembert", "mpnet")
@@ -121,6 +122,17 @@ def short_name(weight: str) -> str:
     """What PARC calls a weight of a model's file."""
     name = ARCHITECTURE_PREFIX.sub("", weight)
     return name.replace("Norm.gamma", "Norm.weight").replace("Norm.beta", "Norm.bias")
+
+
+def tied_weights(model: Model) -> dict[str, str]:
+    """From each weight that a masked LM's file may hold as a copy, to the one that it copies."""
+    head = trainable_family(model).head
+    tied = {}
+    if head.bias != f"{head.decoder}.bias":
+        tied[head.bias] = f"{head.decoder}.bias"
+    if model.settings().get("tie_word_embeddings", True):
+        tied[f"{head.decoder}.weight"] = WORD_EMBEDDINGS
+    return tied
 
 
 def first_position(config: Mapping[str, Any]) -> int:
@@ -204,9 +216,13 @@ def no_head(model: Model) -> ParcError:
     return ParcError(f"{model.location} has no masked-LM head, so it cannot score prompts. Use mbert or xlmr, say.")
 
 
-def require_head(model: Model) -> None:
-    """Refuse a model that is known, without loading it, to have no masked-LM head."""
+def lacks_head(model: Model) -> bool:
+    """Whether it is known, without loading it, to have no masked-LM head."""
     names = weight_names(model)
     family = family_of(model)
-    if family and f"{family.head.dense}.weight" not in names:
+    return family is not None and f"{family.head.dense}.weight" not in names
+
+
+def require_head(model: Model) -> None:
+    if lacks_head(model):
         raise no_head(model)

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
-from parc.workflow import paths
 from parc.workflow.planning import results, rows
 from parc.workflow.planning.bitexts import bitext_of
 from parc.workflow.planning.experiment import Experiment
 from parc.workflow.planning.project import Project
+from parc.workflow.planning.trained_models import trainings_for
 from parc.workflow.settings import Fetch, Settings, distinct
 
 
@@ -16,13 +16,16 @@ def fetch(project: Project, experiments: Sequence[Experiment]) -> Fetch:
     tables += [path for settings in analyses for inputs in settings.inputs().values() for path in inputs]
     models = [model for experiment in experiments for cell in experiment.cells for model in cell.series.needs.models]
     models += [model for settings in analyses for model in settings.models]
+    for training in trainings_for(project, distinct(models)):
+        tables += training.data.tables
+        models += training.models
     translator = project.config.translator
     if translator and translator.model:  # it needs no network once it and the English rows are here
         originals = project.originals()
         if originals.keys() & set(tables):
             models.append(translator.model)
         tables = [originals.get(path, path) for path in tables]
-    downloads = [model for model in distinct(models) if not paths.is_trained_model(model)]
+    downloads = [model for model in distinct(models) if not project.folder_made_for(model)]
     return Fetch(rows=distinct(tables), downloads=downloads)
 
 

@@ -5,17 +5,29 @@ from collections.abc import Iterable
 from parc.errors import ParcError
 from parc.methods.registry import method_named
 from parc.models.engine import Engine
+from parc.models.hub import resolve
 from parc.storage.files import canonical
 from parc.tasks.kinds import task_from
-from parc.workflow import paths
-from parc.workflow.settings import Predict, Settings
+from parc.training.config import EncoderConfig
+from parc.training.encoders.bases import check_base
+from parc.workflow.planning.project import Project
+from parc.workflow.settings import Predict, Settings, TrainModel
 
 
-def check_methods(jobs: Iterable[Settings]) -> None:
+def check_bases(project: Project, jobs: Iterable[Settings]) -> None:
+    for job in jobs:
+        if isinstance(job, TrainModel) and not project.folder_made_for(job.base):
+            try:
+                check_base(resolve(job.base), EncoderConfig(**job.config))
+            except ParcError as error:
+                raise ParcError(f"models.{job.name}: {error}") from None
+
+
+def check_methods(project: Project, jobs: Iterable[Settings]) -> None:
     engine = Engine(None, "fp32", device="cpu")
     checked = set()
     for job in jobs:
-        if not isinstance(job, Predict) or any(map(paths.is_trained_model, job.models)):
+        if not isinstance(job, Predict) or any(map(project.folder_made_for, job.models)):
             continue
         for sweep in job.sweeps:
             axes = sweep.axes[0]

@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from parc.config.schema import Config, DataFile, Task
+from parc.config.schema import Config, Task
+from parc.config.values import DataFile
 from parc.datasets import languages
 from parc.datasets.catalog import PublicSet, catalog
 from parc.datasets.target_data import public_bitext, public_dictionary

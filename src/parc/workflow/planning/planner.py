@@ -4,7 +4,7 @@ import sys
 from dataclasses import dataclass
 
 from parc.workflow import paths, settings
-from parc.workflow.planning import bitexts, downloads, results, rows
+from parc.workflow.planning import bitexts, downloads, results, rows, trained_models
 from parc.workflow.planning.experiment import Experiment
 from parc.workflow.planning.fits import Fits
 from parc.workflow.planning.predictions import COUNTS, PREDICTIONS, SCORES, Predictions
@@ -59,6 +59,9 @@ class Planner:
 
     def align_words(self, task: str, language: str, source: str, model: str) -> settings.AlignWords:
         return bitexts.align_words(self.project, task, language, source, model)
+
+    def train_model(self, model: str) -> settings.TrainModel:
+        return trained_models.train_model(self.project, model)
 
     def retrieve(
         self, experiment: str, task: str, language: str, source: str, retriever: str, variant: str

@@ -1,5 +1,6 @@
 """A config, with what all of its experiments share."""
 
+from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 
@@ -9,7 +10,7 @@ from parc.workflow import paths
 from parc.workflow.planning.model_names import ModelNames
 from parc.workflow.planning.sets import TaskSets
 from parc.workflow.planning.versions import Versions
-from parc.workflow.settings import Runtime
+from parc.workflow.settings import Runtime, TrainedFolder
 
 
 def method_folders(config_folder: Path) -> list[Path]:
@@ -40,14 +41,26 @@ class Project:
             return Path(self.config.translations).expanduser()
         return self.folder / "translations"
 
-    @property
-    def runtime(self) -> Runtime:
+    def runtime(self, models: Iterable[str]) -> Runtime:
+        """For a job that runs these models, so that defining another reruns nothing."""
         config = self.config
-        return Runtime(config.precision, config.device, paths.CACHE if config.cache else None, config.prefixes)
+        trained = {name: self._trained_folder(name) for name in models if name in config.models}
+        return Runtime(config.precision, config.device, paths.CACHE if config.cache else None, config.prefixes, trained)
+
+    def folder_made_for(self, model: str) -> str | None:
+        """The output of the rule that makes this model. None if no rule does."""
+        if model in self.config.models:
+            return paths.trained(model)
+        return str(Path(model)) if paths.is_trained_model(model) else None
 
     @cached_property
     def model_names(self) -> ModelNames:
         grids = [grid for entries in self.config.experiments.values() for grid in entries if isinstance(grid, Grid)]
-        return ModelNames(
-            model for grid in grids for key in ("models", "retrievers") for model in grid.given(key) or []
-        )
+        in_grids = [model for grid in grids for key in ("models", "retrievers") for model in grid.given(key) or []]
+        return ModelNames([*self.config.models, *in_grids])
+
+    def _trained_folder(self, name: str) -> TrainedFolder:
+        base = name
+        while base in self.config.models:
+            base = self.config.models[base].base
+        return TrainedFolder(paths.trained(name), base)

@@ -1,5 +1,7 @@
 """What a cell's method is given in the cell's own language."""
 
+from dataclasses import replace
+
 from parc.datasets.languages import canonical_code
 from parc.errors import ParcError
 from parc.methods.adaptation.params import AdaptationParams
@@ -20,11 +22,9 @@ def target_data_of(project: Project, series: Series, language: str) -> TargetDat
     sets = project.sets(series.task)
     source = series.source or ENGLISH
     is_foreign = canonical_code(language) != canonical_code(source)
-    has_public = params.uses_dictionary and sets.origins.find("gatitos", language)
-    has_own = params.uses_dictionary and sets.origins.find("dictionary", language)
-    data = TargetData(
-        public_dictionary=sets.get("gatitos", language).path if has_public else None,
-        dictionary=sets.dictionary(language) if has_own else None,
+    dictionaries = dictionaries_of(sets, language) if params.uses_dictionary else TargetData()
+    data = replace(
+        dictionaries,
         bitext=find_bitext(project, series.task, language, source) if params.uses_bitext and is_foreign else None,
         labelled=_labelled_rows(sets, language, params.shots) if params.shots else None,
     )
@@ -32,6 +32,14 @@ def target_data_of(project: Project, series: Series, language: str) -> TargetDat
         return None
     check_adaptable(series.method, sets.pair)
     return data
+
+
+def dictionaries_of(sets: TaskSets, language: str) -> TargetData:
+    """The public one and the task's own, as far as there are any."""
+    return TargetData(
+        public_dictionary=sets.get("gatitos", language).path if sets.origins.find("gatitos", language) else None,
+        dictionary=sets.dictionary(language) if sets.origins.find("dictionary", language) else None,
+    )
 
 
 def _labelled_rows(sets: TaskSets, language: str, shots: int) -> str:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import msgspec
 
-from parc.config.schema import DataFile
+from parc.config.values import DataFile
 from parc.storage.files import digest, write_text
 from parc.workflow import paths
 from parc.workflow.planning.versions import Versions

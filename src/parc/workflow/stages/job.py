@@ -29,7 +29,10 @@ class Job:
 
     @cached_property
     def engine(self) -> Engine:
-        return self.make_engine(self.runtime)
+        engine = self.make_engine(self.runtime)
+        for name, folder in self.runtime.trained.items():
+            engine.add_trained(name, folder.path, folder.base)
+        return engine
 
     def require_only(self, planned: list[str]) -> None:
         """Any other model has run without the config's settings, and its version is in no stamp."""

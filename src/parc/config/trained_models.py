@@ -1,0 +1,99 @@
+"""The form of a model that a config defines, by a base, an objective and data."""
+
+from graphlib import CycleError, TopologicalSorter
+from typing import Annotated, Any, Self
+
+from pydantic import AfterValidator, BeforeValidator, Discriminator, Tag, model_validator
+
+from parc.config.values import Axis, DataFile, Name, Section, Shorthand, Word, listed, under
+from parc.methods.retrieving import POOLING
+from parc.models.hub import ALIASES
+from parc.training.config import MASKED_LM, EncoderConfig
+
+ONLY_FOR_MASKED_LM = ("text", "vocabulary")
+ONLY_FOR_ALIGNMENT = ("bitexts", "aligner", "penalty")
+
+
+class TaskData(Section):
+    """What a task has in some languages: its pools' texts, its bitexts or its dictionaries."""
+
+    task: Name
+    languages: Axis[Name]
+
+
+def _kind_of_data(value: Any) -> str:
+    is_of_task = isinstance(value, TaskData) or isinstance(value, dict) and value.keys() & TaskData.model_fields
+    return "[task]" if is_of_task else "[file]"
+
+
+Source = Annotated[
+    Annotated[DataFile, under("path"), Tag("[file]")] | Annotated[TaskData, Tag("[task]")],
+    Discriminator(_kind_of_data),
+]
+Sources = Annotated[list[Source], Shorthand(listed, ("string",))]
+
+
+class TrainedModel(Section, EncoderConfig):
+    base: Word
+    """The model that training starts from: any that can be fine-tuned, or another of those defined here."""
+    text: Sources = []
+    """For masked-lm: unlabelled text."""
+    bitexts: Sources = []
+    """For alignment: texts with their translations, in the columns `text` and `text_b`."""
+    dictionaries: Sources = []
+    """For alignment, words to pull together. For masked-lm, words to switch in the text."""
+    aligner: Word = "labse"
+    """The model that links the words of `bitexts`."""
+
+    @property
+    def models(self) -> list[str]:
+        """Those that its training runs."""
+        return [self.base, self.aligner] if self.bitexts else [self.base]
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        is_masked_lm = self.objective == MASKED_LM
+        for key in ONLY_FOR_ALIGNMENT if is_masked_lm else ONLY_FOR_MASKED_LM:
+            if key in self.model_fields_set:
+                raise ValueError(f"the objective {self.objective} has no use for `{key}`. Remove it")
+        if is_masked_lm and not self.text:
+            raise ValueError("the objective masked-lm needs text. Add some, as in `text: data/wolof.txt`")
+        if not (is_masked_lm or self.bitexts or self.dictionaries):
+            raise ValueError(f"the objective {self.objective} needs translations. Add `bitexts` or `dictionaries`")
+        if self.vocabulary and self.freeze is not None:
+            raise ValueError("`freeze` fixes the embeddings, so a new `vocabulary` would not be learnt. Remove one")
+        if self.objective.endswith("contrastive") and self.batch < 2:
+            raise ValueError("a contrastive objective tells a batch's pairs apart. Raise `batch` to 2 or more")
+        return self
+
+
+def _is_a_mapping(given: Any) -> Any:
+    if isinstance(given, list | str):
+        raise ValueError("at the top level, this key defines models to train. To choose models, put it in a grid")
+    return given
+
+
+def _with_free_names(models: dict[str, TrainedModel]) -> dict[str, TrainedModel]:
+    """A name is that of a folder, and some file systems ignore case."""
+    taken = {*ALIASES, POOLING}
+    for name in models:
+        if name.casefold() in taken:
+            raise ValueError(f"the name {name!r} is taken. Choose another, such as {name + '-adapted'!r}")
+        taken.add(name.casefold())
+    return models
+
+
+def _without_cycles(models: dict[str, TrainedModel]) -> dict[str, TrainedModel]:
+    try:
+        TopologicalSorter({name: model.models for name, model in models.items()}).prepare()
+    except CycleError as error:
+        raise ValueError(f"{error.args[1][0]!r} needs itself to be trained. Change a `base` or `aligner`") from None
+    return models
+
+
+TrainedModels = Annotated[
+    dict[Name, TrainedModel],
+    BeforeValidator(_is_a_mapping),
+    AfterValidator(_with_free_names),
+    AfterValidator(_without_cycles),
+]

@@ -1,0 +1,75 @@
+"""Sentences with their translations and word links, as the token ids that an alignment is trained on."""
+
+import logging
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from parc.errors import ParcError
+from parc.models.tokenizer import Tokenizer
+from parc.models.words import Subwords, subwords_of
+from parc.training.config import EncoderConfig
+from parc.training.dataset import batches_of
+
+FEWEST_PAIRS = 2
+
+Link = tuple[int, int]  # a source word's place, and a target word's
+
+log = logging.getLogger(__name__)
+
+
+class LinkedPair(NamedTuple):
+    """A dictionary's entry is one too, with one word on each side."""
+
+    source: Sequence[str]
+    target: Sequence[str]
+    links: Sequence[Link]
+
+
+class Side(NamedTuple):
+    sentence: Subwords
+    linked: np.ndarray  # where the first subword of each linked word is, in the order of the links
+
+
+@dataclass(frozen=True)
+class LinkedDataset:
+    config: EncoderConfig
+    sources: Sequence[Side]
+    targets: Sequence[Side]
+    epochs: list[list[np.ndarray]]  # each batch's positions in both
+
+
+def linked_dataset(pairs: Sequence[LinkedPair], tokenizer: Tokenizer, config: EncoderConfig) -> LinkedDataset:
+    """Pairs with no usable link are left out."""
+    usable = [pair._replace(links=links) for pair in pairs if (links := usable_links(pair))]
+    if len(usable) < FEWEST_PAIRS:
+        raise ParcError(
+            f"Only {len(usable)} of {len(pairs):,} pairs have a one-to-one link between different words. "
+            "Give more `bitexts` or `dictionaries`, or an `aligner` that knows the languages."
+        )
+    log.info("Aligning %d pairs of words in %d pairs of texts.", sum(len(pair.links) for pair in usable), len(usable))
+    sources = subwords_of([pair.source for pair in usable], tokenizer)
+    targets = subwords_of([pair.target for pair in usable], tokenizer)
+    places = [np.array(pair.links) for pair in usable]
+    lengths = np.array([source.length + target.length for source, target in zip(sources, targets, strict=True)])
+    return LinkedDataset(
+        config,
+        sources=[Side(one, one.starts[its[:, 0]]) for one, its in zip(sources, places, strict=True)],
+        targets=[Side(one, one.starts[its[:, 1]]) for one, its in zip(targets, places, strict=True)],
+        epochs=batches_of(config, lengths),
+    )
+
+
+def usable_links(pair: LinkedPair) -> list[Link]:
+    """Those that are one to one, and between different strings."""
+    of_source = Counter(source for source, _ in pair.links)
+    of_target = Counter(target for _, target in pair.links)
+    return [
+        (source, target)
+        for source, target in pair.links
+        if of_source[source] == of_target[target] == 1
+        and pair.source[source].casefold() != pair.target[target].casefold()
+    ]

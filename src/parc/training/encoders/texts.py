@@ -1,0 +1,78 @@
+"""Unlabelled text, as the token ids that a masked LM is trained on."""
+
+import logging
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from parc.errors import ParcError
+from parc.models.tokenizer import Tokenizer, Tokens
+from parc.training.config import EncoderConfig
+from parc.training.dataset import batches_of
+
+LONGEST = 128  # tokens
+HELD_OUT = 0.05  # the share of the passages
+MOST_HELD_OUT = 500
+MANY_UNKNOWN = 0.05  # the share of the tokens
+
+Epochs = list[list[np.ndarray]]
+# From rows and their batches, to a changed copy of each row for each epoch, and the batches among those.
+Switch = Callable[[pl.DataFrame, Epochs], tuple[pl.DataFrame, Epochs]]
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class TextDataset:
+    config: EncoderConfig
+    inputs: Sequence[Tokens]
+    epochs: Epochs  # each batch's positions in `inputs`
+    held_out: Sequence[Tokens]  # they choose the checkpoint
+
+
+def text_dataset(
+    texts: Sequence[str], tokenizer: Tokenizer, config: EncoderConfig, switch: Switch | None = None
+) -> TextDataset:
+    """Passages with no token that the model knows are left out, as they have nothing to predict."""
+    if tokenizer.mask is None:
+        raise ParcError("The base's tokenizer has no mask token. Use mbert or xlmr as the `base`, say.")
+    limit = min(LONGEST, tokenizer.positions)
+    passages = list(passages_of(texts, tokenizer, limit))
+    framed = tokenizer.framed(passages, limit)
+    _warn_of_unknown_tokens(framed, tokenizer)
+    readable = [at for at, tokens in enumerate(framed) if not tokenizer.special.issuperset(tokens.ids)]
+    if not readable:
+        raise ParcError("The base knows no token of the text. Give it a new `vocabulary`, such as 2000.")
+    order = np.random.default_rng(config.seed).permutation(readable)
+    held_out, trained = np.split(order, [min(MOST_HELD_OUT, int(HELD_OUT * len(order)))])
+    inputs = [framed[at] for at in trained]
+    epochs = batches_of(config, np.array([len(tokens.ids) for tokens in inputs]))
+    if switch:
+        rows, epochs = switch(pl.DataFrame({"text": [passages[at] for at in trained], "text_b": None}), epochs)
+        inputs = tokenizer.framed(rows["text"].to_list(), limit)
+    return TextDataset(config, inputs, epochs, [framed[at] for at in held_out])
+
+
+def passages_of(texts: Sequence[str], tokenizer: Tokenizer, limit: int) -> Iterator[str]:
+    """The texts, with each that has over `limit` tokens cut up, at a space where there is one."""
+    room = limit - len(tokenizer.single.start) - len(tokenizer.single.end)
+    for text, (_, ends) in zip(texts, tokenizer.encode_with_ends(texts), strict=True):
+        start = 0  # a character
+        first = 0  # a token
+        while len(ends) - first > room:
+            candidates = range(first + room - 1, first + room // 2, -1)
+            last = next((at for at in candidates if text[ends[at] : ends[at] + 1].isspace()), first + room - 1)
+            yield text[start : ends[last]].strip()
+            start = ends[last]
+            first = last + 1
+        yield text[start:].strip()
+
+
+def _warn_of_unknown_tokens(inputs: Sequence[Tokens], tokenizer: Tokenizer) -> None:
+    frame = len(tokenizer.single.start) + len(tokenizer.single.end)
+    unknown = sum(tokens.ids.count(tokenizer.unknown) for tokens in inputs)
+    share = unknown / max(1, sum(len(tokens.ids) - frame for tokens in inputs))
+    if share >= MANY_UNKNOWN:
+        log.warning("%.0f%% of the text's tokens are unknown to the model. Set or raise `vocabulary`.", 100 * share)

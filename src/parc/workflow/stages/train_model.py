@@ -1,0 +1,97 @@
+"""A base model and some data, to a standard model folder."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack
+from functools import partial
+
+import polars as pl
+
+from parc.alignment.word_links import Aligner
+from parc.datasets.rows import read_table, usable
+from parc.datasets.words.segmentation import split_words
+from parc.methods.bitext import check_sides_differ, without_slipped_pairs
+from parc.methods.data import Dictionary, dictionary_in, merged
+from parc.methods.finetune.switching import switched
+from parc.models.engine import Engine
+from parc.training.config import MASKED_LM, EncoderConfig
+from parc.training.encoders.bases import check_base
+from parc.training.encoders.checkpoints import train_aligned, train_masked_lm
+from parc.training.encoders.linked_pairs import LinkedPair, linked_dataset
+from parc.training.encoders.texts import text_dataset
+from parc.training.encoders.vocabulary import with_vocabulary_for
+from parc.training.export import export_model
+from parc.workflow.settings import EncoderData, Labelling, TrainModel, UserFile
+from parc.workflow.stages.job import Job
+from parc.workflow.stages.prepare import read_file
+from parc.workflow.stages.tables import bitext_pairs, dictionary_from
+
+
+def run(settings: TrainModel, job: Job) -> None:
+    config = EncoderConfig(**settings.config)
+    check_base(job.engine.model(settings.base), config)
+    if config.objective == MASKED_LM:
+        _continue_masked_lm(settings, config, job)
+    else:
+        _align(settings, config, job)
+
+
+def _continue_masked_lm(settings: TrainModel, config: EncoderConfig, job: Job) -> None:
+    engine = job.engine
+    texts = _texts(settings.data)
+    dictionary = _both_ways(_dictionary(settings.data))
+    switch = partial(switched, dictionary=dictionary, seed=config.seed) if dictionary else None
+    base = settings.base
+    with ExitStack() as until_exported:
+        if config.vocabulary:
+            base = until_exported.enter_context(with_vocabulary_for(texts, engine, base, config))
+        dataset = text_dataset(texts, engine.tokenizer(base), config, switch)
+        checkpoint = train_masked_lm(engine, base, dataset)
+        export_model(engine.model(base).with_changes(checkpoint), job.output)
+
+
+def _align(settings: TrainModel, config: EncoderConfig, job: Job) -> None:
+    engine = job.engine
+    pairs = [LinkedPair([word], [translation], [(0, 0)]) for word, translation in _entries(_dictionary(settings.data))]
+    if settings.aligner:
+        aligner = Aligner.of(engine, settings.aligner)
+        pairs += [pair for bitext in _bitexts(settings.data) for pair in _linked(bitext, aligner, engine)]
+    dataset = linked_dataset(pairs, engine.tokenizer(settings.base), config)
+    checkpoint = train_aligned(engine, settings.base, dataset)
+    export_model(engine.model(settings.base).with_changes(checkpoint), job.output)
+
+
+def _texts(data: EncoderData) -> list[str]:
+    """Each once. A pair gives two."""
+    tables = [*(_rows_in(file, pair=None) for file in data.text_files), *map(read_table, data.text_tables)]
+    texts = pl.concat(table[column] for table in tables for column in ("text", "text_b"))
+    return texts.drop_nulls().unique(maintain_order=True).to_list()
+
+
+def _bitexts(data: EncoderData) -> Iterator[pl.DataFrame]:
+    for bitext in [*(_rows_in(file, pair=True) for file in data.bitext_files), *map(bitext_pairs, data.bitext_tables)]:
+        check_sides_differ(bitext)
+        yield without_slipped_pairs(bitext)
+
+
+def _rows_in(file: UserFile, pair: bool | None) -> pl.DataFrame:
+    return usable(read_file(file, pair, Labelling(), labelled=False, is_test=False))
+
+
+def _linked(bitext: pl.DataFrame, aligner: Aligner, engine: Engine) -> Iterator[LinkedPair]:
+    sentences = [(split_words(source), split_words(target)) for source, target in bitext["text_b", "text"].rows()]
+    for (source, target), links in zip(sentences, aligner.links(engine, sentences), strict=True):
+        yield LinkedPair(source, target, sorted(links))
+
+
+def _dictionary(data: EncoderData) -> Dictionary:
+    public = [dictionary_in(read_table(path)) for path in data.dictionary_tables]
+    return merged([*map(dictionary_from, data.dictionary_files), *public])
+
+
+def _entries(dictionary: Dictionary) -> list[tuple[str, str]]:
+    return [(word, translation) for word, translations in dictionary.items() for translation in translations]
+
+
+def _both_ways(dictionary: Dictionary) -> Dictionary:
+    """The text may be in either language."""
+    return merged([dictionary, *({translation.casefold(): [word]} for word, translation in _entries(dictionary))])
