@@ -9,9 +9,10 @@ import pytest
 import yaml
 from in_process import plan_all
 from project import PATTERN, TEST, WORDS, write_csv
-from tiny_encoders import ETHIOPIC, bitext, sentences
+from tiny_encoders import ETHIOPIC, bitext, fit, sentences
 from tiny_encoders import WORDS as DICTIONARY
 
+from parc.alignment.word_links import Aligner
 from parc.cli.estimate import show_estimate
 from parc.errors import ParcError
 from parc.models.engine import Engine
@@ -117,6 +118,20 @@ def test_a_model_can_start_from_another_and_be_fine_tuned(project, retriever):
     assert project.build().jobs["train_model"] == 3
     assert project.table()["model", "retriever"].rows() == [("aligned", None), (None, "encoder")]
     assert (project.folder / "results/trained/encoder/1_Pooling/config.json").exists()
+
+
+def test_a_bitext_is_trained_on_by_its_aligners_links(project, retriever, monkeypatch):
+    def by_dictionary(aligner, engine, pairs):
+        assert aligner.model == retriever
+        return [{(at, text.index(DICTIONARY[word])): 1.0 for at, word in enumerate(english)} for english, text in pairs]
+
+    monkeypatch.setattr(Aligner, "links", by_dictionary)
+    settings = {"base": retriever, "objective": "weak-contrastive", "aligner": retriever, "bitexts": "bitext.csv"}
+    project.config["models"]["swahili"] = settings | QUICK
+    project.build(FOLDER)
+    engine = Engine(None, "fp32")
+    expected = engine.with_checkpoint(retriever, fit(engine, retriever, "weak-contrastive"))
+    np.testing.assert_allclose(engine.embed(FOLDER, ["ya dunia"]), engine.embed(expected, ["ya dunia"]), atol=1e-5)
 
 
 def test_defining_another_model_changes_no_job(project):
