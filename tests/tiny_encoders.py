@@ -28,7 +28,7 @@ def config(objective, **settings):
 def dataset(engine, model, objective, **settings):
     tokenizer = engine.tokenizer(model)
     if objective == "masked-lm":
-        return text_dataset(sentences(WORDS.values()), tokenizer, config(objective, **settings))
+        return text_dataset([sentences(WORDS.values())], tokenizer, config(objective, **settings))
     links = [(0, 3), (1, 2), (2, 1), (3, 0)]
     pairs = [LinkedPair(english.split(), text.split(), links) for text, english in bitext()]
     return linked_dataset(pairs, tokenizer, config(objective, **settings))

@@ -107,15 +107,29 @@ def test_a_long_text_is_cut_into_passages_and_nothing_is_lost(bert):
 
 
 def test_held_out_passages_are_not_trained_on(bert):
-    data = text_dataset([f"text {number}" for number in range(100)], Engine(None).tokenizer(bert), config("masked-lm"))
+    data = text_dataset(
+        [[f"text {number}" for number in range(100)]], Engine(None).tokenizer(bert), config("masked-lm")
+    )
     assert (len(data.inputs), len(data.held_out)) == (95, 5)
     assert not any(tokens in data.inputs for tokens in data.held_out)
+
+
+@pytest.mark.parametrize("sampling", [0, 0.7, 1])
+def test_a_source_is_drawn_by_its_size_to_a_power(bert, monkeypatch, sampling):
+    monkeypatch.setattr("parc.training.encoders.texts.MOST_HELD_OUT", 0)
+    tokenizer = Engine(None).tokenizer(bert)
+    sources = [[f"{word} {number}" for number in range(size)] for word, size in (("Yes", 1000), ("No", 100))]
+    data = text_dataset(sources, tokenizer, config("masked-lm", sampling=sampling))
+    drawn = [data.inputs[row].ids for rows in data.epochs[0] for row in rows]
+    large, small = (sum(ids[1] == tokenizer.backend.token_to_id(word) for ids in drawn) for word in ("Yes", "No"))
+    assert small / large == pytest.approx(0.1**sampling, abs=0.001)
+    assert len({ids.tobytes() for ids in drawn}) == 1100
 
 
 def test_what_cannot_be_trained_is_refused(bert, retriever, caplog):
     engine = Engine(None)
     with pytest.raises(ParcError, match="knows no token of the text. Give it a new `vocabulary`"):
-        text_dataset(ETHIOPIC, engine.tokenizer(bert), config("masked-lm"))
+        text_dataset([ETHIOPIC], engine.tokenizer(bert), config("masked-lm"))
     assert "100% of the text's tokens are unknown" in caplog.text
     with pytest.raises(ParcError, match="has no masked-LM head to train"):
         check_base(engine.model(retriever), config("masked-lm"))

@@ -107,6 +107,20 @@ def test_an_interrupted_job_resumes_to_the_same_model_with_new_tokens_and_switch
     assert words >= set(ETHIOPIC) and words & {"the", "great"} and tokenizer.unk_token not in words
 
 
+def test_a_model_is_pretrained_from_scratch_on_two_languages(project):
+    write_csv(project.folder / "second.csv", [(text,) for text in sentences(ETHIOPIC)], ["text"])
+    project.model |= {"base": {"blocks": 2, "width": 16, "heads": 2}, "vocabulary": 100, "sampling": 0.7}
+    project.model["text"] = ["text.txt", "second.csv"]
+    project.grid |= {"methods": ["finetune", "vote"], "freeze": 1}
+    assert project.build().computed("checkpoints") == 2
+    assert project.build(FOLDER).computed("checkpoints") == 0  # so the untrained model was the same again
+    tokenizer, network = oracle.load(str(project.folder / FOLDER))
+    assert tokenizer.tokenize("ሰላም dunia") == ["ሰላም", "dunia"]
+    assert network.get_input_embeddings().weight.shape == (len(tokenizer), 16)
+    (ours,) = Engine(None).tokenizer(FOLDER).framed_pairs(["Pesa ጤና"], ["ya pesa"], 20)
+    assert ours.ids.tolist() == tokenizer("Pesa ጤና", "ya pesa").input_ids
+
+
 def test_a_model_can_start_from_another_and_be_fine_tuned(project, retriever):
     project.task |= {"bitext": {"sw": "bitext.csv"}}
     aligned = {"base": "swahili", "objective": "strong-contrastive", "aligner": retriever} | QUICK
@@ -178,6 +192,9 @@ def test_a_base_that_cannot_be_trained_is_refused_before_any_job(project, retrie
         ("{m: {base: mbert, objective: masked-lm, text: none.txt}}", "models.m: none.txt does not exist"),
         ("{m: {base: mbert, objective: masked-lm, text: text.txt, vocabulry: 9}}", "Did you mean 'vocabulary'?"),
         ("{m: {base: mbert, objective: masked-lm, text: text.txt, vocabulary: 9, freeze: 3}}", "would not be learnt"),
+        ("{m: {base: {blocks: 2, width: 8, heads: 2}, objective: masked-lm, text: text.txt}}", "and a `vocabulary`"),
+        ("{m: {base: {blocks: 2, width: 8, heads: 3}, objective: masked-lm}}", "models.m.base: 3 heads cannot share"),
+        ("{m: {base: {blocks: 2, widht: 8, heads: 2}, objective: masked-lm}}", "Did you mean 'width'?"),
         ("{m: {base: m, objective: masked-lm, text: text.txt}}", "models: 'm' needs itself"),
         ("{mBERT: {base: mbert, objective: masked-lm, text: text.txt}}", "the name 'mBERT' is taken"),
     ],

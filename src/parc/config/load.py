@@ -14,6 +14,7 @@ from parc.config.schema import Config
 from parc.config.values import Section
 from parc.errors import ParcError
 from parc.storage.places import RESOURCES
+from parc.training.config import Architecture
 
 
 def load_config(given: Mapping[str, Any], source: str) -> Config:
@@ -96,7 +97,9 @@ def _chief_fault(faults: list[ErrorDetails]) -> ErrorDetails:
 
 
 def _unknown_key(key: str, also_known: list[str]) -> str:
-    known = {name for section in [*Section.__subclasses__(), ShippedGrid] for name in section.model_fields}
+    known = {
+        name for section in [*Section.__subclasses__(), ShippedGrid, Architecture] for name in section.model_fields
+    }
     if close := difflib.get_close_matches(key, known.union(also_known) - {key}, 1):
         return f"unknown key. Did you mean {close[0]!r}?"
     return "unknown key. Remove it, or check its indentation"

@@ -8,9 +8,9 @@ from pydantic import AfterValidator, BeforeValidator, Discriminator, Tag, model_
 from parc.config.values import Axis, DataFile, Name, Section, Shorthand, Word, listed, under
 from parc.methods.retrieving import POOLING
 from parc.models.hub import ALIASES
-from parc.training.config import MASKED_LM, EncoderConfig
+from parc.training.config import MASKED_LM, Architecture, EncoderConfig
 
-ONLY_FOR_MASKED_LM = ("text", "vocabulary")
+ONLY_FOR_MASKED_LM = ("text", "vocabulary", "sampling")
 ONLY_FOR_ALIGNMENT = ("bitexts", "aligner", "penalty")
 
 
@@ -33,9 +33,15 @@ Source = Annotated[
 Sources = Annotated[list[Source], Shorthand(listed, ("string",))]
 
 
+Base = Annotated[
+    Annotated[Word, Tag("[name]")] | Annotated[Architecture, Tag("[size]")],
+    Discriminator(lambda value: "[size]" if isinstance(value, dict | Architecture) else "[name]"),
+]
+
+
 class TrainedModel(Section, EncoderConfig):
-    base: Word
-    """The model that training starts from: any that can be fine-tuned, or another of those defined here."""
+    base: Base
+    """A model that can be fine-tuned, or another of those defined here. Or a size, to pretrain from scratch."""
     text: Sources = []
     """For masked-lm: unlabelled text."""
     bitexts: Sources = []
@@ -46,9 +52,17 @@ class TrainedModel(Section, EncoderConfig):
     """The model that links the words of `bitexts`."""
 
     @property
+    def base_name(self) -> str | None:
+        """None if it starts from scratch."""
+        return self.base if isinstance(self.base, str) else None
+
+    @property
     def models(self) -> list[str]:
         """Those that its training runs."""
-        return [self.base, self.aligner] if self.bitexts else [self.base]
+        models = [self.base_name] if self.base_name else []
+        if self.bitexts:
+            models.append(self.aligner)
+        return models
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -60,6 +74,8 @@ class TrainedModel(Section, EncoderConfig):
             raise ValueError("the objective masked-lm needs text. Add some, as in `text: data/wolof.txt`")
         if not (is_masked_lm or self.bitexts or self.dictionaries):
             raise ValueError(f"the objective {self.objective} needs translations. Add `bitexts` or `dictionaries`")
+        if self.base_name is None and not self.vocabulary:
+            raise ValueError("a model from scratch needs the objective masked-lm, and a `vocabulary`, such as 30000")
         if self.vocabulary and self.freeze is not None:
             raise ValueError("`freeze` fixes the embeddings, so a new `vocabulary` would not be learnt. Remove one")
         if self.objective.endswith("contrastive") and self.batch < 2:

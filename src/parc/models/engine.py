@@ -36,10 +36,10 @@ class Engine(Runtime):
         super().__init__(cache, precision, fewest, device)
         self.prefixes = dict(prefixes or {})
 
-    def add_trained(self, name: str, folder: str, base: str) -> None:
+    def add_trained(self, name: str, folder: str, base: str | None) -> None:
         """Know a model that a config defines by its name. Unless it has a prefix of its own, it takes its base's."""
         self._folders[name] = folder
-        if base in self.prefixes:
+        if base and base in self.prefixes:
             self.prefixes.setdefault(name, self.prefixes[base])
 
     def embed(self, model: str, texts: Sequence[str]) -> np.ndarray:

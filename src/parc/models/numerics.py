@@ -15,8 +15,8 @@ NUMERICS = 1  # of the forward path, and so of everything
 TRAINING_NUMERICS = 1
 
 RECORDED = {
-    "forward": "9b5326716ade2c24",
-    "training": "8743bac8d13df5c9",
+    "forward": "84d5601e0517df52",
+    "training": "8d6d521bf2668230",
 }
 
 SOURCES = {

@@ -1,8 +1,8 @@
 """The settings of training. A field that is added for fine-tuning reaches the grid, the command and the results."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from parc.params import InGrid, Internal, NoBoolean, Params
 
@@ -46,6 +46,20 @@ class WordConfig(TrainingConfig):
     """Tag words from the states after so many blocks, and leave out the rest."""
 
 
+class Architecture(Params):
+    """The size of a BERT to pretrain from scratch."""
+
+    blocks: Annotated[int, Field(ge=1, le=48), NoBoolean]
+    width: Annotated[int, Field(ge=1, le=4096), NoBoolean]
+    heads: Annotated[int, Field(ge=1), NoBoolean]
+
+    @model_validator(mode="after")
+    def _heads_share_the_width(self) -> Self:
+        if self.width % self.heads:
+            raise ValueError(f"{self.heads} heads cannot share a width of {self.width}. Make it a multiple of `heads`")
+        return self
+
+
 class EncoderConfig(Params):
     """For training an encoder itself, with no task."""
 
@@ -62,6 +76,8 @@ class EncoderConfig(Params):
     seed: Annotated[int, Field(ge=0, lt=2**31), NoBoolean] = 0
     vocabulary: Annotated[int, Field(ge=0, le=100_000), NoBoolean] = 0
     """For masked-lm: add up to so many tokens, for the characters of the text that the tokenizer lacks."""
+    sampling: Annotated[float, Field(ge=0, le=1), NoBoolean] = 1.0
+    """For masked-lm: each source of text is drawn in proportion to its size to this power."""
     penalty: Annotated[float, Field(ge=0, le=1e6), NoBoolean] = 1.0
     """For alignment: the weight of the squared distance from the base's parameters."""
 

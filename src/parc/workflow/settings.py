@@ -41,7 +41,7 @@ class TrainedFolder:
     """Where a model that the config defines is."""
 
     path: str
-    base: str  # its base, or that one's, and so on, as far as the config defines them
+    base: str | None  # the published model or folder that it comes from; None if it comes from scratch
 
 
 @dataclass(frozen=True)
@@ -290,13 +290,17 @@ class EncoderData:
 class TrainModel(Settings):
     stage = "train_model"
     name: str
-    base: str
+    base: str | dict[str, int]  # a model, or an `Architecture`
     aligner: str | None  # None if there is no bitext to link the words of
     config: dict[str, Any]  # an `EncoderConfig`
     data: EncoderData
 
     def inputs(self) -> Inputs:
         return {"rows": self.data.tables}
+
+    @property
+    def runs_model(self) -> bool:
+        return True
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from parc.errors import ParcError
 from parc.models.engine import Engine
 from parc.models.hub import Model
 from parc.models.tokenizer import Tokenizer, Tokens
@@ -52,9 +53,11 @@ class DryRunEngine(Engine):
         self.real = real
         self.untrained: set[str] = set()
 
-    def add_trained(self, name: str, folder: str, base: str) -> None:
+    def add_trained(self, name: str, folder: str, base: str | None) -> None:
         """Until a model is trained, its base stands in for it, which takes as long."""
         if not Path(folder).is_dir():
+            if base is None:
+                raise ParcError(f"{name} is pretrained from scratch, so it cannot be timed yet. Build {folder} first.")
             self.untrained.add(name)
             folder = base
         super().add_trained(name, folder, base)

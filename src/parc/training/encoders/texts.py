@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 import polars as pl
@@ -33,13 +34,15 @@ class TextDataset:
 
 
 def text_dataset(
-    texts: Sequence[str], tokenizer: Tokenizer, config: EncoderConfig, switch: Switch | None = None
+    sources: Sequence[Sequence[str]], tokenizer: Tokenizer, config: EncoderConfig, switch: Switch | None = None
 ) -> TextDataset:
-    """Passages with no token that the model knows are left out, as they have nothing to predict."""
+    """From the texts of each source. A passage with no token that the model knows has nothing to predict."""
     if tokenizer.mask is None:
         raise ParcError("The base's tokenizer has no mask token. Use mbert or xlmr as the `base`, say.")
     limit = min(LONGEST, tokenizer.positions)
-    passages = list(passages_of(texts, tokenizer, limit))
+    by_source = [list(passages_of(texts, tokenizer, limit)) for texts in sources]
+    passages = list(chain.from_iterable(by_source))
+    source_of = np.repeat(np.arange(len(sources)), [len(its) for its in by_source])
     framed = tokenizer.framed(passages, limit)
     _warn_of_unknown_tokens(framed, tokenizer)
     readable = [at for at, tokens in enumerate(framed) if not tokenizer.special.issuperset(tokens.ids)]
@@ -47,6 +50,7 @@ def text_dataset(
         raise ParcError("The base knows no token of the text. Give it a new `vocabulary`, such as 2000.")
     order = np.random.default_rng(config.seed).permutation(readable)
     held_out, trained = np.split(order, [min(MOST_HELD_OUT, int(HELD_OUT * len(order)))])
+    trained = _resampled(trained, source_of[trained], config.sampling)
     inputs = [framed[at] for at in trained]
     epochs = batches_of(config, np.array([len(tokens.ids) for tokens in inputs]))
     if switch:
@@ -68,6 +72,13 @@ def passages_of(texts: Sequence[str], tokenizer: Tokenizer, limit: int) -> Itera
             start = ends[last]
             first = last + 1
         yield text[start:].strip()
+
+
+def _resampled(passages: np.ndarray, sources: np.ndarray, exponent: float) -> np.ndarray:
+    """The smaller sources' passages are repeated, until each source's share goes with its size to this power."""
+    groups = [passages[sources == source] for source in np.unique(sources)]
+    largest = max(map(len, groups))
+    return np.concatenate([np.resize(group, round(largest * (len(group) / largest) ** exponent)) for group in groups])
 
 
 def _warn_of_unknown_tokens(inputs: Sequence[Tokens], tokenizer: Tokenizer) -> None:

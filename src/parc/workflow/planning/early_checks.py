@@ -16,7 +16,7 @@ from parc.workflow.settings import Predict, Settings, TrainModel
 
 def check_bases(project: Project, jobs: Iterable[Settings]) -> None:
     for job in jobs:
-        if isinstance(job, TrainModel) and not project.folder_made_for(job.base):
+        if isinstance(job, TrainModel) and isinstance(job.base, str) and not project.folder_made_for(job.base):
             try:
                 check_base(resolve(job.base), EncoderConfig(**job.config))
             except ParcError as error:

@@ -60,7 +60,7 @@ class Project:
         return ModelNames([*self.config.models, *in_grids])
 
     def _trained_folder(self, name: str) -> TrainedFolder:
-        base = name
+        base: str | None = name
         while base in self.config.models:
-            base = self.config.models[base].base
+            base = self.config.models[base].base_name
         return TrainedFolder(paths.trained(name), base)

@@ -31,7 +31,7 @@ def train_model(project: Project, name: str) -> TrainModel:
         raise ParcError(f"models.{name}: {error}") from None
     return TrainModel(
         name=name,
-        base=model.base,
+        base=model.base if isinstance(model.base, str) else model.base.model_dump(),
         aligner=model.aligner if model.bitexts else None,
         config=model.model_dump(include=set(EncoderConfig.model_fields)),
         data=data,

@@ -1,7 +1,7 @@
 """A base model and some data, to a standard model folder."""
 
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 
 import polars as pl
@@ -13,14 +13,15 @@ from parc.methods.bitext import check_sides_differ, without_slipped_pairs
 from parc.methods.data import Dictionary, dictionary_in, merged
 from parc.methods.finetune.switching import switched
 from parc.models.engine import Engine
-from parc.training.config import MASKED_LM, EncoderConfig
+from parc.training.config import MASKED_LM, Architecture, EncoderConfig
 from parc.training.encoders.bases import check_base
 from parc.training.encoders.checkpoints import train_aligned, train_masked_lm
 from parc.training.encoders.linked_pairs import LinkedPair, linked_dataset
+from parc.training.encoders.scratch import untrained_model_for
 from parc.training.encoders.texts import text_dataset
 from parc.training.encoders.vocabulary import with_vocabulary_for
 from parc.training.export import export_model
-from parc.workflow.settings import EncoderData, Labelling, TrainModel, UserFile
+from parc.workflow.settings import EncoderData, Labelling, TrainModel, UserFile, distinct
 from parc.workflow.stages.job import Job
 from parc.workflow.stages.prepare import read_file
 from parc.workflow.stages.tables import bitext_pairs, dictionary_from
@@ -28,28 +29,37 @@ from parc.workflow.stages.tables import bitext_pairs, dictionary_from
 
 def run(settings: TrainModel, job: Job) -> None:
     config = EncoderConfig(**settings.config)
-    check_base(job.engine.model(settings.base), config)
+    if isinstance(settings.base, str):
+        check_base(job.engine.model(settings.base), config)
     if config.objective == MASKED_LM:
-        _continue_masked_lm(settings, config, job)
+        _pretrain(settings, config, job)
     else:
         _align(settings, config, job)
 
 
-def _continue_masked_lm(settings: TrainModel, config: EncoderConfig, job: Job) -> None:
+def _pretrain(settings: TrainModel, config: EncoderConfig, job: Job) -> None:
     engine = job.engine
-    texts = _texts(settings.data)
+    sources = _texts(settings.data)
     dictionary = _both_ways(_dictionary(settings.data))
     switch = partial(switched, dictionary=dictionary, seed=config.seed) if dictionary else None
-    base = settings.base
-    with ExitStack() as until_exported:
-        if config.vocabulary:
-            base = until_exported.enter_context(with_vocabulary_for(texts, engine, base, config))
-        dataset = text_dataset(texts, engine.tokenizer(base), config, switch)
+    with _base_for([text for texts in sources for text in texts], settings, config, engine) as base:
+        dataset = text_dataset(sources, engine.tokenizer(base), config, switch)
         checkpoint = train_masked_lm(engine, base, dataset)
         export_model(engine.model(base).with_changes(checkpoint), job.output)
 
 
+def _base_for(
+    texts: list[str], settings: TrainModel, config: EncoderConfig, engine: Engine
+) -> AbstractContextManager[str]:
+    if isinstance(settings.base, dict):
+        return untrained_model_for(texts, Architecture(**settings.base), config)
+    if config.vocabulary:
+        return with_vocabulary_for(texts, engine, settings.base, config)
+    return nullcontext(settings.base)
+
+
 def _align(settings: TrainModel, config: EncoderConfig, job: Job) -> None:
+    assert isinstance(settings.base, str)
     engine = job.engine
     pairs = [LinkedPair([word], [translation], [(0, 0)]) for word, translation in _entries(_dictionary(settings.data))]
     if settings.aligner:
@@ -60,11 +70,15 @@ def _align(settings: TrainModel, config: EncoderConfig, job: Job) -> None:
     export_model(engine.model(settings.base).with_changes(checkpoint), job.output)
 
 
-def _texts(data: EncoderData) -> list[str]:
-    """Each once. A pair gives two."""
+def _texts(data: EncoderData) -> list[list[str]]:
+    """Those of each source, bar any that came before. A pair gives two."""
     tables = [*(_rows_in(file, pair=None) for file in data.text_files), *map(read_table, data.text_tables)]
-    texts = pl.concat(table[column] for table in tables for column in ("text", "text_b"))
-    return texts.drop_nulls().unique(maintain_order=True).to_list()
+    seen: set[str] = set()
+    sources = []
+    for table in tables:
+        sources.append([text for text in distinct([*table["text"], *table["text_b"]]) if text not in seen])
+        seen.update(sources[-1])
+    return sources
 
 
 def _bitexts(data: EncoderData) -> Iterator[pl.DataFrame]:
