@@ -27,6 +27,7 @@ UNCOUNTED = (
     "procrustes",
     "align_words",
     "fit",
+    "train_model",
     "export_model",
     "predict",
     "encoders",

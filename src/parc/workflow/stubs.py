@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 
-from parc.errors import ParcError
 from parc.models.engine import Engine
 from parc.models.hub import Model
 from parc.models.tokenizer import Tokenizer, Tokens
@@ -51,15 +50,8 @@ class DryRunEngine(Engine):
         super().__init__(cache, real.hardware.precision, device=real.hardware.kind, prefixes=real.prefixes)
         self.estimate = estimate
         self.real = real
-        self.untrained: set[str] = set()
 
     def add_trained(self, name: str, folder: str, base: str | None) -> None:
-        """Until a model is trained, its base stands in for it, which takes as long."""
-        if not Path(folder).is_dir():
-            if base is None:
-                raise ParcError(f"{name} is pretrained from scratch, so it cannot be timed yet. Build {folder} first.")
-            self.untrained.add(name)
-            folder = base
         super().add_trained(name, folder, base)
         self.real.add_trained(name, folder, base)
 
@@ -77,8 +69,6 @@ class DryRunEngine(Engine):
 
     def cache(self, kind: str, model: str, *scope: object, doubt_before: float = 0) -> Cache:
         """No part is doubted, as made-up answers would agree with no stored one."""
-        if model in self.untrained:  # its base's answers are not its own
-            scope = *scope, model
         return super().cache(kind, model, *scope)
 
 
