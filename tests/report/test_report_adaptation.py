@@ -3,7 +3,7 @@
 import pytest
 from small_experiment import predicted, report_of, tables_of, together
 
-from parc.report.figures import Figure
+from parc.report.drawing import Figure
 
 
 def auto(percents, adapt="none", shots=0, method="auto", **cell):

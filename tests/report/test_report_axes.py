@@ -26,7 +26,7 @@ def test_a_new_axis_tells_series_apart_whatever_it_is_called(tmp_path, axis):
         f"{METHOD}, k=3, {axis}=0.5": 75,
         f"{METHOD}, {axis}=2.0": 25,
     }
-    assert report.answers[0]["name"] == f"{METHOD}, {axis}=0.5"
+    assert report.cards[0].best["name"] == f"{METHOD}, {axis}=0.5"
     assert len({series["line"] for series in report.cases["series"]}) == 3
     report.write_part(tmp_path / "figures" / "t-k.svg")
     assert f"{METHOD}, {axis}=2.0" in (tmp_path / "figures" / "t-k.svg").read_text()
@@ -35,7 +35,7 @@ def test_a_new_axis_tells_series_apart_whatever_it_is_called(tmp_path, axis):
 def test_a_value_that_every_series_has_goes_in_the_note(tmp_path):
     report = report_of(tmp_path, predicted(GOOD, method=METHOD, power=2))
     assert accuracies(report) == {METHOD: 75}
-    assert "t: power=2." in tables_of(report)["t-languages"].note
+    assert f"t runs {METHOD} with power=2." in tables_of(report)["t-languages"].note
 
 
 @pytest.mark.parametrize("value", [0, False, 5, "cosine"])

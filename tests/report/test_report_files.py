@@ -20,7 +20,7 @@ def test_each_table_and_figure_can_be_written_alone(tmp_path):
     report_of(tmp_path, PREDICTIONS).write(tmp_path / "all" / "report.html")
     files = files_in(tmp_path / "all")
     assert pl.read_csv(files["tables/t-languages.tsv"], separator="\t")["sw"].to_list() == [75, 50]
-    assert rb"vote, k=3 & 50.0 & 50.0 \\" in files["tables/t-languages.tex"]
+    assert rb"vote, k=3 & 50.0 & 50.0$\pm$35.0 \\" in files["tables/t-languages.tex"]
     for number, name in enumerate(["tables/t-means.tsv", "tables/t-means.tex", "figures/t-heat-map.svg"]):
         folder = tmp_path / str(number)
         report_of(tmp_path, PREDICTIONS).write_part(folder / name)

@@ -32,7 +32,7 @@ def test_methods_are_ranked_by_macro_f1_beside_a_task_that_goes_by_accuracy(tmp_
     report = report_of(tmp_path, pl.concat(tables), tasks=TASKS)
     found = tables_of(report)
     everything = np.ones_like(TRUTH)
-    assert [(best["name"], 100 * best["score"]) for best in report.answers] == [
+    assert [(card.best["name"], 100 * card.best["score"]) for card in report.cards] == [
         ("probe", percent(GUESS)),
         ("probe", 75),
     ]
@@ -51,7 +51,7 @@ def test_methods_are_ranked_by_macro_f1_beside_a_task_that_goes_by_accuracy(tmp_
 
     report.write(tmp_path / "report.html")
     page = (tmp_path / "report.html").read_text()
-    assert page.count("has the highest macro F1") == page.count("is the most accurate") == 1
+    assert page.count("has the highest macro F1") == page.count("is the only setting") == 1
     assert {path.stem for path in tmp_path.glob("figures/*")} == {
         "t-heat-map",
         "t-label-f1",

@@ -51,7 +51,7 @@ def test_seeds_add_no_rows_to_any_table(tmp_path):
         found = tables_of(report)
         found.pop("t-seeds", None)
         shown = {name: [list(map(str, row)) for row in table.rows] for name, table in found.items()}
-        return shown, report.answers[0]["n"]
+        return shown, report.cards[0].best["n"]
 
     one = figures([0])
     assert {"t-means", "t-paired", "predicted", "inputs"} <= one[0].keys()

@@ -4,6 +4,7 @@ import html
 import json
 import re
 import shutil
+from pathlib import Path
 
 import pytest
 from project import POOL, write_csv
@@ -35,14 +36,29 @@ def test_a_report_holds_no_absolute_path_tells_models_apart_and_goes_into_snakem
     assert project.table("tables/inputs.tsv")["model"].to_list() == ["first/best", "second/best"]
     config = html.unescape(re.search("<pre>(.*)</pre>", page, re.S)[1])
     assert LABEL in config and "/a/b/ {text} {mask}" in config
-    data = json.loads(re.search('type="application/json">(.*?)</script>', page, re.S)[1])
+    data = json.loads(re.search('id="data" type="application/json">(.*?)</script>', page, re.S)[1])
     (case,) = [one for one in data["cases"] if one["texts"] == [TEXT]]
     assert case["label"] == LABEL
     assert len({series["prompt"] for series in data["series"]}) == 2
     assert all(case["neighbours"][series["ranking"]] for series in data["series"])
 
+    assert re.search(r"pool\.csv \(digest \w+\), te\.csv \(digest", page)
+
     project.run("--report", "snakemake.html", target="report.html")
     assert "metrics.tsv" in (project.folder / "snakemake.html").read_text()
+
+
+def test_each_method_shows_its_own_models_and_neighbours(project, bert, retriever):
+    project.grid |= {"methods": ["majority", "vote", "probe", "parc-unlabeled"], "k": [1]}
+    project.build("report.html")
+    model, encoder = Path(bert).name, Path(retriever).name
+    assert project.table("tables/methods.tsv")["models"].to_list() == ["none", encoder, encoder, f"{model}, {encoder}"]
+    page = project.path("report.html").read_text()
+    data = json.loads(re.search('id="data" type="application/json">(.*?)</script>', page, re.S)[1])
+    _, vote, probe, unlabeled = data["series"]
+    assert probe["seesLabels"] and not unlabeled["seesLabels"]
+    for case in data["cases"]:  # one encoder finds the same row for both
+        assert case["neighbours"][probe["ranking"]] == case["neighbours"][vote["ranking"]]
 
 
 def test_an_experiment_that_only_validates_has_a_report(project):

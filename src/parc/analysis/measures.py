@@ -3,12 +3,14 @@
 from dataclasses import dataclass
 from typing import ClassVar, Protocol
 
+import numpy as np
 import polars as pl
 
 from parc.analysis.f1 import SWAPS, CountsF1, mean_f1, paired_f1_test
 from parc.analysis.statistics import PairedTest, mean_accuracy, paired_test
 from parc.tasks.base import Task
 from parc.tasks.multi_label import MultiLabel
+from parc.tasks.whole_text import RIGHT
 from parc.tasks.words.base import WordTask
 
 
@@ -32,6 +34,9 @@ class Measure(Protocol):
     def test(self) -> str:
         """How p is found."""
 
+    def counts(self, rows: pl.DataFrame) -> np.ndarray:
+        """[rows, 2 * classes]: each class's numerator, and then its denominator. A score is their sums' mean ratio."""
+
     def mean(self, predictions: pl.DataFrame, keys: list[str]) -> pl.DataFrame:
         """For each value of `keys`: `n` rows, the mean `score` of its languages, and `ci_low` and `ci_high`."""
 
@@ -49,6 +54,9 @@ class Accuracy:
         "a two-sided sign-flip test of the difference, in which a row and its translations flip together (for one "
         "language and seed, McNemar's exact test)"
     )
+
+    def counts(self, rows: pl.DataFrame) -> np.ndarray:
+        return rows.select(right=RIGHT, rows=1).cast(pl.Int8).to_numpy()
 
     def mean(self, predictions: pl.DataFrame, keys: list[str]) -> pl.DataFrame:
         return mean_accuracy(predictions, keys).rename({"accuracy": "score"})
@@ -78,6 +86,9 @@ class ResampledF1:
             f"a two-sided randomisation test of the difference in {self.name}, with {SWAPS:,} draws, in which a row "
             "and its translations change sides together"
         )
+
+    def counts(self, rows: pl.DataFrame) -> np.ndarray:
+        return self.task.f1_counts(rows)
 
     def mean(self, predictions: pl.DataFrame, keys: list[str]) -> pl.DataFrame:
         found = mean_f1(self.task, predictions, keys)

@@ -7,26 +7,12 @@ from typing import Any
 import polars as pl
 
 from parc.datasets.label_sets import SEPARATOR
+from parc.report.credits import settings_note
+from parc.report.language_names import LanguageCode, name_and_code
 from parc.report.results import NO_LABEL, YES_TO_ALL, ExperimentResults, capitalised
-from parc.report.table import Entry, Number, ReportTable
+from parc.report.table import Entry, Number, ReportTable, with_best_in
 
 WIDEST = 24  # languages side by side
-
-
-def answers(results: ExperimentResults) -> list[dict[str, Any]]:
-    """For each task: the best method, and the next."""
-    found = []
-    for task in results.tasks:
-        ranked = results.best(task).to_dicts()
-        if ranked:
-            runner_up = ranked[1] if len(ranked) > 1 else None
-            found.append(ranked[0] | {"next": runner_up, "measure": results.measure(task)})
-    return found
-
-
-def settings_note(results: ExperimentResults, task: str) -> str:
-    settings = results.describe(results.usual[task])
-    return f"{task}: {', '.join(settings)}." if settings else ""
 
 
 def overview(results: ExperimentResults) -> Iterator[ReportTable]:
@@ -37,20 +23,18 @@ def overview(results: ExperimentResults) -> Iterator[ReportTable]:
     is_one_measure = len(set(measures.values())) == 1
     rows: list[list[Entry]] = []
     for (name,), group in results.means.group_by("name", maintain_order=True):
-        by_task = {one["task"]: _score(one) for one in group.to_dicts()}
+        by_task = {one["task"]: _mean(one) for one in group.to_dicts()}
         mean = None
         if is_one_measure and len(by_task) == len(tasks):
             mean = Number.percent(_mean_if_complete(group["score"]), _mean_if_complete(group["published"]))
         rows.append([str(name), *map(by_task.get, tasks), mean])
-    settings = " ".join(settings_note(results, task) for task in tasks)
     note = f"Mean {results.measure_name(tasks)} over the target languages, in percent."
     for task in tasks:
         if over_few := _mean_over_few(results, task):
             note += f" For {task}, that is only {over_few}."
-    if settings.strip():
-        note += f" Unless a row says otherwise: {settings}"
+    note += f" {settings_note(results, tasks)}"
     titles = tasks if is_one_measure else [f"{task}, {measure}" for task, measure in measures.items()]
-    yield ReportTable("overview", "All tasks", note, ["method", *titles, "mean"], rows)
+    yield ReportTable("overview", "All tasks", note, ["method", *titles, "mean"], with_best_in(rows))
 
 
 def _mean_over_few(results: ExperimentResults, task: str) -> str:
@@ -59,7 +43,7 @@ def _mean_over_few(results: ExperimentResults, task: str) -> str:
     targets = results.targets(task)
     if count - len(targets) <= max(WIDEST, len(targets)):
         return ""
-    return f"{len(targets)} of the {count} languages: {', '.join(targets)}"
+    return f"{len(targets)} of the {count} languages: {', '.join(map(name_and_code, targets))}"
 
 
 def by_language(results: ExperimentResults) -> Iterator[ReportTable]:
@@ -70,17 +54,19 @@ def by_language(results: ExperimentResults) -> Iterator[ReportTable]:
         rows: list[list[Entry]] = []
         for mean in results.means.filter(task=task).to_dicts():
             each_language = [scores.get((mean["series"], language)) for language in languages]
-            rows.append([mean["name"], *each_language, _score(mean)])
+            rows.append([mean["name"], *each_language, _mean(mean)])
+        rows = with_best_in(rows)
         targets = results.targets(task)
         if task in results.multi_label:
             rows.append(_yes_to_all(cells, targets))
-        note = f"{capitalised(results.measure(task).name)} in percent. {settings_note(results, task)}"
+        note = f"{capitalised(results.measure(task).name)} in percent. {settings_note(results, [task])}".strip()
         left_out = [language for language in languages if language not in targets]
         if over_few := _mean_over_few(results, task):
             note += f" The mean is over {over_few}."
         elif left_out:
-            note += f" The mean leaves out {', '.join(left_out)}."
-        table = ReportTable(f"{task}-languages", f"{task}, by language", note, ["method", *languages, "mean"], rows)
+            note += f" The mean leaves out {', '.join(map(name_and_code, left_out))}."
+        header = ["method", *map(LanguageCode, languages), "mean"]
+        table = ReportTable(f"{task}-languages", f"{task}, by language", note, header, rows)
         yield table.transposed("language") if len(languages) > WIDEST else table
 
 
@@ -98,7 +84,7 @@ def details(results: ExperimentResults) -> Iterator[ReportTable]:
         for mean in means.to_dicts():
             shares = [mean[name] for name in ("ci_low", "ci_high", "macro_f1", "copied", "calibration_error")]
             rows.append([mean["name"], mean["n"], _score(mean), *map(Number.percent, shares)])
-        yield ReportTable(f"{task}-means", f"{task}, means and intervals", note, header, rows)
+        yield ReportTable(f"{task}-means", f"{task}, means and intervals", note, header, with_best_in(rows, 2))
 
 
 def paired_tests(results: ExperimentResults) -> Iterator[ReportTable]:
@@ -108,10 +94,10 @@ def paired_tests(results: ExperimentResults) -> Iterator[ReportTable]:
             "Each method at its best setting, on the rows that both scored. Languages weigh equally, and seeds are "
             f"averaged. p is from {measure.test}. It is uncorrected for the number of comparisons."
         )
-        best = [(name, results.rows_of(series)) for name, series in results.best(task)["name", "series"].rows()]
+        best = results.best(task)["name", "series"].rows()
         rows: list[list[Entry]] = []
-        for (first, first_rows), (second, second_rows) in combinations(best, 2):
-            if test := measure.paired_test(first_rows, second_rows):
+        for (first, first_series), (second, second_series) in combinations(best, 2):
+            if test := results.paired_test(task, first_series, second_series):
                 rows.append([first, second, test.rows, Number.percent(test.first - test.second), Number.p(test.p)])
         if rows:
             header = ["method", "against", "rows", "difference", "p"]
@@ -137,7 +123,8 @@ def unlabelled(results: ExperimentResults) -> Iterator[ReportTable]:
         "prediction is in predictions.parquet."
     )
     header = ["task", "language", "method", "prediction", "rows"]
-    entries = named["task", "language", "name", "prediction", "len"].rows()
+    found = named["task", "language", "name", "prediction", "len"].rows()
+    entries = [[task, LanguageCode(language), *rest] for task, language, *rest in found]
     yield ReportTable("predicted", "Predicted labels", note, header, entries)
 
 
@@ -151,6 +138,10 @@ def _yes_to_all(cells: pl.DataFrame, targets: list[str]) -> list[Entry]:
 
 def _score(row: dict[str, Any]) -> Number:
     return Number.percent(row["score"], row["published"])
+
+
+def _mean(row: dict[str, Any]) -> Number:
+    return _score(row).within(row["ci_low"], row["ci_high"])
 
 
 def _mean_if_complete(values: pl.Series) -> float | None:

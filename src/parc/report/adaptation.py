@@ -6,6 +6,7 @@ from typing import Any
 
 import polars as pl
 
+from parc.report.language_names import LanguageCode
 from parc.report.results import HELP_AXES, ExperimentResults, capitalised
 from parc.report.table import Entry, Number, ReportTable
 
@@ -44,7 +45,8 @@ def _summary(task: str, compared: pl.DataFrame, measure: str) -> ReportTable:
     for one in summaries.to_dicts():
         means = [Number.percent(one["without"]), Number.percent(one["score"]), Number(one["points"])]
         counts = [one["gainers"], one["losers"]]
-        rows.append([one["name"], one["languages"], *means, *counts, Number(one["lowest"]), one["worst"]])
+        worst: list[Entry] = [Number(one["lowest"]), LanguageCode(one["worst"])]
+        rows.append([one["name"], one["languages"], *means, *counts, *worst])
     header = [
         "method",
         "languages",
@@ -72,7 +74,7 @@ def _by_language(results: ExperimentResults, task: str, compared: pl.DataFrame) 
     for (baseline, language), cells in groups:
         by_kind = {cell["kind"]: cell for cell in cells.to_dicts()}
         entries = [entry for kind in kinds for entry in _with_difference(by_kind.get(kind))]
-        rows.append([str(baseline), str(language), Number.percent(cells["without"][0]), *entries])
+        rows.append([str(baseline), LanguageCode(language), Number.percent(cells["without"][0]), *entries])
     header = ["method", "language", "without", *(title for kind in kinds for title in (kind, "difference"))]
     note = (
         f"{capitalised(results.measure(task).name)} in percent, averaged over seeds. Each kind of help is shown at the "

@@ -7,43 +7,47 @@ from typing import Any
 
 import polars as pl
 
-from parc.datasets.languages import canonical_code
 from parc.datasets.rows import as_typed, read_table, usable
+from parc.report import browsing
 from parc.report.inputs import Ranking
 from parc.report.results import NO_LABEL, ExperimentResults
+from parc.tasks.whole_text import RIGHT
 
 MOST_CASES = 1200
 MOST_A_LANGUAGE = 60
 NEIGHBOURS = 3
 CHARACTERS = 500
 PROMPT = ("model", "pattern", "layout", "weights", "examples", "freeze", "epochs", "batch", "rate")
+# The columns of the predictions that only a method that ranks its own pool adds.
+OWN_NEIGHBOUR = {"nearest_text": pl.String(), "nearest_label": pl.String(), "nearest_similarity": pl.Float32()}
 
 # By a query's task, language and id, and then by the ranking's name.
 NearestRows = dict[tuple[str, str, str], dict[str, list[dict[str, Any]]]]
 
 
 def cases(results: ExperimentResults, rankings: Sequence[Ranking]) -> dict[str, Any]:
-    chosen = _sample(results)
+    rows = browsing.answered(results.whole_text_rows)
+    sets = rows["task", "language"].n_unique() if len(rows) else 1
+    chosen = browsing.sample(rows, max(2, min(MOST_A_LANGUAGE, MOST_CASES // sets)))
     nearest = _nearest_rows(results, chosen, rankings)
+    _add_own_neighbours(nearest, rows.join(chosen, on=browsing.QUERY, how="semi"))
     direct = results.series.filter(method="direct")
     prompt_axes = [*PROMPT, *(axis for axis in results.extra_axes if direct[axis].count())]
+    totals = browsing.totals(rows, RIGHT)
+    seeded = browsing.with_several_seeds(results.whole_text_rows)
+    self_ranking = set(rows.drop_nulls("nearest_text")["series"])
+    series = []
+    for one in results.series.to_dicts():
+        number = one["series"]
+        facts = _series(results, one, prompt_axes) | {"totals": totals[number], "hasSeeds": number in seeded}
+        if number in self_ranking:
+            facts["ranking"] = str(number)
+        series.append(facts)
     return {
-        "series": [_series(results, series, prompt_axes) for series in results.series.to_dicts()],
-        "cases": [_case(query, nearest) for query in chosen.sort("task", "language", maintain_order=True).to_dicts()],
+        "series": series,
+        "cases": browsing.within_budget([_case(query, nearest) for query in chosen.to_dicts()], chosen["place"]),
+        "languages": browsing.languages(chosen["language"]),
     }
-
-
-def _sample(results: ExperimentResults) -> pl.DataFrame:
-    answered = results.whole_text_rows.drop_nulls("prediction")
-    sets = answered["task", "language"].n_unique() if len(answered) else 1
-    return (
-        # Rows that every method scored come first, where samples differ. The hash spreads the rest over the labels.
-        answered.group_by("task", "language", "id", maintain_order=True)
-        .agg(pl.col("text", "text_b", "label").first(), "series", "prediction")
-        .sort(-pl.col("series").list.len().cast(pl.Int64), pl.col("id").hash())
-        .group_by("task", "language", maintain_order=True)
-        .head(max(2, min(MOST_A_LANGUAGE, MOST_CASES // sets)))
-    )
 
 
 def _case(query: dict[str, Any], nearest: NearestRows) -> dict[str, Any]:
@@ -52,7 +56,6 @@ def _case(query: dict[str, Any], nearest: NearestRows) -> dict[str, Any]:
         "language": query["language"],
         "id": query["id"],
         "label": _shown(query["label"]),
-        "lang": canonical_code(query["language"]),
         "texts": _texts(query),
         "predictions": dict(zip(query["series"], map(_shown, query["prediction"]), strict=True)),
         "neighbours": nearest.get((query["task"], query["language"], query["id"]), {}),
@@ -68,6 +71,7 @@ def _series(results: ExperimentResults, series: dict[str, Any], prompt_axes: Seq
         "task": series["task"],
         "k": series["k"],
         "line": results.name(series, without=["k"]),
+        "seesLabels": results.needs[series["series"]].sees_labels,
         "direct": series["method"] == "direct",
         "prompt": " ".join(str(shown[axis]) for axis in prompt_axes),
         "ranking": _ranking_name(series["source"], encoder, series["alignment"]) if encoder else None,
@@ -102,7 +106,17 @@ def _nearest_rows(results: ExperimentResults, chosen: pl.DataFrame, rankings: Se
         rows = neighbours["id", "similarity"].hstack(pool_rows["text", "text_b", "label"])
         for (query,), group in rows.group_by("id"):
             nearest[ranking.task, ranking.language, str(query)][name] = [
-                {"texts": _texts(row), "label": _shown(row["label"]), "similarity": round(row["similarity"], 2)}
-                for row in group.to_dicts()
+                _neighbour(_texts(row), row["label"], row["similarity"]) for row in group.to_dicts()
             ]
     return nearest
+
+
+def _add_own_neighbours(nearest: NearestRows, rows: pl.DataFrame) -> None:
+    """A series that ranks its own pool gives its number as the ranking's name."""
+    found = rows.drop_nulls("nearest_text").select(*browsing.QUERY, "series", *OWN_NEIGHBOUR)
+    for task, language, query, series, text, label, similarity in found.sort("series").rows():
+        nearest[task, language, query][str(series)] = [_neighbour([_shortened(text)], label, similarity)]
+
+
+def _neighbour(texts: list[str], label: str | None, similarity: float) -> dict[str, Any]:
+    return {"texts": texts, "label": _shown(label), "similarity": round(similarity, 2)}

@@ -8,8 +8,10 @@ from matplotlib.figure import Figure as Canvas
 
 from parc.analysis.statistics import correlations
 from parc.datasets.languages import canonical_code, find
-from parc.report.figures import DASHES, Figure, panels, trend
+from parc.report.drawing import DASHES, Figure, panels, trend
+from parc.report.language_names import LanguageCode
 from parc.report.languages import COEFFICIENTS, P_NOTE, coefficients
+from parc.report.point_names import NAMES_NOTE, name_points
 from parc.report.results import ExperimentResults, capitalised
 from parc.report.table import Entry, Number, ReportTable
 
@@ -29,7 +31,6 @@ LAYERED = {
         "retrieval_procrustes": "Procrustes",
     },
 }
-MOST_NAMED = 40  # points in a plot that still have room for their names
 
 
 def encoder_parts(results: ExperimentResults, measures: pl.DataFrame) -> Iterator[ReportTable | Figure]:
@@ -47,7 +48,7 @@ def _vocabulary(
 ) -> Iterator[ReportTable | Figure]:
     task, model = found["task", "model"].row(0)
     measure = results.measure(task).name
-    uses = (pl.col("model") == model) | pl.col("model").is_null() & (pl.col("retriever") == model)
+    uses = pl.col("series").is_in([series for series, needs in results.needs.items() if needs.models[:1] == [model]])
     best = results.means.filter(uses, task=task).sort("score", descending=True, maintain_order=True).head(1)
     cells = results.cells.join(best, on="series", how="semi").select("language", pl.col("score") * 100)
     table = found.pivot("measure", index="language", values="value")
@@ -57,7 +58,7 @@ def _vocabulary(
     factors = {factor: wording for factor, wording in FACTORS.items() if factor in table.columns}
     method = f" {capitalised(measure)} is that of {best['name'][0]}." if len(best) else ""
     rows: list[list[Entry]] = [
-        [language, *(one if isinstance(one, int) else Number(one) for one in rest)]
+        [LanguageCode(language), *(one if isinstance(one, int) else Number(one) for one in rest)]
         for language, *rest in table.select("language", *factors, "score").rows()
     ]
     note = (
@@ -81,7 +82,7 @@ def _vocabulary(
     header = [f"{measure} against", "languages", *COEFFICIENTS]
     note = f"Over the languages other than the pool's. {P_NOTE}{method}"
     yield ReportTable(f"{name}-correlations", f"{title}: what {measure} goes with", note, header, rows)
-    caption = f"{title}: each language's {measure}, with least-squares lines.{method}"
+    caption = f"{title}: each language's {measure}, with least-squares lines.{method} {NAMES_NOTE}"
     yield Figure(f"{name}-subwords", caption, _score_against(factors, table, measure))
 
 
@@ -90,10 +91,8 @@ def _score_against(factors: dict[str, str], table: pl.DataFrame, measure: str) -
     for axes, (factor, wording) in zip(all_axes, factors.items(), strict=True):
         known = table.drop_nulls(factor)
         axes.scatter(known[factor], known["score"], s=14)
-        if len(known) <= MOST_NAMED:
-            for language, x, y in known["language", factor, "score"].rows():
-                axes.annotate(canonical_code(language), (x, y), (2, 2), textcoords="offset points", fontsize=7)
         trend(axes, known[factor], known["score"])
+        name_points(axes, known.select(pl.col("language").map_elements(canonical_code, pl.String), factor, "score"))
         axes.set(xlabel=wording, ylabel=f"{measure}, %")
     return canvas
 

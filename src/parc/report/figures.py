@@ -1,191 +1,151 @@
-"""The report's figures."""
+"""The figures of scores: against k, by language, and by true and predicted label."""
 
-import io
-import math
-import warnings
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from functools import cached_property
-from itertools import product
-from pathlib import Path
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import batched, cycle
+from textwrap import fill
+from typing import Any
 
-import matplotlib
 import numpy as np
 import polars as pl
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure as Canvas
 
-from parc.report.languages import FACTORS
-from parc.report.results import YES_TO_ALL, ExperimentResults, capitalised
-from parc.storage.files import atomic
+from parc.report.credits import settings_note
+from parc.report.drawing import (
+    COLOURS,
+    DASHES,
+    MOST_NUMBERS,
+    PAGE_INCHES,
+    Figure,
+    HeatGrid,
+    NotDrawn,
+    heat,
+    numbered,
+    panels,
+)
+from parc.report.language_names import language_name
+from parc.report.results import YES_TO_ALL, ExperimentResults
 
-STYLE = {
-    "font.size": 9,
-    "axes.titlesize": 9,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "svg.fonttype": "none",
-    "svg.hashsalt": "parc",
-    "text.parse_math": False,
-}
-COLOURS = {
-    "parc-labeled": "#0072b2",
-    "parc-unlabeled": "#d55e00",
-    "conc-labeled": "#56b4e9",
-    "conc-unlabeled": "#e69f00",
-    "vote": "#009e73",
-    "direct": "black",
-    "random": "#cc79a7",
-    "auto": "#6a3d9a",
-    "probe": "#8c564b",
-}
-DASHES = ["-", "--", ":", "-."]
+MARKERS = "os^Dv<>p"
+OTHER_COLOURS = ["grey", "#b15928", "#17becf", "#bcbd22", "#e7298a"]
+SPREAD = 0.05  # of the range of log k, over which the lines' points at one k are set apart
 MOST_LINES = 12  # series in a heat map before it shows only each method's best
 MOST_PANELS = 12
-MOST_NUMBERS = 26  # columns of a heat map that still have room for them
+MOST_ROWS = 52  # languages in one panel of a heat map
 MOST_LABELS = 60  # in a confusion matrix
-MOST_CORRELATED = 4  # series that are plotted against the languages' features
-
-
-@dataclass(frozen=True)
-class Figure:
-    name: str  # of its file
-    caption: str
-    canvas: Canvas
-
-    @cached_property
-    def svg(self) -> bytes:
-        """Drawing is slow, so it waits until this figure is asked for."""
-        file = io.BytesIO()
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Glyph|Matplotlib currently")  # text stays text, and the browser draws it
-            self.canvas.savefig(file, format="svg", metadata={"Date": None}, bbox_inches="tight")
-        return file.getvalue()
-
-    def write_svg(self, path: Path) -> None:
-        with atomic(path) as temporary:
-            temporary.write_bytes(self.svg)
-
-
-@dataclass(frozen=True)
-class HeatGrid:
-    values: np.ndarray  # [rows, columns]; NaN where there is none
-    rows: Sequence[str]
-    columns: Sequence[str]
-
-    @classmethod
-    def of(cls, cells: pl.DataFrame, down: str, across: str, value: str) -> HeatGrid:
-        rows = cells[down].unique(maintain_order=True).to_list()
-        columns = cells[across].unique(maintain_order=True).to_list()
-        values = {(row, column): number for row, column, number in cells[down, across, value].rows()}
-        return cls(np.array([[values.get((row, column)) for column in columns] for row in rows], float), rows, columns)
-
-    @property
-    def padded_range(self) -> tuple[float, float]:
-        return np.nanmin(self.values) - 5, np.nanmax(self.values) + 5
-
-
-def panels(count: int, width: float, height: float, across: int = 3) -> tuple[Canvas, list[Axes]]:
-    matplotlib.rcParams.update(STYLE)  # type: ignore[arg-type]
-    columns = min(count, across)
-    rows = math.ceil(count / across)
-    canvas = Canvas(figsize=(width * columns, height * rows), layout="constrained")
-    return canvas, [canvas.add_subplot(rows, columns, at + 1) for at in range(count)]
-
-
-def heat(axes: Axes, grid: HeatGrid, low: float, high: float) -> None:
-    axes.imshow(grid.values, cmap="Blues", vmin=low, vmax=high, aspect="auto", interpolation="none")
-    columns = grid.columns
-    slanted = max(map(len, columns)) > 4
-    axes.set_xticks(range(len(columns)), columns, rotation=40 if slanted else 0, ha="right" if slanted else "center")
-    axes.set_yticks(range(len(grid.rows)), grid.rows)
-    axes.tick_params(length=0)
-    axes.spines[:].set_visible(False)
-    if len(columns) > MOST_NUMBERS:
-        return
-    for (row, column), value in np.ndenumerate(grid.values):
-        if not np.isnan(value):
-            colour = "white" if value > low + 0.6 * (high - low) else "black"
-            axes.text(column, row, f"{value:.0f}", ha="center", va="center", color=colour, fontsize=8)
-
-
-def trend(axes: Axes, x: pl.Series, y: pl.Series) -> None:
-    if x.n_unique() > 1:
-        ends = np.array([x.min(), x.max()])
-        axes.plot(ends, np.polyval(np.polyfit(x, y, 1), ends), color="grey", linewidth=1)
 
 
 def against_k(results: ExperimentResults) -> Iterator[Figure]:
-    for (task,), means in results.means.group_by("task", maintain_order=True):
+    for task in results.tasks:
+        means = results.means.filter(task=task)
         ks = means["k"].drop_nulls().unique().sort().to_list()
         if len(ks) < 2:
             continue
+        names = [results.name(series, without=["k", "pattern"]) for series in means.to_dicts()]
+        means = means.with_columns(line=pl.Series(names))
+        styles = _styles(means)
         measure = results.measure(task).name
-        patterns = means["pattern"].drop_nulls().unique(maintain_order=True).to_list()[:MOST_PANELS] or [None]
-        canvas, all_axes = panels(len(patterns), 5.6 if len(patterns) == 1 else 3.2, 3)
-        for axes, pattern in zip(all_axes, patterns, strict=True):
+        patterns = means["pattern"].drop_nulls().unique(maintain_order=True).to_list() or [None]
+        drawn = patterns[:MOST_PANELS]
+        canvas, all_axes = panels(len(drawn), 6.4 if len(drawn) == 1 else 3.2, 3)
+        for axes, pattern in zip(all_axes, drawn, strict=False):
             shown = means.filter(pl.col("pattern").is_null() | pl.col("pattern").eq_missing(pattern))
-            names = pl.Series([results.name(series, without=["k", "pattern"]) for series in shown.to_dicts()])
-            _draw_lines(axes, shown.with_columns(line=names))
+            _draw_lines(axes, shown, styles, ks[-1] / ks[0])
             if task in results.multi_label:
-                baseline = 100 * results.best(str(task))["yes_to_all_macro_f1"][0]
+                baseline = 100 * results.best(task)["yes_to_all_macro_f1"][0]
                 axes.axhline(baseline, color="black", linestyle=":", linewidth=1, label=YES_TO_ALL)
             axes.set(xscale="log", xlabel="k", ylabel=f"{measure}, %", title=f"{task} {pattern or ''}")
             axes.set_xticks(ks, map(str, ks))
             axes.minorticks_off()
-        canvas.legend(*all_axes[0].get_legend_handles_labels(), loc="outside right center", frameon=False)
-        caption = f"{task}: mean {measure} against k, with 95% bands."
+        lines = {str(line.get_label()): line for axes in all_axes for line in axes.lines}
+        columns = 2 if len(drawn) < 3 else 3
+        canvas.set_figheight(canvas.get_figheight() + 0.2 * len(lines) / columns)
+        canvas.legend(lines.values(), lines, loc="outside lower center", ncols=columns, frameon=False)
+        caption = f"{task}: mean {measure} against k, with 95% bands. Points at the same k are set a little apart."
         if means["published"].count():
             caption += " Crosses are the paper's."
-        yield Figure(f"{task}-k", caption, canvas)
+        if len(patterns) > len(drawn):
+            caption += f" These are the first {len(drawn)} of {len(patterns)} patterns."
+        yield Figure(f"{task}-k", f"{caption} {settings_note(results, [task])}".strip(), canvas)
 
 
-def _draw_lines(axes: Axes, means: pl.DataFrame) -> None:
+def _styles(means: pl.DataFrame) -> dict[str, dict[str, Any]]:
+    """Each line's, which is the same in every panel."""
+    others = [method for method in means["method"].unique(maintain_order=True) if method not in COLOURS]
+    colours = COLOURS | dict(zip(others, cycle(OTHER_COLOURS), strict=False))
+    lines = means["line", "method", "k"].unique("line", keep="first", maintain_order=True)
     drawn = Counter[str]()
-    for (name,), line in means.sort("k").group_by("line", maintain_order=True):
-        method = line["method"][0]
-        colour = COLOURS.get(method, "grey")
-        dash = DASHES[drawn[method] % len(DASHES)]
-        drawn[method] += 1
+    styles = {}
+    for number, (name, method, k) in enumerate(lines.rows()):
+        group = method if k else "level"  # level lines may lie on each other, and then only dashes show both
+        dash = DASHES[drawn[group] % len(DASHES)]
+        drawn[group] += 1
+        marker = MARKERS[number % len(MARKERS)] if k else ""
+        styles[name] = {"color": colours[method], "linestyle": dash, "marker": marker, "label": name}
+    return styles
+
+
+def _draw_lines(axes: Axes, means: pl.DataFrame, styles: dict[str, dict[str, Any]], k_range: float) -> None:
+    lines = means.sort("k", maintain_order=True).partition_by("line", maintain_order=True)
+    for number, line in enumerate(lines):
+        style = styles[line["line"][0]]
         score, low, high, published = 100 * line["score", "ci_low", "ci_high", "published"].to_numpy().T
         if line["k"][0] is None:
-            axes.axhline(score[0], color=colour, linestyle=dash, linewidth=1, label=name)
+            axes.axhline(score[0], linewidth=1, **style)
             continue
-        axes.plot(line["k"], score, marker="o", markersize=3, color=colour, linestyle=dash, label=name)
-        axes.fill_between(line["k"], low, high, color=colour, alpha=0.1, linewidth=0)
-        axes.scatter(line["k"], published, marker="x", s=18, color=colour, linewidths=1)
+        ks = line["k"].to_numpy() * k_range ** (SPREAD * ((number + 0.5) / len(lines) - 0.5))
+        axes.plot(ks, score, markersize=4, linewidth=1.2, **style)
+        axes.fill_between(ks, low, high, color=style["color"], alpha=0.1, linewidth=0)
+        axes.scatter(ks, published, marker="x", s=18, color=style["color"], linewidths=1)
 
 
 def heat_maps(results: ExperimentResults) -> Iterator[Figure]:
     for (task,), cells in results.cells.group_by("task", maintain_order=True):
         caption = f"{task}: {results.measure(task).name} in percent, by method and language."
-        if cells["series"].n_unique() > MOST_LINES:
+        count = cells["series"].n_unique()
+        if count > MOST_LINES:
             cells = cells.join(results.best(str(task)), on="series", how="semi", maintain_order="left")
-            caption += " Each method is at its best setting."
-        if cells["language"].n_unique() > MOST_NUMBERS:
-            canvas = _heat_map(cells, down="language", across="name", row_height=0.17)
-        else:
-            canvas = _heat_map(cells, down="name", across="language", row_height=0.28)
+            caption += f" Of {count} settings, only each method's best is shown."
+        grid = HeatGrid.of(cells.with_columns(pl.col("score") * 100), "name", "language", "score")
+        grid = replace(grid, columns=list(map(language_name, grid.columns)))
+        if len(grid.columns) > MOST_NUMBERS:
+            yield from _long_heat_maps(f"{task}-heat-map", caption, grid)
+            continue
+        width = 1 + 0.07 * max(map(len, grid.rows)) + 0.36 * max(3, len(grid.columns))
+        canvas, (axes,) = panels(1, width, 1.2 + 0.28 * len(grid.rows))
+        heat(axes, grid, *grid.padded_range)
         yield Figure(f"{task}-heat-map", caption, canvas)
 
 
-def _heat_map(cells: pl.DataFrame, down: str, across: str, row_height: float) -> Canvas:
-    grid = HeatGrid.of(cells.with_columns(pl.col("score") * 100), down, across, "score")
-    canvas, (axes,) = panels(1, 2.4 + 0.5 * len(grid.columns), 0.8 + row_height * len(grid.rows))
-    heat(axes, grid, *grid.padded_range)
-    return canvas
+def _long_heat_maps(name: str, caption: str, grid: HeatGrid) -> Iterator[Figure]:
+    """With the languages down the side, in as many figures as it takes for each to fit a page."""
+    width = 1.8 + 0.35 * len(grid.rows)
+    across = max(1, int(PAGE_INCHES // width))
+    pages = list(batched(range(0, len(grid.columns), MOST_ROWS), across, strict=False))
+    for number, starts in enumerate(pages, 1):
+        height = 1.4 + 0.16 * min(MOST_ROWS, len(grid.columns) - starts[0])
+        canvas, all_axes = panels(len(starts), width, height, across)
+        for axes, start in zip(all_axes, starts, strict=True):
+            part = slice(start, start + MOST_ROWS)
+            heat(axes, HeatGrid(grid.values.T[part], grid.columns[part], grid.rows), *grid.padded_range)
+        which = f" Part {number} of {len(pages)}." if len(pages) > 1 else ""
+        yield Figure(numbered(name, number), caption + which, canvas)
 
 
-def confusions(results: ExperimentResults) -> Iterator[Figure]:
+def confusions(results: ExperimentResults) -> Iterator[Figure | NotDrawn]:
     for task in results.means["task"].unique(maintain_order=True):
-        best = results.best(task).head(MOST_PANELS)
+        if task in results.multi_label or task in results.on_words:
+            continue
         rows = results.rows.filter(task=task)
         labels = pl.concat([rows["label"], rows["prediction"]]).drop_nulls().unique().sort().to_list()
-        if task in results.multi_label or task in results.on_words or len(labels) > MOST_LABELS:
+        if len(labels) > MOST_LABELS:
+            yield NotDrawn(f"{task}-confusion", f"{task} has too many labels for a confusion matrix.")
             continue
+        methods = results.best(task)
+        best = methods.head(MOST_PANELS)
         side = 2.3 + 0.2 * len(labels)
-        canvas, all_axes = panels(len(best), side, 0.9 * side, across=max(1, int(10.5 // side)))
+        canvas, all_axes = panels(len(best), side, 0.9 * side, across=max(1, int(PAGE_INCHES // side)))
         for axes, (series, name) in zip(all_axes, best["series", "name"].rows(), strict=True):
             counts = np.zeros((len(labels), len(labels)))
             outcomes = results.rows_of(series).group_by("label", "prediction").len().drop_nulls()
@@ -193,30 +153,9 @@ def confusions(results: ExperimentResults) -> Iterator[Figure]:
                 counts[labels.index(label), labels.index(prediction)] = count
             percent = 100 * counts / counts.sum(1, keepdims=True).clip(1)
             heat(axes, HeatGrid(percent, labels, labels), 0, 100)
-            axes.set(title=name, xlabel="predicted", ylabel="true")
+            axes.set(title=fill(name, round(11 * side)), xlabel="predicted", ylabel="true")
         caption = f"{task}: where each true label's rows went, in percent, over the target languages."
+        caption += " Each method is at its best setting."
+        if len(methods) > len(best):
+            caption += f" These are the best {len(best)} of {len(methods)} methods."
         yield Figure(f"{task}-confusion", caption, canvas)
-
-
-def correlation_plots(points: pl.DataFrame, measure: str) -> Iterator[Figure]:
-    lines = points.with_columns(pl.col("score") * 100).partition_by("line", maintain_order=True)[:MOST_CORRELATED]
-    if not lines:
-        return
-    canvas, all_axes = panels(len(lines) * len(FACTORS), 3.2, 2.6)
-    for axes, (line, factor) in zip(all_axes, product(lines, FACTORS), strict=True):
-        known = line.drop_nulls(factor)
-        for (source,), group in known.group_by("source", maintain_order=True):
-            axes.scatter(group[factor], group["score"], s=16, alpha=0.8, label=source)
-        trend(axes, known[factor], known["score"])
-        axes.set(xlabel=FACTORS[factor], ylabel=f"{measure}, %", title=line["line"][0])
-    canvas.legend(*all_axes[0].get_legend_handles_labels(), title="source", loc="outside right center", frameon=False)
-    caption = f"{capitalised(measure)} for each pair of source and target, with least-squares lines."
-    yield Figure("correlations", caption, canvas)
-
-    grids = {line["line"][0]: HeatGrid.of(line, "source", "language", "score") for line in lines}
-    grids["similarity"] = HeatGrid.of(lines[0], "source", "language", "sim")
-    canvas, all_axes = panels(len(grids), 3.5, 0.9 + 0.3 * lines[0]["source"].n_unique())
-    for axes, (title, grid) in zip(all_axes, grids.items(), strict=True):
-        heat(axes, grid, *grid.padded_range)
-        axes.set(title=title, xlabel="target", ylabel="source")
-    yield Figure("pairs", f"{capitalised(measure)} in percent, and similarity, by source and target language.", canvas)

@@ -20,6 +20,15 @@ class Ranking:
 
 
 @dataclass(frozen=True)
+class SeriesNeeds:
+    """What a series reads, which its columns in the results do not always say."""
+
+    axes: dict[str, Any]
+    models: list[str]  # the chief one first
+    sees_labels: bool  # of its pool
+
+
+@dataclass(frozen=True)
 class ReportInputs:
     name: str
     # Paths. An experiment may have none of the last three.
@@ -31,3 +40,4 @@ class ReportInputs:
     notices: list[str]
     config: dict[str, Any]  # to show; `grids`, `tasks` and `translator` must be in it
     tasks: dict[str, TaskSettings] = field(default_factory=dict)  # one that is not here is a classification
+    needs: list[SeriesNeeds] = field(default_factory=list)

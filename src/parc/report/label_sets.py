@@ -5,9 +5,10 @@ from collections.abc import Iterator
 import polars as pl
 
 from parc.analysis.f1 import RESAMPLES
-from parc.report.figures import MOST_LABELS, Figure, HeatGrid, heat, panels
+from parc.report.drawing import Figure, HeatGrid, NotDrawn, heat, panels
+from parc.report.figures import MOST_LABELS
 from parc.report.results import YES_TO_ALL, ExperimentResults
-from parc.report.table import Entry, Number, ReportTable
+from parc.report.table import Entry, Number, ReportTable, with_best_in
 from parc.tasks.multi_label import MultiLabel
 
 MEANS = {
@@ -34,6 +35,7 @@ def means_tables(results: ExperimentResults) -> Iterator[ReportTable]:
         rows: list[list[Entry]] = [
             [mean["name"], mean["n"], *(Number.percent(mean[column]) for column in MEANS)] for mean in means.to_dicts()
         ]
+        rows = with_best_in(rows, 2)
         best = results.best(name).row(0, named=True)
         baseline = {"score": best["yes_to_all_macro_f1"], "micro_f1": best["yes_to_all_micro_f1"]}
         rows.append([YES_TO_ALL, best["n"], *(Number.percent(baseline.get(column)) for column in MEANS)])
@@ -41,7 +43,7 @@ def means_tables(results: ExperimentResults) -> Iterator[ReportTable]:
         yield ReportTable(f"{name}-means", f"{name}, means and intervals", note, header, rows)
 
 
-def by_label(results: ExperimentResults) -> Iterator[ReportTable | Figure]:
+def by_label(results: ExperimentResults) -> Iterator[ReportTable | Figure | NotDrawn]:
     for name, task in results.multi_label.items():
         labels = _label_means(results, name, task)
         if labels.is_empty():
@@ -49,6 +51,8 @@ def by_label(results: ExperimentResults) -> Iterator[ReportTable | Figure]:
         yield _table(name, labels)
         if len(task.classes) <= MOST_LABELS:
             yield _figure(name, labels)
+        else:
+            yield NotDrawn(f"{name}-label-f1", f"{name} has too many labels for a figure of their F1.")
 
 
 def _label_means(results: ExperimentResults, name: str, task: MultiLabel) -> pl.DataFrame:
@@ -79,5 +83,5 @@ def _figure(name: str, labels: pl.DataFrame) -> Figure:
     grid = HeatGrid.of(pl.concat([labels, baseline]).with_columns(pl.col("f1") * 100), "name", "label", "f1")
     canvas, (axes,) = panels(1, 2.4 + 0.5 * len(grid.columns), 1.1 + 0.28 * len(grid.rows))
     heat(axes, grid, *grid.padded_range)
-    caption = f"{name}: each label's F1 in percent, as a mean over the target languages."
+    caption = f"{name}: each label's mean F1 over the target languages, in percent. Each method is at its best setting."
     return Figure(f"{name}-label-f1", caption, canvas)

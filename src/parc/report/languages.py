@@ -6,7 +6,8 @@ import polars as pl
 
 from parc.analysis.permutation import MOST_ENUMERATED
 from parc.analysis.statistics import Correlation, correlations
-from parc.datasets.languages import canonical_code, find
+from parc.datasets.languages import canonical_code
+from parc.report.language_names import language_name
 from parc.report.results import ExperimentResults, published_analyses
 from parc.report.table import Entry, Number, ReportTable
 
@@ -71,7 +72,7 @@ def _correlation_table(pairs: pl.DataFrame, paper: dict[str, float], measure: st
 def _similarity_table(similarity: pl.DataFrame, paper: dict[str, float]) -> ReportTable:
     rows: list[list[Entry]] = []
     for pair in similarity.to_dicts():
-        names = [_language_name(pair["source"]), _language_name(pair["target"])]
+        names = [language_name(pair["source"]), language_name(pair["target"])]
         features = [Number(pair[feature]) for feature in FEATURES]
         mean = Number(pair["sim"], paper.get(f"sim {pair['source']}-{pair['target']}"))
         rows.append([*names, *features, mean, pair["source_wikisize"], pair["target_wikisize"]])
@@ -81,8 +82,3 @@ def _similarity_table(similarity: pl.DataFrame, paper: dict[str, float]) -> Repo
     )
     header = ["source", "target", *FEATURES, *FACTORS.values()]
     return ReportTable("similarity", "Language similarity", note, header, rows)
-
-
-def _language_name(code: str) -> str:
-    language = find(code)
-    return language.name if language else code

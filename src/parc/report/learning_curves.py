@@ -6,13 +6,17 @@ from collections.abc import Iterator
 import polars as pl
 from matplotlib.axes import Axes
 
-from parc.report.figures import COLOURS, MOST_PANELS, Figure, panels
+from parc.report.drawing import COLOURS, Figure, panels
+from parc.report.language_names import language_name
+from parc.report.point_names import name_line_ends
 from parc.report.results import ExperimentResults
 
 UNITS = {"shots": "checked rows", "pairs": "sentence pairs"}
 WITHOUT_BITEXT = {"bitext": "none", "both": "dictionary"}  # the same help, at 0 pairs
 WHOLE_BITEXT = math.inf
 LONGEST_TITLE = 40  # characters on one line of a panel
+MOST_CURVES = 12
+MOST_NAMED = 14  # lines in a panel
 
 
 def learning_curves(results: ExperimentResults) -> Iterator[Figure]:
@@ -49,8 +53,8 @@ def _curves(results: ExperimentResults, points: pl.DataFrame, axis: str) -> dict
 
 
 def _figure(task: str, axis: str, curves: dict[str, pl.DataFrame], measure: str) -> Figure:
-    shown = list(curves.items())[:MOST_PANELS]
-    canvas, all_axes = panels(len(shown), 5.2 if len(shown) == 1 else 3.5, 3.1)
+    shown = list(curves.items())[:MOST_CURVES]
+    canvas, all_axes = panels(len(shown), 5.6 if len(shown) == 1 else 4.4, 3.1, across=2)
     for axes, (name, curve) in zip(all_axes, shown, strict=True):
         if axes is not all_axes[0]:
             axes.sharey(all_axes[0])
@@ -60,10 +64,14 @@ def _figure(task: str, axis: str, curves: dict[str, pl.DataFrame], measure: str)
         name = f"{task}: {name}"
         title = name.replace(", ", ",\n", 1) if len(name) > LONGEST_TITLE else name
         axes.set(title=title, xlabel=UNITS[axis], ylabel=f"{measure}, %, in {languages}")
+    for axes, (_, curve) in zip(all_axes, shown, strict=True):  # only now is their shared scale known
+        _name_languages(axes, curve)
     caption = (
         f"{task}: {measure} against the number of {UNITS[axis]}, averaged over any seeds. The bold line is the mean, "
         "and each faint one is a language. The steps are evenly spaced, not to scale."
     )
+    if any(curve["language"].n_unique() > MOST_NAMED for _, curve in shown):
+        caption += f" Of many languages, only the {MOST_NAMED // 2} that end highest and lowest are named."
     if len(curves) > len(shown):
         caption += f" These are the first {len(shown)} of {len(curves)} curves."
     return Figure(f"{task}-{axis}", caption, canvas)
@@ -82,3 +90,11 @@ def _draw(axes: Axes, curve: pl.DataFrame) -> None:
     ticks = ["all" if amount == WHOLE_BITEXT else f"{amount:,.0f}" for amount in table["amount"]]
     axes.set_xticks(range(len(ticks)), ticks)
     axes.margins(0.08)
+
+
+def _name_languages(axes: Axes, curve: pl.DataFrame) -> None:
+    ends = curve.filter(pl.col("amount") == pl.col("amount").max()).sort("score")
+    if len(ends) > MOST_NAMED:
+        ends = pl.concat([ends.head(MOST_NAMED // 2), ends.tail(MOST_NAMED // 2)])
+    names = list(map(language_name, ends["language"]))
+    name_line_ends(axes, curve["amount"].n_unique() - 1, (100 * ends["score"]).to_list(), names)

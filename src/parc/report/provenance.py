@@ -5,20 +5,23 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from importlib.metadata import version
+from pathlib import Path
 from typing import Any
 
 import yaml
 
+from parc.datasets.catalog import GITHUB, SOURCES, catalog
 from parc.report.paths import is_absolute
 from parc.report.table import Entry, Number, ReportTable
 
-PACKAGES = ("parc", "torch", "transformers", "tokenizers", "sentence-transformers", "snakemake", "polars", "sacrebleu")
+PACKAGES = ("torch", "transformers", "tokenizers", "sentence-transformers", "snakemake", "polars", "sacrebleu")
 MODEL_KEYS = ("models", "retrievers")  # of a grid
 FILE_KEYS = ("pool", "test", "references", "bitext", "dictionaries")  # of a task
 
-# A job's `stage`, `seconds` and `notices`. One that used models adds `counts`, `model_seconds`, `device`, `precision`
-# and their identities as `models`.
+# A job's `stage`, `seconds`, `notices`, and the digests of the `files` that it read. One that used models adds
+# `counts`, `model_seconds`, `device`, `precision` and their identities as `models`.
 Record = Mapping[str, Any]
 
 
@@ -29,18 +32,51 @@ class Provenance:
     config: str  # as YAML
 
 
-def provenance(config: dict[str, Any], records: Sequence[Record]) -> Provenance:
+def provenance(config: dict[str, Any], records: Sequence[Record], names: Mapping[str, str]) -> Provenance:
+    """`names` has a short name for each path in the config."""
     identities = sorted({identity for record in records for identity in record.get("models", [])})
     models = [identity if "@" in identity else f"a folder with the digest {identity}" for identity in identities]
     devices = {f"{record['device']} ({record['precision']})" for record in records if "device" in record}
     versions = [f"Python {platform.python_version()}", *(f"{name} {version(name)}" for name in PACKAGES)]
     facts = {
+        "Date": datetime.now(UTC).date().isoformat(),
+        "PARC": version("parc"),
+        "Public data": _public_data(config) or "none",
+        "Files": _file_digests(config, records, names) or "none",
         "Models": ", ".join(models) or "none",
         "Devices": ", ".join(sorted(devices)) or "none",
         "Versions": ", ".join(versions),
     }
-    as_yaml = yaml.safe_dump(config, sort_keys=False, allow_unicode=True, default_flow_style=None)
+    as_yaml = yaml.safe_dump(
+        _with_short_paths(config, names), sort_keys=False, allow_unicode=True, default_flow_style=None
+    )
     return Provenance(facts, _time_by_stage(records), as_yaml)
+
+
+def _public_data(config: dict[str, Any]) -> str:
+    datasets = dict.fromkeys(task["dataset"] for task in config["tasks"].values() if task.get("dataset"))
+    found = "; ".join(f"{name} from {', '.join(_revisions(name))}" for name in datasets)
+    if found and config.get("mirror"):
+        found += ". It was read from a local copy, which was not checked against those revisions."
+    return found
+
+
+def _revisions(dataset: str) -> list[str]:
+    """Each as a GitHub repository and its commit."""
+    revisions = []
+    for part in catalog(dataset).values():
+        for file in part.files:
+            start = max(filter(file.startswith, SOURCES), key=len)
+            owner, repository, commit, *_ = SOURCES[start].removeprefix(f"{GITHUB}/").split("/")
+            revisions.append(f"{owner}/{repository}@{commit}")
+    return list(dict.fromkeys(revisions))
+
+
+def _file_digests(config: dict[str, Any], records: Sequence[Record], names: Mapping[str, str]) -> str:
+    """Of the user's files, as they were when they were read."""
+    digests = {Path(path): digest for record in records for path, digest in record.get("files", {}).items()}
+    found = {names[path]: digests.get(Path(path).expanduser()) for path in files_in(config)}
+    return ", ".join(f"{name} (digest {digest})" for name, digest in found.items() if digest)
 
 
 def _time_by_stage(records: Sequence[Record]) -> ReportTable:
@@ -69,7 +105,7 @@ def files_in(config: dict[str, Any]) -> list[str]:
     return [file["path"] for file in _file_settings(config)]
 
 
-def with_short_paths(config: dict[str, Any], names: Mapping[str, str]) -> dict[str, Any]:
+def _with_short_paths(config: dict[str, Any], names: Mapping[str, str]) -> dict[str, Any]:
     """Only the keys that may hold a path change, because a label or a pattern may look like one."""
     short = {path: name for path, name in names.items() if is_absolute(path)}
     config = deepcopy(config)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import polars as pl
 
+from parc.report.language_names import LanguageCode
 from parc.report.results import ExperimentResults, capitalised, published_analyses
 from parc.report.table import Entry, Number, ReportTable
 from parc.translation.checks import FLAGS
@@ -16,14 +17,15 @@ def translation_checks(validation: pl.DataFrame) -> Iterator[ReportTable]:
     columns = ["task", "language", "split", "rows", "missing", "flagged", *FLAGS]
     note = "Counts of rows. Missing rows are in the English set only. A row can raise several flags."
     header = [name.replace("_", " ") for name in columns]
-    yield ReportTable("flags", "Damaged translations", note, header, validation[columns].rows())
+    rows = [[task, LanguageCode(language), *rest] for task, language, *rest in validation[columns].rows()]
+    yield ReportTable("flags", "Damaged translations", note, header, rows)
 
 
 def _against_references(scored: pl.DataFrame) -> ReportTable:
     paper = published_analyses()
     rows: list[list[Entry]] = []
     for check in scored.to_dicts():
-        row: list[Entry] = [check["task"], check["language"], check["segments"]]
+        row: list[Entry] = [check["task"], LanguageCode(check["language"]), check["segments"]]
         for measure in ("bleu", "chrf", "similarity"):
             published = paper.get(f"{measure} {check['task']} {check['language']}")
             row.append(Number(check[measure], published, digits=2))
@@ -48,7 +50,7 @@ def machine_against_human(results: ExperimentResults) -> Iterator[ReportTable]:
                 continue
             if test := results.measure(one["task"]).paired_test(machine, human, across_languages=True):
                 scores = [Number.percent(test.first), Number.percent(test.second)]
-                rows.append([one["task"], language, one["name"], test.rows, *scores, Number.p(test.p)])
+                rows.append([one["task"], LanguageCode(language), one["name"], test.rows, *scores, Number.p(test.p)])
     if rows:
         header = ["task", "language", "method", "rows", "machine", "human", "p"]
         tasks = [str(row[0]) for row in rows]
@@ -59,7 +61,10 @@ def machine_against_human(results: ExperimentResults) -> Iterator[ReportTable]:
 
 
 def inputs(results: ExperimentResults) -> Iterator[ReportTable]:
-    rows = results.rows.filter(pl.col("model").is_not_null() | (pl.col("model").count().over("task", "language") == 0))
+    """By each series' chief model, which is the one whose unknown tokens are counted."""
+    chief = {series: next(iter(results.models_of(series)), None) for series in results.series["series"]}
+    rows = results.rows.with_columns(model=pl.col("series").replace_strict(chief, return_dtype=pl.String))
+    rows = rows.filter(pl.col("model").is_not_null() | (pl.col("model").count().over("task", "language") == 0))
     ids = pl.col("id")
     counts = rows.group_by("task", "language", "model", maintain_order=True).agg(
         rows=ids.n_unique(),
@@ -74,7 +79,7 @@ def inputs(results: ExperimentResults) -> Iterator[ReportTable]:
     )
     header = ["task", "language", "model", "rows", "empty", "also in the pool", "shortened", "unknown tokens, %"]
     entries = [
-        [task, language, results.short_names.get(model, ""), *middle, Number.percent(unknown)]
+        [task, LanguageCode(language), model or "", *middle, Number.percent(unknown)]
         for task, language, model, *middle, unknown in counts.rows()
     ]
     if entries:

@@ -9,7 +9,9 @@ import polars as pl
 
 from parc.analysis.measures import Measure, measure_of
 from parc.analysis.metrics import CELL, F1_SCORES, axes_of, metrics, multi_label_tasks, word_tasks
+from parc.analysis.statistics import PairedTest
 from parc.datasets.languages import canonical_code
+from parc.report.inputs import SeriesNeeds
 from parc.report.paths import is_absolute, short_names
 from parc.storage.places import RESOURCES
 from parc.tasks.base import Task
@@ -48,7 +50,11 @@ class ExperimentResults:
     """Methods are compared by `score`, which is the measure of each task's kind."""
 
     def __init__(
-        self, predictions: pl.DataFrame, models: Iterable[str] = (), tasks: Mapping[str, Task] | None = None
+        self,
+        predictions: pl.DataFrame,
+        models: Iterable[str] = (),
+        tasks: Mapping[str, Task] | None = None,
+        needs: Sequence[SeriesNeeds] = (),
     ) -> None:
         """`models` are any others that the report names, and that these have to be told from.
 
@@ -64,7 +70,10 @@ class ExperimentResults:
         self.extra_axes = list(extra.values())
         self.settings = [axis for axis in axes if axis not in ("task", "method")]
         paths = [value for axis in self.settings for value in series[axis] if _has_short_name(axis, value)]
-        self.short_names = short_names([*paths, *models])
+        self.needs = _by_series(series, needs)
+        used = [model for one in self.needs.values() for model in one.models]
+        self.short_names = short_names([*paths, *used, *models])
+        self._tests: dict[tuple[int, int], PairedTest | None] = {}
         self.rows = predictions.join(series, on=axes, nulls_equal=True, maintain_order="left")
         self.tasks: list[str] = series["task"].unique(maintain_order=True).to_list()
         self.usual = {task: _usual(series.filter(task=task), self.settings) for task in self.tasks}
@@ -77,6 +86,9 @@ class ExperimentResults:
 
     def measure(self, task: object) -> Measure:
         return measure_of(self._tasks.get(str(task)))
+
+    def models_of(self, series: int) -> list[str]:
+        return [self.short_names[model] for model in self.needs[series].models]
 
     def measure_name(self, tasks: Iterable[str]) -> str:
         """For a table of several tasks, which may be of several kinds."""
@@ -160,13 +172,22 @@ class ExperimentResults:
             .sort("series")
         )
 
+    def ranked(self, task: str) -> pl.DataFrame:
+        """The means of its series, the best first."""
+        return self.means.filter(task=task).sort(pl.col("score").round(9), descending=True, maintain_order=True)
+
     def best(self, task: str) -> pl.DataFrame:
         """Each method's series with the highest score, the best first."""
-        ranked = self.means.filter(task=task).sort(pl.col("score").round(9), descending=True, maintain_order=True)
-        return ranked.unique("method", keep="first", maintain_order=True)
+        return self.ranked(task).unique("method", keep="first", maintain_order=True)
 
     def rows_of(self, series: int) -> pl.DataFrame:
         return self.target_rows.filter(series=series)
+
+    def paired_test(self, task: str, first: int, second: int) -> PairedTest | None:
+        """Of two series, over the target languages."""
+        if (first, second) not in self._tests:
+            self._tests[first, second] = self.measure(task).paired_test(self.rows_of(first), self.rows_of(second))
+        return self._tests[first, second]
 
 
 def capitalised(words: str) -> str:
@@ -183,6 +204,19 @@ def published() -> pl.DataFrame:
 
 def published_analyses() -> dict[str, float]:
     return dict(pl.read_csv(RESOURCES / "published-analyses.tsv", separator="\t", glob=False)[:, :2].rows())
+
+
+def _by_series(series: pl.DataFrame, needs: Sequence[SeriesNeeds]) -> dict[int, SeriesNeeds]:
+    """A series that is not in `needs` used the models in its columns."""
+    found = {}
+    for one in series.to_dicts():
+        models = [one[axis] for axis in MODELS if one[axis] not in (None, "pooling")]
+        found[one["series"]] = SeriesNeeds(one, models, sees_labels=True)
+    schema = series.drop("series").schema
+    values = {axis: [one.axes.get(axis.removeprefix(EXTRA)) for one in needs] for axis in schema}
+    planned = pl.DataFrame(values, schema, strict=False).with_row_index("position")
+    matches = series.join(planned, on=schema.names(), nulls_equal=True)
+    return found | {number: needs[position] for number, position in matches["series", "position"].rows()}
 
 
 def _has_short_name(axis: str, value: Any) -> bool:
@@ -209,7 +243,8 @@ def _usual(series: pl.DataFrame, settings: Sequence[str]) -> dict[str, Any]:
     for axis in settings:
         if axis in ("silver", CODEBOOK, *HELP_AXES):  # said of a whole table, it would mislead
             continue
-        if axis.startswith(EXTRA) and _is_optional(series, axis):  # unsaid, a value would read the same as none
+        may_be_none = axis == "retriever" or axis.startswith(EXTRA)
+        if may_be_none and _is_optional(series, axis):  # unsaid, a value would read the same as none
             continue
         values = series[axis]
         if axis != "examples":  # where none is the whole pool

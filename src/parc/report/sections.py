@@ -7,19 +7,27 @@ import polars as pl
 from parc.report import accuracy, figures, label_sets, quality, words
 from parc.report.adaptation import adaptation_tables
 from parc.report.confidence import confidence_tables
+from parc.report.credits import method_tables
+from parc.report.drawing import Figure, NotDrawn
 from parc.report.encoders import encoder_parts
-from parc.report.figures import Figure
+from parc.report.language_figures import language_figures
 from parc.report.languages import language_tables, points
 from parc.report.learning_curves import learning_curves
 from parc.report.results import ExperimentResults
 from parc.report.seeds import over_seeds
 from parc.report.table import ReportTable
 
+Part = ReportTable | Figure | NotDrawn
+
 
 @dataclass(frozen=True)
 class Section:
     title: str
-    parts: list[ReportTable | Figure]
+    parts: list[Part]
+
+    @property
+    def anchor(self) -> str:
+        return self.title.replace(" ", "-")
 
 
 def sections(
@@ -28,7 +36,7 @@ def sections(
     similarity: pl.DataFrame | None,
     encoders: pl.DataFrame | None,
 ) -> list[Section]:
-    parts: dict[str, list[ReportTable | Figure]] = {}
+    parts: dict[str, list[Part]] = {}
     parts["Scores" if results.multi_label or results.on_words else "Accuracy"] = [
         *accuracy.overview(results),
         *accuracy.by_language(results),
@@ -50,10 +58,11 @@ def sections(
     if similarity is not None:
         pairs = points(results, similarity)
         measure = results.measure_name(pairs["task"].unique())
-        parts["Languages"] = [*figures.correlation_plots(pairs, measure), *language_tables(similarity, pairs, measure)]
+        parts["Languages"] = [*language_figures(pairs, measure), *language_tables(similarity, pairs, measure)]
     if encoders is not None:
         parts["Encoders"] = list(encoder_parts(results, encoders))
     if validation is not None:
         parts["Translations"] = [*quality.machine_against_human(results), *quality.translation_checks(validation)]
     parts["Inputs"] = list(quality.inputs(results))
+    parts["Methods"] = list(method_tables(results))
     return [Section(title, content) for title, content in parts.items() if content]

@@ -4,11 +4,12 @@ from typing import Any
 
 import polars as pl
 
-from parc.datasets.languages import canonical_code
 from parc.datasets.words.entities import entities_in
 from parc.datasets.words.sentences import ENTITIES, PARSE, UNKNOWN, unspaced
 from parc.datasets.words.trees import arc_in
+from parc.report import browsing
 from parc.report.results import ExperimentResults
+from parc.tasks.words.base import WordTask
 
 MOST_TAGGINGS = 6000  # of a sentence by a series
 MOST_A_LANGUAGE = 30
@@ -18,39 +19,47 @@ Mark = tuple[int, int, str]  # a first word, the one after the last, and what is
 
 
 def sentences(results: ExperimentResults) -> dict[str, Any]:
-    """Of several seeds, the lowest is shown."""
-    seed = pl.col("seed")
-    rows = results.rows.filter(pl.col("task").is_in(list(results.on_words))).drop_nulls("prediction")
-    rows = rows.filter(seed.eq_missing(seed.min().over("series", "language")))
-    rows = rows.filter(pl.col("text").str.count_matches(" ") < LONGEST_SHOWN)
-    cells = max(1, rows["series", "language"].n_unique() if len(rows) else 0)
-    chosen = (
-        rows.group_by("task", "language", "id", maintain_order=True)
-        .agg(pl.col("text", "label").first(), "series", "prediction")
-        .sort(-pl.col("series").list.len().cast(pl.Int64), pl.col("id").hash())
-        .group_by("task", "language", maintain_order=True)
-        .head(max(2, min(MOST_A_LANGUAGE, MOST_TAGGINGS // cells)))
-        .sort("task", "language", maintain_order=True)
-    )
-    series = results.series.filter(pl.col("task").is_in(list(results.on_words)))
+    is_on_words = pl.col("task").is_in(list(results.on_words))
+    rows = browsing.answered(results.rows.filter(is_on_words))
+    cells = rows["series", "language"].n_unique() if len(rows) else 1
+    short = rows.filter(pl.col("text").str.count_matches(" ") < LONGEST_SHOWN)
+    chosen = browsing.sample(short, max(2, min(MOST_A_LANGUAGE, MOST_TAGGINGS // cells)))
+    totals = browsing.totals(rows.with_columns(right=_are_right(results, rows)), pl.col("right"))
+    seeded = browsing.with_several_seeds(results.rows.filter(is_on_words))
+    series = results.series.filter(is_on_words).select("task", "name", id="series").to_dicts()
+    found = [_sentence(results.on_words[row["task"]], row) for row in chosen.to_dicts()]
     return {
-        "series": series.select("task", "name", id="series").to_dicts(),
-        "sentences": [_sentence(results.on_words[row["task"]].kind, row) for row in chosen.to_dicts()],
+        "series": [one | {"totals": totals[one["id"]], "hasSeeds": one["id"] in seeded} for one in series],
+        "sentences": browsing.within_budget(found, chosen["place"]),
+        "languages": browsing.languages(chosen["language"]),
+        "longest": LONGEST_SHOWN,
     }
 
 
-def _sentence(kind: str, row: dict[str, Any]) -> dict[str, Any]:
-    words = unspaced(row["text"])
+def _are_right(results: ExperimentResults, rows: pl.DataFrame) -> pl.Series:
+    found = [
+        None if label is None else _is_right(results.on_words[task], label, prediction)
+        for task, label, prediction in rows["task", "label", "prediction"].rows()
+    ]
+    return pl.Series(found, dtype=pl.Boolean)
+
+
+def _is_right(task: WordTask, label: str, prediction: str) -> bool:
+    gold, guessed = task.compared(label, prediction)
+    return gold == guessed
+
+
+def _sentence(task: WordTask, row: dict[str, Any]) -> dict[str, Any]:
+    predicted = dict(zip(row["series"], row["prediction"], strict=True))
+    label = row["label"]
     return {
         "task": row["task"],
         "language": row["language"],
-        "lang": canonical_code(row["language"]),
         "id": row["id"],
-        "words": words,
-        "gold": row["label"] and _marks(kind, row["label"]),
-        "predicted": {
-            series: _marks(kind, tags) for series, tags in zip(row["series"], row["prediction"], strict=True)
-        },
+        "words": unspaced(row["text"]),
+        "gold": label and _marks(task.kind, label),
+        "predicted": {series: _marks(task.kind, tags) for series, tags in predicted.items()},
+        "right": [series for series, tags in predicted.items() if label and _is_right(task, label, tags)],
     }
 
 

@@ -1,13 +1,15 @@
 """The tables and the figure of a task on words."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import polars as pl
 
 from parc.analysis.f1 import RESAMPLES
-from parc.report.figures import Figure, HeatGrid, heat, panels
+from parc.report.drawing import Figure, HeatGrid, heat, panels
+from parc.report.language_names import language_name
 from parc.report.results import ExperimentResults
-from parc.report.table import Entry, Number, ReportTable
+from parc.report.table import Entry, Number, ReportTable, with_best, with_best_in
 from parc.tasks.words.base import WordTask
 
 BESIDE = {"entities": {"precision": "precision", "recall": "recall"}, "parse": {"uas": "UAS"}}
@@ -33,7 +35,7 @@ def means_tables(results: ExperimentResults) -> Iterator[ReportTable]:
         )
         if rows:
             header = ["method", "sentences", *columns.values()]
-            yield ReportTable(f"{name}-means", f"{name}, means and intervals", note, header, rows)
+            yield ReportTable(f"{name}-means", f"{name}, means and intervals", note, header, with_best_in(rows, 2))
 
 
 def by_tag(results: ExperimentResults) -> Iterator[ReportTable | Figure]:
@@ -51,7 +53,7 @@ def _table(name: str, task: WordTask, results: ExperimentResults, best: pl.DataF
     f1 = {(series, label): score for series, label, score in means["series", "label", "f1"].rows()}
     labels = means.group_by("label").agg(pl.col("true").max()).sort(-pl.col("true"), "label")
     rows: list[list[Entry]] = [
-        [label, true, *(Number.percent(f1.get((series, label))) for series in best["series"])]
+        [label, true, *with_best(Number.percent(f1.get((series, label))) for series in best["series"])]
         for label, true in labels.rows()
     ]
     note = "F1 in percent, over the target languages' sentences together. Each method is at its best setting."
@@ -67,9 +69,13 @@ def _figure(name: str, task: WordTask, results: ExperimentResults, best: dict[st
         pl.col("true").max(), pl.col("f1").mean() * 100
     )
     commonest = cells.group_by("label").agg(pl.col("true").sum()).sort(-pl.col("true"), "label").head(MOST_DRAWN)
+    tags = cells["label"].n_unique()
     cells = commonest.select("label").join(cells, on="label", maintain_order="left_right")
     grid = HeatGrid.of(cells, "language", "label", "f1")
-    canvas, (axes,) = panels(1, 1.6 + 0.45 * max(4, len(grid.columns)), 1.3 + 0.28 * len(grid.rows))
+    grid = replace(grid, rows=list(map(language_name, grid.rows)))
+    canvas, (axes,) = panels(1, 2 + 0.45 * max(4, len(grid.columns)), 1.3 + 0.28 * len(grid.rows))
     heat(axes, grid, 0, 100)
     caption = f"{name}: the F1 of {best['name']} in percent, by language and tag. A gap means no such tag."
+    if tags > MOST_DRAWN:
+        caption += f" These are the {MOST_DRAWN} commonest of {tags} tags."
     return Figure(f"{name}-tag-f1", caption, canvas)

@@ -81,6 +81,7 @@ def _recorded(stamp: Stamp[Any], job: Job, name: str) -> Iterator[None]:
     notices = Notices()
     logging.getLogger("parc").addHandler(notices)
     record: dict[str, Any] = {"stage": stamp.rule, "notices": notices.messages, "inputs": _inputs(stamp)}
+    record["files"] = stamp.files
     try:
         yield
         if stamp.settings.models:

@@ -1,12 +1,12 @@
 // Users' text goes into the page only through textContent.
-const { series, sentences } = JSON.parse(document.getElementById("sentence-data").textContent);
+const { series, sentences, languages, longest } = JSON.parse(document.getElementById("sentence-data").textContent);
 const [task, method, language, outcome, list, count, more] =
   ["task", "method", "language", "outcome", "list", "count", "more"].map((id) => document.getElementById(`sentence-${id}`));
 const PAGE = 10;
+const ALL = "all";
 let shown = PAGE;
 
 const has = (marks, mark) => marks.some((other) => String(other) === String(mark));
-const isRight = (item, marks) => marks.length === item.gold.length && marks.every((mark) => has(item.gold, mark));
 
 // A line of words in which each mark is highlighted. `others` are what it is judged by, if there are any.
 function line(item, marks, others) {
@@ -26,37 +26,43 @@ function line(item, marks, others) {
     }
     at = end;
   }
-  const isRightToLeft = /^\P{L}*[\p{sc=Arabic}\p{sc=Hebrew}\p{sc=Thaana}\p{sc=Nko}\p{sc=Syriac}]/u.test(item.words.join(""));
-  return make("p", { className: "tagged", dir: isRightToLeft ? "rtl" : "ltr", lang: item.lang }, ...parts);
+  const { code, isRightToLeft } = languages[item.language];
+  return make("p", { className: "tagged", dir: directionOf(item.words.join(" "), isRightToLeft), lang: code }, ...parts);
 }
 
-function card(item, marks) {
-  const gold = item.gold && !isRight(item, marks) ? [make("p", { className: "quiet" }, "gold"), line(item, item.gold, null)] : [];
+function card(item, id) {
+  const marks = item.predicted[id];
+  const gold = item.gold && !item.right.includes(id) ? [make("p", { className: "quiet" }, "gold"), line(item, item.gold, null)] : [];
   return make("div", { className: "case" },
-    make("p", { className: "quiet", textContent: `${item.language} · sentence ${item.id}` }), line(item, marks, item.gold), ...gold);
+    make("p", { className: "quiet", textContent: `${languages[item.language].name} · sentence ${item.id}` }), line(item, marks, item.gold), ...gold);
 }
 
 function draw() {
-  const { id } = series.find((one) => one.task === task.value && one.name === method.value);
-  const matching = sentences.filter((item) =>
-    item.task === task.value && id in item.predicted && ["all", item.language].includes(language.value) &&
-    (outcome.value === "all" || item.gold && isRight(item, item.predicted[id]) === (outcome.value === "right")));
-  count.textContent = `${matching.length} sentences match, of a sample of the shorter ones in each language.`;
-  list.replaceChildren(...matching.slice(0, shown).map((item) => card(item, item.predicted[id])));
+  const { id, name, totals, hasSeeds } = series.find((one) => one.id === Number(method.value));
+  const isChosen = (code) => [ALL, code].includes(language.value);
+  const hasOutcome = (item) => outcome.value === ALL ||
+    item.gold && item.right.includes(id) === (outcome.value === "right");
+  const matching = sentences.filter((item) => id in item.predicted && isChosen(item.language) && hasOutcome(item));
+  const chosen = Object.keys(totals).filter(isChosen).map((code) => totals[code]);
+  const setting = name + (hasSeeds ? ", at its lowest seed" : "");
+  count.replaceChildren(
+    make("b", {}, `${task.value}: ${setting}, in ${language.selectedOptions[0].text}. `),
+    listedOf(chosen, outcome.value, "sentences", matching.length, shown),
+    ` A sentence is right if all of it is. None of over ${longest} words is listed.`);
+  list.replaceChildren(...matching.slice(0, shown).map((item) => card(item, id)));
   more.hidden = matching.length <= shown;
 }
 
 function chooseTask() {
-  offer(method, series.filter((one) => one.task === task.value).map((one) => one.name));
-  method.selectedIndex = method.length - 1;
-  offer(language, ["all", ...sentences.filter((item) => item.task === task.value).map((item) => item.language)]);
+  const ofTask = series.filter((one) => one.task === task.value);
+  offer(method, ofTask.map((one) => [one.id, one.name]), ofTask.at(-1).id);
+  const codes = sentences.filter((item) => item.task === task.value).map((item) => item.language);
+  offer(language, [[ALL, "all languages"], ...codes.map((code) => [code, languages[code].name])]);
 }
 
-offer(task, sentences.map((item) => item.task));
+offer(task, sentences.map((item) => [item.task, item.task]));
 task.addEventListener("change", chooseTask);
-for (const select of [task, method, language, outcome]) {
-  select.addEventListener("change", () => { shown = PAGE; draw(); });
-}
+task.form.addEventListener("change", () => { shown = PAGE; draw(); });
 more.addEventListener("click", () => { shown += PAGE; draw(); });
 chooseTask();
 draw();

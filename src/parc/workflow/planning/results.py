@@ -54,6 +54,7 @@ def report(experiment: Experiment, rankings: Rankings) -> Report:
         notices=experiment.notices,
         config=_shown_config(experiment),
         tasks=experiment.tasks,
+        needs=_series_needs(experiment),
     )
     return Report(report=shown, metrics=paths.result(experiment.name, "metrics.tsv"))
 
@@ -96,6 +97,11 @@ def _neighbour_tables(experiment: Experiment, rankings: Rankings) -> list[report
     return tables
 
 
+def _series_needs(experiment: Experiment) -> list[report_inputs.SeriesNeeds]:
+    series = {cell.series.key: cell.series for cell in experiment.cells}.values()
+    return [report_inputs.SeriesNeeds(one.axes, one.needs.models, one.needs.pool == "labelled") for one in series]
+
+
 def _shown_config(experiment: Experiment) -> dict[str, Any]:
     config = experiment.project.config
     translator = config.translator
@@ -103,6 +109,7 @@ def _shown_config(experiment: Experiment) -> dict[str, Any]:
     return {
         "precision": config.precision,
         "sample": config.sample,
+        "mirror": bool(config.mirror),
         "translator": translator and (translator.service or translator.model),
         "grids": [grid.model_dump(exclude_defaults=True) for grid in experiment.grids],
         "tasks": {task: config.tasks[task].model_dump(exclude_defaults=True) for task in tasks},

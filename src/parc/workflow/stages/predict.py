@@ -26,7 +26,7 @@ from parc.workflow.settings import Axes, Predict, QuerySet, Shard, Sweep, Target
 from parc.workflow.stages.job import Job
 from parc.workflow.stages.tables import bitext_pairs, dictionary_from, shard_rows
 
-# Columns that the results lack.
+# Columns that the results lack, or have only from `_nearest_rows`.
 FOR_ONE_FILE = ["nearest", "nearest_similarity", "unreadable", "gloss", "checked", "guess", "guess_confidence"]
 
 
@@ -69,7 +69,8 @@ class Predictor:
                 adapted = self._adapted(method, state, params[0], test.target_data, test.rows.path)
             found = core.predict(method, self.task, adapted, queries, params, self.engine)
             for axes, answers in zip(sweep.axes, found, strict=True):
-                answers = answers.drop(FOR_ONE_FILE).with_columns(in_pool=in_pool)
+                nearest = _nearest_rows(answers, adapted.pool) if method.learns else []
+                answers = answers.drop(FOR_ONE_FILE).with_columns(in_pool=in_pool).hstack(nearest)
                 yield _with_rows(axes, test, self.rows(test.rows), answers).with_columns(unknown_rate=unknown_rate)
 
     def _state(self, sweep: Sweep) -> State:
@@ -124,6 +125,14 @@ def _read_neighbours(path: str) -> Neighbours:
     found.rows[query, place] = table["row"].to_numpy()
     found.similarities[query, place] = table["similarity"].to_numpy()
     return found
+
+
+def _nearest_rows(answers: pl.DataFrame, pool: pl.DataFrame) -> list[pl.Series]:
+    """For the report's cases, as a method that ranks its own pool leaves no neighbour table."""
+    if not answers["nearest"].count():
+        return []
+    rows = as_typed(pool[answers["nearest"]])
+    return [joined(rows).alias("nearest_text"), rows["label"].alias("nearest_label"), answers["nearest_similarity"]]
 
 
 def _with_rows(axes: Axes, test: QuerySet, rows: pl.DataFrame, answers: pl.DataFrame) -> pl.DataFrame:
