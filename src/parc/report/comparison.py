@@ -70,7 +70,13 @@ def _within(results: ExperimentResults, card: Card, rows: pl.DataFrame, most_row
     """The series that there is room for: the card's two, each method's best, and then the rest from the top."""
     task = card.best["task"]
     sizes = dict(rows["series"].value_counts().rows())
-    order: list[Any] = [card.best["series"], card.rival, *results.best(task)["series"], *results.ranked(task)["series"], *sizes]
+    order: list[Any] = [
+        card.best["series"],
+        card.rival,
+        *results.best(task)["series"],
+        *results.ranked(task)["series"],
+        *sizes,
+    ]
     kept: list[int] = []
     for series in dict.fromkeys(order):
         most_rows -= sizes[series]

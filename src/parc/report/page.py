@@ -33,7 +33,7 @@ from parc.tasks.kinds import task_from
 
 # A name may look like a number, and `layer` may be empty throughout.
 TSV_TYPES = {**dict.fromkeys(["task", "language", "source", "target", "model"], pl.String), "layer": pl.Int64}
-PAPER_DIGITS = 98  # that fit across A4, at the margins and the size of type in style.css
+PAPER_DIGITS = 110  # that fit across A4, at the margins and the size of type in style.css
 
 
 @dataclass(frozen=True)
