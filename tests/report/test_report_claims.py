@@ -6,6 +6,7 @@ from scipy import stats
 from small_experiment import predicted, report_of, tables_of, together
 
 from parc.analysis.similarity import similarities
+from parc.report import browsing, comparison
 from parc.report.inputs import SeriesNeeds
 
 
@@ -61,6 +62,18 @@ def test_a_method_with_its_default_encoders_is_told_from_one_with_another(tmp_pa
         "auto",
         "auto, minilm",
     ]
+
+
+def test_a_page_that_would_be_too_large_keeps_the_best_settings_and_counts_the_rest(tmp_path, monkeypatch):
+    monkeypatch.setattr(comparison, "MOST_BITS", 3 * 40)
+    monkeypatch.setattr(browsing, "MOST_BYTES", 1000)
+    votes = [predicted(right(20 + k), k=k) for k in (1, 3, 5, 10)]
+    report = report_of(tmp_path, together(*votes, predicted(right(5), method="majority")))
+    (task,) = report.comparison["tasks"]
+    assert [one["name"] for one in task["series"]] == ["vote, k=5", "vote, k=10", "majority"]
+    assert task["leftOut"] == 2
+    assert 0 < len(report.cases["cases"]) < 10
+    assert report.cases["series"][0]["totals"] == {"sw": [40, 21, 19]}
 
 
 def test_a_figure_says_what_it_leaves_out(tmp_path):

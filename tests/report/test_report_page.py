@@ -11,7 +11,6 @@ import pytest
 from label_sets_data import TASK, noisy, predicted_sets
 from reviewing import chromium
 from scipy import stats
-from sklearn.metrics import f1_score
 from small_experiment import predicted, report_of, together
 
 from parc.analysis.f1 import paired_f1_test
@@ -24,7 +23,9 @@ from parc.workflow.stages.validation_table import COLUMNS
 HOSTILE = "</script><script>document.title='hacked'</script><img src=x onerror=\"document.title='hacked'\">"
 URDU = "Samsung Galaxy اچھا ہے۔"
 LABEL = "=a_b & $<c>$"
-SIZES = {"sw": 2000, "sw-human": 200, "ur": 8} | dict.fromkeys("af te ta mn uz my jv tl ig sn mt co sm zu".split(), 20)
+SIZES = {"sw": 2000, "sw-human": 200, "ur": 8} | dict.fromkeys(
+    ["af", "te", "ta", "mn", "uz", "my", "jv", "tl", "ig", "sn", "mt", "co", "sm", "zu"], 20
+)
 RETRIEVAL = {"source": "en", "retriever": "paraphrase", "alignment": "none"}
 PROMPT = {"model": "mbert", "pattern": "p0", "weights": "pretrained"}
 TRUTH = np.random.default_rng(0).random((150, 3)) < 0.3
@@ -121,7 +122,9 @@ def test_the_page_needs_nothing_from_outside_and_its_figures_are_vectors(built):
 def test_the_page_has_each_section_once_and_explains_itself(page):
     ids = page.eval_on_selector_all("[id]", "all => all.map((one) => one.id)")
     assert len(ids) == len(set(ids))
-    assert {f"table-{name}" for name in "ag_news-seeds predicted references machine-against-human".split()} <= set(ids)
+    assert {f"table-{name}" for name in ["ag_news-seeds", "predicted", "references", "machine-against-human"]} <= set(
+        ids
+    )
     assert page.locator("#table-ag_news-languages small").count()
     assert "Nie et al." in page.text_content("#table-ag_news-languages figcaption")
     assert "Swahili (sw)" in page.text_content("#table-ag_news-languages thead")
@@ -156,13 +159,15 @@ def test_seeds_languages_together_and_f1_get_the_tests_of_the_tables(page, built
     assert p == pytest.approx(exact.p, abs=0.02)
 
     def difference(rows):
-        first, second = (f1_score(TRUTH[rows], guess[rows], average="macro") for guess in GUESSES.values())
+        true = TRUTH[rows]
+        guesses = [guess[rows] for guess in GUESSES.values()]
+        first, second = (np.mean(2 * (true & guess).sum(0) / (true.sum(0) + guess.sum(0))) for guess in guesses)
         return 100 * (first - second)
 
     found, p = compared(page, task="t", first="probe", second="vote")
     assert found[2, 0] == pytest.approx(difference(np.arange(len(TRUTH))), abs=0.06)
-    drawn = [difference(rows) for rows in np.random.default_rng(0).integers(len(TRUTH), size=(200, len(TRUTH)))]
-    assert found[2, 1:] == pytest.approx(np.percentile(drawn, [2.5, 97.5]), abs=2)
+    drawn = [difference(rows) for rows in np.random.default_rng(0).integers(len(TRUTH), size=(2000, len(TRUTH)))]
+    assert found[2, 1:] == pytest.approx(np.percentile(drawn, [2.5, 97.5]), abs=1)
     assert p == pytest.approx(paired_f1_test(TASK, *built.sets.values()).p, abs=0.02)
 
 

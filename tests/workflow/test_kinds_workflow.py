@@ -59,7 +59,7 @@ def test_a_multi_label_grid_scores_as_scikit_learn_does_and_exports_its_model(mu
             assert cell[name] == pytest.approx(f1_score(GOLD, guess, average=average, zero_division=0), abs=1e-6)
             assert cell[f"yes_to_all_{name}"] == pytest.approx(f1_score(GOLD, GOLD | True, average=average), abs=1e-6)
             assert cell[f"{name}_low"] <= cell[name] <= cell[f"{name}_high"]
-    assert "has the highest macro F1" in multi.path("report.html").read_text()
+    assert "% <span>macro F1</span>" in multi.path("report.html").read_text()
 
     (checkpoint,) = multi.folder.glob("results/fits/mine/tickets/finetune/*.safetensors")
     multi.build(folder := f"results/models/mine/tickets/finetune/{checkpoint.stem}")

@@ -78,6 +78,10 @@ def test_the_report_shows_tags_and_highlighted_sentences(built):
         assert right / (right + wrong) == pytest.approx(
             built.table().filter(task="pos", method="auto")["accuracy"][0], abs=1e-6
         )
+        page.select_option("#compare-task", "parse")
+        page.wait_for_selector("#compare-result[aria-busy=false]")
+        scores = [float(row.inner_text().split("\t")[1]) for row in page.locator("#compare-result tbody tr").all()]
+        assert sorted(scores[:2]) == pytest.approx(sorted(100 * built.table().filter(task="parse")["las"]), abs=0.06)
         assert "<b>" in page.inner_text("#sentence-list") and page.locator("#list .case").count() and not errors
 
 

@@ -64,7 +64,7 @@ def against_k(results: ExperimentResults) -> Iterator[Figure]:
         canvas.legend(lines.values(), lines, loc="outside lower center", ncols=columns, frameon=False)
         caption = f"{task}: mean {measure} against k, with 95% bands. Points at the same k are set a little apart."
         if means["published"].count():
-            caption += " Crosses are the paper's."
+            caption += " Crosses are the figures of Nie et al. (2023)."
         if len(patterns) > len(drawn):
             caption += f" These are the first {len(drawn)} of {len(patterns)} patterns."
         yield Figure(f"{task}-k", f"{caption} {settings_note(results, [task])}".strip(), canvas)

@@ -7,9 +7,12 @@ from parc.report.language_names import name_and_code
 from parc.report.results import CODEBOOK, ExperimentResults
 
 ALWAYS = {
+    "PARC": "The program that made this page. It is named after the method of Nie et al. (2023), “Cross-Lingual "
+    "Retrieval Augmented Prompt for Low-Resource Languages”, which this page calls “the paper”.",
+    "setting": "A method with one choice of its options. Its name has those that set it apart from the others.",
     "pool": "The rows that a method learns or retrieves from. Their language is the source: “en pool” is in English.",
-    "target languages": "Those that a mean is over, each with the same weight. Where that leaves any, they are neither "
-    "English nor the source, and every setting ran on them.",
+    "target languages": "Those that a mean is over, each with the same weight. English, the source and languages that "
+    "only some settings ran on are left out, unless that would leave none.",
     "95% interval": "How far a score could move on another sample of test rows of the same size.",
     "p": "The chance of a difference at least this large, if the two settings were equally good. Below 0.05, this "
     "page calls it significant. No p is corrected for the number of comparisons.",

@@ -25,7 +25,7 @@ class SeriesNeeds:
 
     axes: dict[str, Any]
     models: list[str]  # the chief one first
-    sees_labels: bool  # of its pool
+    sees_labels: bool  # of the pool rows that it retrieves
 
 
 @dataclass(frozen=True)

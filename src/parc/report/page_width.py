@@ -5,7 +5,7 @@ Widths are in digits, so they hold for any size of type.
 
 import math
 import unicodedata
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from parc.report.table import ReportTable, shown
 
@@ -33,7 +33,9 @@ def blocks(table: ReportTable, page: float) -> list[Block]:
     widths = [_column_width(table, at) for at in range(len(table.header))]
     if _total(widths) <= page:
         return [Block(table, widths)]
-    count = max(1, table.numeric.index(True) if any(table.numeric) else 1)
+    if not any(table.numeric):
+        return [Block(table, _squeezed(widths, page))]
+    count = max(1, table.numeric.index(True))
     keys = list(range(count))
     rest = list(range(count, len(widths)))
     widths[:count] = _squeezed(widths[:count], KEYS_SHARE * page)
@@ -44,7 +46,15 @@ def blocks(table: ReportTable, page: float) -> list[Block]:
     # The narrowest blocks that are no more in number, so that the last is not left with one column.
     evened = (_filled(rest, widths, limit) for limit in range(1, math.ceil(room)))
     groups = next((found for found in evened if len(found) == len(groups)), groups)
-    return [Block(table.only([*keys, *group]), [widths[at] for at in [*keys, *group]]) for group in groups]
+    return [_block(table, keys, group, widths) for group in groups]
+
+
+def _block(table: ReportTable, keys: list[int], group: list[int], widths: list[float]) -> Block:
+    """Without the rows that have nothing in its own columns."""
+    columns = [*keys, *group]
+    rows = [[row[at] for at in columns] for row in table.rows if any(shown(row[at]) for at in group)]
+    part = replace(table, header=[table.header[at] for at in columns], rows=rows)
+    return Block(part, [widths[at] for at in columns])
 
 
 def _filled(columns: list[int], widths: list[float], room: float) -> list[list[int]]:

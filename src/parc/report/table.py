@@ -83,10 +83,6 @@ class ReportTable:
         header, *rows = zip(self.header, *self.rows, strict=True)
         return ReportTable(self.name, self.title, self.note, [corner, *map(str, header[1:])], rows)
 
-    def only(self, columns: Sequence[int]) -> ReportTable:
-        rows = [[row[at] for at in columns] for row in self.rows]
-        return replace(self, header=[self.header[at] for at in columns], rows=rows)
-
     def tsv(self) -> str:
         """Text that could start a formula gets an apostrophe before it."""
         columns: dict[str, Sequence[object]] = {}

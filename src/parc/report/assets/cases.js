@@ -42,7 +42,7 @@ function aboutNeighbours(judged, listed) {
   if (!most) return "";
   let about = `Under each ${most > 1 ? `are the ${most} nearest pool rows` : "is the nearest pool row"}`;
   if (judged.k > most) about += `, of the ${judged.k} that the method read`;
-  return about + (judged.seesLabels ? "." : ". The method never saw the pool's labels, so they are not shown.");
+  return about + (judged.seesLabels ? "." : ". The method does not read their labels, so those are not shown.");
 }
 
 function draw() {

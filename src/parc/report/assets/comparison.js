@@ -45,7 +45,7 @@ function comparison(chosen) {
   const [only] = languages;
   const isExact = chosen.isShareOfRows && languages.length === 1 && only.first.length + only.second.length === 2;
   const found = isExact ? compareExactly(only) : compareByResampling(languages, resamples, swaps);
-  const p = found.p < 0.0001 ? "p < 0.0001" : `p = ${found.p.toFixed(4)}`;
+  const p = found.p <= 0.0001 ? "p ≤ 0.0001" : `p = ${found.p.toFixed(4)}`;
   const ahead = found.difference.score > 0 ? a : b;
   const verdict = found.p < SIGNIFICANT ? `${ahead} is significantly better` : "The difference is not significant";
   const rows = languages.reduce((sum, one) => sum + one.observations.length, 0);

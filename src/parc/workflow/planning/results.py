@@ -5,12 +5,14 @@ from typing import Any
 from parc.analysis.encoder_study import EncoderStudy, StudySets
 from parc.datasets import languages
 from parc.errors import ParcError
+from parc.methods.prompting.base import Prompting
 from parc.report import inputs as report_inputs
 from parc.workflow import paths
 from parc.workflow.planning.experiment import Experiment, Study
 from parc.workflow.planning.origins import ENGLISH
 from parc.workflow.planning.predictions import Predictions
 from parc.workflow.planning.rankings import Rankings
+from parc.workflow.planning.series import Series
 from parc.workflow.planning.sets import TaskSets
 from parc.workflow.settings import Aggregate, Encoders, Report, Similarity, ValidationTable, distinct
 
@@ -99,7 +101,13 @@ def _neighbour_tables(experiment: Experiment, rankings: Rankings) -> list[report
 
 def _series_needs(experiment: Experiment) -> list[report_inputs.SeriesNeeds]:
     series = {cell.series.key: cell.series for cell in experiment.cells}.values()
-    return [report_inputs.SeriesNeeds(one.axes, one.needs.models, one.needs.pool == "labelled") for one in series]
+    return [report_inputs.SeriesNeeds(one.axes, one.needs.models, _sees_labels(one)) for one in series]
+
+
+def _sees_labels(series: Series) -> bool:
+    """Unlabeled PARC labels its own contexts, even if its weights were trained on the pool's labels."""
+    pool = series.method.pool if isinstance(series.method, Prompting) else series.needs.pool
+    return pool == "labelled"
 
 
 def _shown_config(experiment: Experiment) -> dict[str, Any]:
