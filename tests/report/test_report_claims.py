@@ -8,6 +8,7 @@ from small_experiment import predicted, report_of, tables_of, together
 from parc.analysis.similarity import similarities
 from parc.report import browsing, comparison
 from parc.report.inputs import SeriesNeeds
+from parc.report.results import PAPER_LANGUAGES
 
 
 def right(count):
@@ -74,6 +75,17 @@ def test_a_page_that_would_be_too_large_keeps_the_best_settings_and_counts_the_r
     assert task["leftOut"] == 2
     assert 0 < len(report.cases["cases"]) < 10
     assert report.cases["series"][0]["totals"] == {"sw": [40, 21, 19]}
+
+
+def test_the_papers_correlations_stand_only_beside_those_over_its_pairs(tmp_path):
+    pairs = [(source, target) for source in ("en", "de", "zh", "hi", "ceb") for target in PAPER_LANGUAGES]
+    outcomes = {language: np.arange(10) <= at for at, language in enumerate(sorted(PAPER_LANGUAGES))}
+    cell = {"method": "parc-labeled", "model": "mbert", "retriever": "paraphrase", "k": 1}
+    cell |= {"weights": "pretrained", "alignment": "none"}
+    amazon = [predicted(outcomes, task="amazon", pattern="p2", source=source, **cell) for source in dict(pairs)]
+    news = predicted(outcomes, task="ag_news", pattern="p0", source="en", **cell)
+    rows = tables_of(report_of(tmp_path, together(*amazon, news), similarity=similarities(pairs)))["correlations"].rows
+    assert {(count, spearman.published is not None) for _, _, count, spearman, *_ in rows} == {(50, True), (10, False)}
 
 
 def test_a_figure_says_what_it_leaves_out(tmp_path):

@@ -23,9 +23,8 @@ from parc.workflow.stages.validation_table import COLUMNS
 HOSTILE = "</script><script>document.title='hacked'</script><img src=x onerror=\"document.title='hacked'\">"
 URDU = "Samsung Galaxy اچھا ہے۔"
 LABEL = "=a_b & $<c>$"
-SIZES = {"sw": 2000, "sw-human": 200, "ur": 8} | dict.fromkeys(
-    ["af", "te", "ta", "mn", "uz", "my", "jv", "tl", "ig", "sn", "mt", "co", "sm", "zu"], 20
-)
+SMALL = ["af", "te", "ta", "mn", "uz", "my", "jv", "tl", "ig", "sn", "mt", "co", "sm", "zu"]
+SIZES = {"sw": 2000, "sw-human": 200, "ur": 8} | dict.fromkeys(SMALL, 20)
 RETRIEVAL = {"source": "en", "retriever": "paraphrase", "alignment": "none"}
 PROMPT = {"model": "mbert", "pattern": "p0", "weights": "pretrained"}
 TRUTH = np.random.default_rng(0).random((150, 3)) < 0.3
@@ -122,9 +121,7 @@ def test_the_page_needs_nothing_from_outside_and_its_figures_are_vectors(built):
 def test_the_page_has_each_section_once_and_explains_itself(page):
     ids = page.eval_on_selector_all("[id]", "all => all.map((one) => one.id)")
     assert len(ids) == len(set(ids))
-    assert {f"table-{name}" for name in ["ag_news-seeds", "predicted", "references", "machine-against-human"]} <= set(
-        ids
-    )
+    assert {"table-ag_news-seeds", "table-predicted", "table-references", "table-machine-against-human"} <= set(ids)
     assert page.locator("#table-ag_news-languages small").count()
     assert "Nie et al." in page.text_content("#table-ag_news-languages figcaption")
     assert "Swahili (sw)" in page.text_content("#table-ag_news-languages thead")

@@ -12,6 +12,7 @@ from parc.datasets.languages import canonical_code
 from parc.report.language_names import is_right_to_left, name_and_code
 
 QUERY = ["task", "language", "id"]
+COLUMNS = [*QUERY, "series", "seed", "text", "text_b", "label", "prediction"]
 MOST_BYTES = 2_000_000  # of the page, for one browser's rows
 
 

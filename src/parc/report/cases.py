@@ -26,7 +26,7 @@ NearestRows = dict[tuple[str, str, str], dict[str, list[dict[str, Any]]]]
 
 
 def cases(results: ExperimentResults, rankings: Sequence[Ranking]) -> dict[str, Any]:
-    rows = browsing.answered(results.whole_text_rows)
+    rows = browsing.answered(results.whole_text_rows.select(*browsing.COLUMNS, *OWN_NEIGHBOUR))
     sets = rows["task", "language"].n_unique() if len(rows) else 1
     chosen = browsing.sample(rows, max(2, min(MOST_A_LANGUAGE, MOST_CASES // sets)))
     nearest = _nearest_rows(results, chosen, rankings)

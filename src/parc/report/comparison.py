@@ -28,12 +28,13 @@ def comparison(results: ExperimentResults, cards: Sequence[Card]) -> dict[str, A
 def _task(results: ExperimentResults, card: Card, most_bits: int) -> dict[str, Any]:
     task = card.best["task"]
     measure = results.measure(task)
-    rows = results.rows.filter(task=task).drop_nulls(["label", "prediction"])
+    rows = results.rows.select("task", "series", "language", "seed", "label", "prediction", OBSERVATION)
+    rows = rows.filter(task=task).drop_nulls(["label", "prediction"])
     counts = pl.DataFrame(measure.counts(rows).astype(np.int32), orient="row")
     outcomes = counts.unique().sort(pl.all())
     codes = counts.join(outcomes.with_row_index("code"), on=counts.columns, maintain_order="left")["code"]
     bits = max(1, (len(outcomes) - 1).bit_length())
-    rows = rows.select("series", "language", "seed", OBSERVATION, code=codes)
+    rows = rows.select("series", "language", "seed", "observation", code=codes)
 
     scored = rows["series"].n_unique()
     kept = _within(results, card, rows, most_bits // bits)

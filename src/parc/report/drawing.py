@@ -38,6 +38,7 @@ COLOURS = {
 DASHES = ["-", "--", ":", "-."]
 MOST_NUMBERS = 26  # columns of a heat map that still have room for them
 SHADES = 32
+PIXELS_A_POINT = 4 / 3
 PAGE_INCHES = 10.5  # a wider figure would be too small to read once it is shrunk to paper
 
 
@@ -57,9 +58,10 @@ class Figure:
         return file.getvalue()
 
     @property
-    def points(self) -> int:
-        """Its width."""
-        return round(72 * self.canvas.get_figwidth())
+    def pixels(self) -> tuple[int, int]:
+        """Its width and height, by which the page keeps room for it."""
+        _, _, width, height = map(float, self.svg.partition('viewBox="')[2].partition('"')[0].split())
+        return round(width * PIXELS_A_POINT), round(height * PIXELS_A_POINT)
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
+import polars as pl
+
 from parc.report.language_names import name_and_code
 from parc.report.results import CODEBOOK, ExperimentResults
 
@@ -58,7 +60,7 @@ def glossary(results: ExperimentResults, config: dict[str, Any]) -> dict[str, st
 
 
 def _patterns(results: ExperimentResults, config: dict[str, Any]) -> Iterator[tuple[str, str]]:
-    for task, name in results.series["task", "pattern"].drop_nulls().unique(maintain_order=True).rows():
+    for task, name in results.series["task", "pattern"].drop_nulls().unique().sort(pl.all()).rows():
         if pattern := config["tasks"].get(task, {}).get("patterns", {}).get(name):
             template = pattern["template"] if isinstance(pattern, dict) else pattern
             yield f"{name}, in {task}", f"The pattern “{template}”"

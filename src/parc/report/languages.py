@@ -54,7 +54,8 @@ def language_tables(similarity: pl.DataFrame, pairs: pl.DataFrame, measure: str)
 def _correlation_table(pairs: pl.DataFrame, paper: dict[str, float], measure: str) -> Iterator[ReportTable]:
     rows: list[list[Entry]] = []
     for (line,), group in pairs.group_by("line", maintain_order=True):
-        method = group["method"][0] if group["published"].count() else None
+        is_the_papers = len(group) == PAPER_PAIRS and group["published"].count() > 0
+        method = group["method"][0] if is_the_papers else None
         for factor, name in FACTORS.items():
             if test := correlations(group, factor, "score"):
                 spearman = paper.get(f"spearman {method} {factor}")

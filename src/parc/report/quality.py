@@ -63,7 +63,9 @@ def machine_against_human(results: ExperimentResults) -> Iterator[ReportTable]:
 def inputs(results: ExperimentResults) -> Iterator[ReportTable]:
     """By each series' chief model, which is the one whose unknown tokens are counted."""
     chief = {series: next(iter(results.models_of(series)), None) for series in results.series["series"]}
-    rows = results.rows.with_columns(model=pl.col("series").replace_strict(chief, return_dtype=pl.String))
+    chief_model = pl.col("series").replace_strict(chief, return_dtype=pl.String)
+    columns = ["task", "language", "id", "prediction", "in_pool", "shortened", "unknown_rate"]
+    rows = results.rows.select(columns, model=chief_model)
     rows = rows.filter(pl.col("model").is_not_null() | (pl.col("model").count().over("task", "language") == 0))
     ids = pl.col("id")
     counts = rows.group_by("task", "language", "model", maintain_order=True).agg(

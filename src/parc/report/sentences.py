@@ -20,7 +20,7 @@ Mark = tuple[int, int, str]  # a first word, the one after the last, and what is
 
 def sentences(results: ExperimentResults) -> dict[str, Any]:
     is_on_words = pl.col("task").is_in(list(results.on_words))
-    rows = browsing.answered(results.rows.filter(is_on_words))
+    rows = browsing.answered(results.rows.select(browsing.COLUMNS).filter(is_on_words))
     cells = rows["series", "language"].n_unique() if len(rows) else 1
     short = rows.filter(pl.col("text").str.count_matches(" ") < LONGEST_SHOWN)
     chosen = browsing.sample(short, max(2, min(MOST_A_LANGUAGE, MOST_TAGGINGS // cells)))
