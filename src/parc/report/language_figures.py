@@ -28,11 +28,13 @@ def language_figures(points: pl.DataFrame, measure: str) -> Iterator[Figure]:
     drawn = sorted(lines, key=len, reverse=True)[:MOST_LINES]
     rest = ""
     if len(lines) > len(drawn):
-        rest = f" Only {len(drawn)} of the {len(lines)} settings are drawn. The table below has them all."
+        rest = f" Only {len(drawn)} of the {len(lines)} settings are drawn. The correlations table has all."
     caption = f"{capitalised(measure)} for each pair of source and target, with least-squares lines. {NAMES_NOTE}{rest}"
     for number, batch in enumerate(batched(drawn, LINES_A_FIGURE, strict=False), 1):
         yield Figure(numbered("correlations", number), caption, _scatter_plots(batch, measure))
-    caption = f"{capitalised(measure)} in percent, and similarity, by source and target language.{rest}"
+    caption = (
+        f"{capitalised(measure)} in percent, and similarity, by source and target. Each panel has its own shades.{rest}"
+    )
     yield Figure("pairs", caption, _heat_maps(drawn))
 
 
