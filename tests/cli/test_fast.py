@@ -9,6 +9,9 @@ from project import spelt, write_csv
 
 from parc import Classifier
 from parc.cli import labelling
+from parc.estimators.saving import load_classifier
+from parc.methods.student import Student
+from parc.models.engine import Engine
 
 POOL, LABELS = spelt(0, 3, 15)
 TEXTS = spelt(1, 3, 500)[0]
@@ -36,11 +39,12 @@ def test_the_teachers_rows_are_its_own_and_the_student_mostly_agrees(parc):
     agreement = (fast["prediction"] == slow["prediction"]).filter(by_student).mean()
     assert agreement > 0.7  # a random encoder is an erratic teacher, and chance is a third
     assert (fast["confidence"] - slow["confidence"]).filter(by_student).mean() == pytest.approx(0, abs=0.03)
-    assert float(re.search(r"([\d.]+)% of 37 held-out rows", printed)[1]) / 100 == pytest.approx(agreement, abs=0.15)
+    assert float(re.search(r"([\d.]+)% of 300 held-out rows", printed)[1]) / 100 == pytest.approx(agreement, abs=0.07)
     assert f"Its student labelled {by_student.sum():,}" in printed
 
 
-def test_a_saved_student_serves_only_texts_like_its_own(parc):
+def test_a_saved_student_serves_only_texts_like_its_own(parc, monkeypatch):
+    monkeypatch.setattr("parc.estimators.fast.LOW_AGREEMENT", 0)
     parc(f"large.csv {FIT} {FAST} --save saved -o first.csv")
     assert "is not used" not in parc("large.csv --load saved -o again.csv")
     first, again = pl.read_csv("first.csv"), pl.read_csv("again.csv")
@@ -56,12 +60,18 @@ def test_a_saved_student_serves_only_texts_like_its_own(parc):
     assert Classifier.load("saved", precision="fp32").predict(slow["text"]).tolist() == slow["prediction"].to_list()
 
 
-def test_a_checked_row_keeps_the_persons_label(parc):
+def test_a_checked_row_keeps_the_persons_label_beside_the_guess_that_it_would_have_had(parc):
     write_csv(Path("checked.csv"), [(text, 2) for text in TEXTS[:18:3]])
-    parc(f"large.csv --pool letters.csv {FAST} --checked checked.csv -o fast.csv")
+    parc(f"large.csv --pool letters.csv {FAST} --checked checked.csv --save saved -o fast.csv")
     fast = pl.read_csv("fast.csv")
     assert fast.filter("checked").select("id", "prediction").rows() == [(row, 2) for row in range(0, 18, 3)]
     assert fast["checked"].null_count() == 1
+
+    fitted, _ = load_classifier(Path("saved"), Engine(None, "fp32"))
+    by_student = fast.filter("checked", labelled_by="student")
+    expected = Student.from_arrays(fitted.student).scores(fitted.task, by_student["text"]).probabilities
+    assert len(by_student) > 2
+    assert by_student["guess_confidence"].to_list() == pytest.approx(expected.max(1), abs=1e-5)
 
 
 def test_several_labels_a_row(parc):

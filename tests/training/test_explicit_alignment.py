@@ -113,3 +113,10 @@ def test_an_interrupted_alignment_resumes_with_its_head_and_its_penalty(retrieve
         fit(Engine(tmp_path, "fp32"), retriever, "strong-contrastive")
     assert (fit(Engine(tmp_path, "fp32"), retriever, "strong-contrastive")["digest"] == whole["digest"]).all()
     assert len(losses) == 6 + 1
+
+
+def test_a_word_that_the_base_cannot_spell_is_not_aligned(bert, caplog):
+    pairs = [LinkedPair([word], [other], [(0, 0)]) for word, other in [("a", "b"), ("c", "ውሻ"), ("d", "e")]]
+    dataset = linked_dataset(pairs, Engine(None).tokenizer(bert), config("l2"))
+    assert len(dataset.sources) == 2
+    assert "cannot spell 1 of 6 words" in caplog.text

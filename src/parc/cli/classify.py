@@ -1,5 +1,6 @@
 """`parc classify`: fit or load a classifier, and stream the inputs through it."""
 
+import logging
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, ExitStack, nullcontext
 from itertools import chain
@@ -16,7 +17,7 @@ from parc.cli.destination import (
     destination,
     is_plain_file,
 )
-from parc.cli.fast import check_can_be_fast, fast_method, wants_fast
+from parc.cli.fast import fast_method, wants_fast
 from parc.cli.input import Input
 from parc.cli.input_files import opened_inputs
 from parc.cli.labelling import Labelling
@@ -33,6 +34,8 @@ from parc.text import by_label
 
 QUOTED = ("pool", "checked", "dictionary", "bitext")  # the options whose files' text an output may hold
 
+log = logging.getLogger(__name__)
+
 
 def classify_file(options: Options) -> None:
     # On its first use of numpy, polars runs Python code, and panics if Ctrl-C has arrived during a long call before it.
@@ -47,16 +50,15 @@ def classify_file(options: Options) -> None:
             check_free(options.save)
         unchanged = _unchanged_by_others(options)
         pending = saved(options.load, options, tables, engine) if options.load else to_fit(options, tables, engine)
-        check_can_be_fast(options, pending.pair)
+        is_fast = wants_fast(options, pending)
         inputs = [_checked_inputs(output, options, pending) for output in outputs]
         paths = [unfinished.enter_context(_destination(output, options, pending)) for output in outputs]
 
-        is_fast = wants_fast(options, pending.has_student)
         with unchanged:
             fitted = pending.fitted()
             fast = fast_method(fitted, list(chain(*inputs)), options.fast_rows) if is_fast else None
         if options.save:
-            save_classifier(fast.teacher if fast else fitted, options.save, pending.values)
+            _save(fast.teacher if fast else fitted, options.save, pending)
         labelling = Labelling(fitted, options.threshold, fast)
         for output, its_inputs, path in zip(outputs, inputs, paths, strict=True):
             columns = AddedColumns(fitted, options, pending.values, output, is_fast)
@@ -65,6 +67,12 @@ def classify_file(options: Options) -> None:
             if is_plain_file(output.name):
                 write_record(cache, path, _record(fitted, output, its_inputs[0], list(columns.types)))
     labelling.summarise(options.output)
+
+
+def _save(fitted: FittedMethod, folder: Path, pending: Pending) -> None:
+    save_classifier(fitted, folder, pending.values)
+    if pending.has_student and not fitted.student:
+        log.warning("The student is out of date, and is not saved. To teach a new one, pass --fast with a large file.")
 
 
 def _check_replaceable(output: Output, options: Options) -> None:

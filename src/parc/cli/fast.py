@@ -1,46 +1,52 @@
 """`parc classify --fast`: draw the rows that a student learns from."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
 from parc.cli.input import Input
+from parc.cli.learning import Pending
 from parc.cli.options import Options
-from parc.datasets.rows import SCHEMA
+from parc.datasets.rows import SCHEMA, usable
 from parc.errors import ParcError
 from parc.estimators.fast import FastMethod
 from parc.estimators.fitted import FittedMethod
 from parc.methods.data import no_rows
 
-DRAWN_PER_TAUGHT = 2  # some rows are empty or repeated, and others must be new to the student
+TAUGHT_ROWS = 8000
+DRAWN_PER_TAUGHT = 2  # some rows are repeated, and others must be new to the student
 
 
-def check_can_be_fast(options: Options, pair: bool) -> None:
-    if options.fast and pair:
-        raise ParcError("A student cannot learn how two texts relate, so --fast is not for pairs. Leave it out.")
-
-
-def wants_fast(options: Options, has_student: bool) -> bool:
+def wants_fast(options: Options, pending: Pending) -> bool:
     """A classifier that was saved with its student goes on using it."""
-    return has_student if options.fast is None else options.fast
+    wanted = (pending.has_student or bool(options.fast_rows)) if options.fast is None else options.fast
+    if wanted and pending.pair:
+        raise ParcError("A student cannot learn how two texts relate, so --fast is not for pairs. Leave it out.")
+    return wanted
 
 
-def fast_method(teacher: FittedMethod, inputs: Sequence[Input], taught_rows: int) -> FastMethod | None:
-    all_rows = sum(source.rows for source in inputs)
+def fast_method(teacher: FittedMethod, inputs: Sequence[Input], fast_rows: int | None) -> FastMethod | None:
+    """Naming the sample's size asks for a new student."""
+    if fast_rows:
+        teacher = replace(teacher, student={})
+    taught_rows = fast_rows or TAUGHT_ROWS
+    all_rows = sum(source.with_text for source in inputs)
     count = min(all_rows, DRAWN_PER_TAUGHT * taught_rows)
-    generator = np.random.default_rng(0)
+    generator = np.random.default_rng(1 if teacher.student else 0)  # a saved student is not tested on its own sample
     positions = np.sort(generator.choice(all_rows, count, replace=False))
     drawn = _rows_at(positions, inputs)[generator.permutation(count)]
     return FastMethod.taught(teacher, drawn, taught_rows, all_rows)
 
 
 def _rows_at(positions: np.ndarray, inputs: Sequence[Input]) -> pl.DataFrame:
-    """The `positions` rise, and count through all the inputs."""
+    """The `positions` rise, and count through the rows of all inputs that have a text."""
     parts = [no_rows()]
     start = 0
     for source in inputs:
-        for _, rows in source.read():
+        for _, with_empty in source.read():
+            rows = usable(with_empty)
             first, last = positions.searchsorted([start, start + len(rows)])
             drawn = rows[positions[first:last] - start].select(*SCHEMA)
             # A gathered string holds on to its whole chunk, so the rows are made anew.

@@ -32,6 +32,7 @@ class Input:
     classes: Sequence[str] | None
     language: LanguageColumn | str | None
     rows: int = 0
+    with_text: int = 0  # of those
     longest: int = 0
     blank_gold: int = 0  # rows that are scored as having no label, as their cells are empty
     types: dict[int, set[type]] = field(default_factory=lambda: defaultdict(set))
@@ -77,6 +78,7 @@ class Input:
         self.rows += len(rows)
         self.longest = max(self.longest, rows.select(pl.col("text").str.len_chars().max()).item() or 0)
         texts = joined(rows).drop_nulls()
+        self.with_text += len(texts)
         self.sample += texts.gather_every(1 + len(texts) * number // SAMPLE).to_list()[: SAMPLE // number]
         if self.reader.table.format in ("json", "jsonl", "xlsx"):
             for at, values in enumerate(chunk.columns):

@@ -106,7 +106,9 @@ class Options:
         bool | None,
         Option(help="For a large file: a small model learns from the classifier's labels for a sample, and goes on."),
     ] = None
-    fast_rows: Annotated[int, Option(min=100, max=100_000, metavar="N", help="The size of that sample.")] = 8000
+    fast_rows: Annotated[
+        int | None, Option(min=200, max=100_000, metavar="N", help="The same with a sample of N rows, and not 8,000.")
+    ] = None
     cache: Annotated[bool, Option(help="Keep embeddings and scores, so that a second run is quick.")] = True
     precision: Annotated[str, Option(metavar="P", help="auto, fp32, bf16 or fp16.")] = "auto"
     device: Annotated[str, Option(metavar="D", help="auto, cpu, cuda or mps.")] = "auto"
@@ -133,6 +135,8 @@ class Options:
             raise ParcError("Name sheets with --sheet, or take them all with --all-sheets, but not both.")
         if self.other is not None and not self.other.strip():
             raise ParcError("--other needs a name for the rows that fit no label, as in --other none.")
+        if self.fast_rows and self.fast is False:
+            raise ParcError("--fast-rows is for --fast, so it does not go with --no-fast.")
         if self.parallel and not self.silver:
             raise ParcError("--parallel is about the silver rows, and there are none. Give --silver FILE.")
 

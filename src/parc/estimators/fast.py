@@ -9,7 +9,7 @@ import polars as pl
 
 from parc.datasets.rows import over_all_rows, usable
 from parc.estimators.fitted import FittedMethod
-from parc.methods.checked_labels import positions_in
+from parc.methods.checked_labels import positions_in, with_checked_labels
 from parc.methods.student import Student
 from parc.progress import progress
 from parc.storage.arrays import Arrays
@@ -18,11 +18,11 @@ from parc.tasks.base import Task
 TEACHER = "teacher"
 STUDENT = "student"
 SENT_ON = 0.02  # the share of rows that go on to the teacher, at most
-HELD_OUT = 1 / 8  # of the teacher's rows
-FEWEST_TAUGHT = 80  # distinct texts
+FEWEST_TAUGHT = 150  # distinct texts
 RETESTED = 400  # rows of a new file, on which a saved student is held against its teacher
 MOST_DECLINE = 0.05  # in their agreement there
 LOW_AGREEMENT = 0.75
+LEAST_LEAD = 0.5  # over always giving the teacher's commonest answer, as a share of the way to full agreement
 BLOCK_ROWS = 512  # that the teacher labels between two steps of the progress bar
 
 log = logging.getLogger(__name__)
@@ -39,28 +39,28 @@ class FastMethod:
 
     @classmethod
     def taught(cls, teacher: FittedMethod, drawn: pl.DataFrame, taught_rows: int, all_rows: int) -> Self | None:
-        """`drawn` is a random sample of `all_rows`, in random order. None if the teacher may as well label them all.
+        """`drawn` is a shuffled sample of `all_rows` with a text. None if the teacher may as well label them all.
 
         The teacher labels up to `taught_rows` of the sample. The others show which rows the student is least sure of.
         """
-        drawn = usable(drawn)
         rows = drawn.unique("text", keep="first", maintain_order=True).head(taught_rows)
-        answers = None
         if teacher.student and len(rows):
             answers = _teachers_answers(teacher, rows.head(RETESTED))
-            if not _still_agrees(teacher, rows.head(RETESTED), answers):
-                teacher = replace(teacher, student={})
-        if not teacher.student:
-            if all_rows <= taught_rows or len(rows) < FEWEST_TAUGHT:
-                log.info("There are too few different texts for a student to save time, so the teacher labels them.")
-                return None
-            answers = _teachers_answers(teacher, rows)
-            teacher = replace(teacher, student=_new_student(teacher.task, rows["text"], answers))
-        if answers is None:
+            if _still_agrees(teacher, rows.head(RETESTED), answers):
+                return cls._of(teacher, drawn, rows.head(RETESTED), answers, all_rows)
+        is_unchecked = positions_in(teacher.state.checked, rows) < 0
+        if all_rows <= taught_rows or is_unchecked.sum() < FEWEST_TAUGHT:
+            log.info("There are too few different texts for a student to save time, so the teacher labels them.")
             return None
+        answers = _teachers_answers(teacher, rows)
+        student = _new_student(teacher.task, rows["text"].filter(is_unchecked), answers.filter(is_unchecked))
+        return cls._of(replace(teacher, student=student), drawn, rows, answers, all_rows)
 
+    @classmethod
+    def _of(
+        cls, teacher: FittedMethod, drawn: pl.DataFrame, answered: pl.DataFrame, answers: pl.DataFrame, all_rows: int
+    ) -> Self:
         student = Student.from_arrays(teacher.student)
-        answered = rows.head(len(answers))
         others = drawn.filter(positions_in(answered, drawn) < 0)
         confidences = _students_answers(teacher.task, student, others["text"])["confidence"]
         least_confidence = confidences.quantile(SENT_ON, "higher") or 0
@@ -71,14 +71,17 @@ class FastMethod:
         queries = usable(rows)
         ours = _students_answers(self.teacher.task, self.student, queries["text"])
         among_answered = positions_in(self.answered, queries)
-        is_answered = among_answered >= 0
-        is_asked = ~is_answered & (positions_in(self.teacher.state.checked, queries) >= 0)
-        is_asked[self._least_sure(ours["confidence"].to_numpy(), ~is_answered & ~is_asked)] = True
+        same_language = self.answered["language"].gather(among_answered.clip(0)).eq_missing(queries["language"])
+        is_answered = (among_answered >= 0) & same_language.to_numpy()
+        is_asked = np.zeros(len(queries), bool)
+        is_asked[self._least_sure(ours["confidence"].to_numpy(), ~is_answered)] = True
         is_ours = ~is_answered & ~is_asked
 
         parts = [
             self.answers[among_answered[is_answered]].with_columns(labelled_by=pl.lit(TEACHER)),
-            self._with_teachers_columns(ours.filter(is_ours)).with_columns(labelled_by=pl.lit(STUDENT)),
+            self._with_checked_labels(queries.filter(is_ours), ours.filter(is_ours)).with_columns(
+                labelled_by=pl.lit(STUDENT)
+            ),
         ]
         if is_asked.any():
             parts.append(self.teacher.predict(queries.filter(is_asked)).with_columns(labelled_by=pl.lit(TEACHER)))
@@ -92,10 +95,13 @@ class FastMethod:
         self.allowance -= len(sent)
         return sent
 
-    def _with_teachers_columns(self, table: pl.DataFrame) -> pl.DataFrame:
-        if "checked" not in self.answers:
-            return table
-        return table.with_columns(checked=False, guess="prediction", guess_confidence="confidence")
+    def _with_checked_labels(self, rows: pl.DataFrame, guesses: pl.DataFrame) -> pl.DataFrame:
+        """A checked row has the guess that it would have had unchecked, so that a summary measures the student too."""
+        checked = self.teacher.state.checked
+        if checked.is_empty():
+            return guesses
+        table = guesses.with_columns(checked=False, guess="prediction", guess_confidence="confidence")
+        return with_checked_labels(self.teacher.task, checked, positions_in(checked, rows), table)
 
 
 def _teachers_answers(teacher: FittedMethod, rows: pl.DataFrame) -> pl.DataFrame:
@@ -113,31 +119,32 @@ def _students_answers(task: Task, student: Student, texts: pl.Series) -> pl.Data
 
 
 def _new_student(task: Task, texts: pl.Series, answers: pl.DataFrame) -> Arrays:
-    """It is calibrated and judged on held-out rows, and then learns from those too."""
     probabilities = np.column_stack([answers[f"p_{label}"] for label in task.classes])
-    held_out = int(HELD_OUT * len(texts))
-    first = Student.fit(texts[held_out:], probabilities[held_out:])
-    first = first.calibrated(task, texts[:held_out], probabilities[:held_out])
-    agreement = _agreement(task, first, texts[:held_out], answers[:held_out])
-    student = replace(Student.fit(texts, probabilities), mix=first.mix)
-    if agreement < LOW_AGREEMENT:
+    student, held_out = Student.fit(task, texts, probabilities)
+    agreement = _agreement(task.decode(held_out), answers, "held-out rows")
+    if _is_low(agreement, answers):
         log.warning("That is low, so the student's labels may be much worse. Leave out --fast, or raise --fast-rows.")
     return student.arrays() | {"agreement": np.array(agreement)}
 
 
 def _still_agrees(teacher: FittedMethod, rows: pl.DataFrame, answers: pl.DataFrame) -> bool:
     """A student knows only texts like those that it learnt from."""
-    agreement = _agreement(teacher.task, Student.from_arrays(teacher.student), rows["text"], answers)
+    ours = _students_answers(teacher.task, Student.from_arrays(teacher.student), rows["text"])
+    agreement = _agreement(ours, answers, "rows of this input")
     earlier = float(teacher.student["agreement"])
-    if agreement >= earlier - MOST_DECLINE:
+    if agreement >= earlier - MOST_DECLINE and not _is_low(agreement, answers):
         return True
-    log.info("On the file that it learnt from it was %.1f%%, so the saved student is not used.", 100 * earlier)
+    log.info("That is too little (it was %.1f%% when it was taught), so the saved student is not used.", 100 * earlier)
     return False
 
 
-def _agreement(task: Task, student: Student, texts: pl.Series, answers: pl.DataFrame) -> float:
+def _agreement(ours: pl.DataFrame, teachers: pl.DataFrame, rows: str) -> float:
     """It is logged too."""
-    agrees = _students_answers(task, student, texts)["prediction"] == answers["prediction"]
-    agreement = agrees.sum() / len(texts)
-    log.info("The student agrees with its teacher on %.1f%% of %s held-out rows.", 100 * agreement, f"{len(texts):,}")
+    agreement = float((ours["prediction"] == teachers["prediction"]).to_numpy().mean())
+    log.info("The student agrees with its teacher on %.1f%% of %s %s.", 100 * agreement, f"{len(ours):,}", rows)
     return agreement
+
+
+def _is_low(agreement: float, teachers: pl.DataFrame) -> bool:
+    commonest = teachers["prediction"].unique_counts().to_numpy().max() / len(teachers)
+    return agreement < max(LOW_AGREEMENT, commonest + LEAST_LEAD * (1 - commonest))

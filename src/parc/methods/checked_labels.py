@@ -31,10 +31,15 @@ def decode_with_checked_labels(task: Task, state: State, rows: pl.DataFrame, sco
     is_learnt = np.zeros(len(rows), bool)
     if HELD_OUT_ROWS in state.arrays:
         is_learnt = is_checked & ~np.isin(positions, state.arrays[HELD_OUT_ROWS])
-    answers = task.decode_labels(state.checked)[positions.clip(0)]
-    marks = pl.Series(is_checked) & answers["prediction"].is_not_null()
+    table = table.with_columns(pl.when(pl.Series(~is_learnt)).then(pl.col("guess", "guess_confidence")).name.keep())
+    return with_checked_labels(task, state.checked, positions, table)
+
+
+def with_checked_labels(task: Task, checked: pl.DataFrame, positions: np.ndarray, table: pl.DataFrame) -> pl.DataFrame:
+    """A table of answers, with the person's wherever a row has a position among the `checked`."""
+    answers = task.decode_labels(checked)[positions.clip(0)]
+    marks = pl.Series(positions >= 0) & answers["prediction"].is_not_null()
+    replaced = [name for name in answers.columns if name in table]
     return table.with_columns(
-        *(pl.when(marks).then(answers[name]).otherwise(name).alias(name) for name in guesses.columns),
-        pl.when(pl.Series(~is_learnt)).then(pl.col("guess", "guess_confidence")).name.keep(),
-        checked=marks,
+        *(pl.when(marks).then(answers[name]).otherwise(name).alias(name) for name in replaced), checked=marks
     )

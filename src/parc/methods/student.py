@@ -14,6 +14,7 @@ from parc.tasks.base import Scores, Task
 
 NGRAMS = (2, 4)  # more sizes are slower and no better; Chinese needs the short one
 PENALTY = 1
+FOLDS = 5
 MOST_CHARACTERS = 2000  # that are read of a text
 LEAST_SHARE = 1e-6  # of a class that the teacher never gives
 
@@ -26,22 +27,33 @@ class Student:
     mix: np.ndarray  # the weight of each kind of evidence in the logits
 
     @classmethod
-    def fit(cls, texts: pl.Series, probabilities: np.ndarray) -> Self:
-        """From the teacher's `probabilities`. Its own mean little until it is `calibrated`."""
+    def fit(cls, task: Task, texts: pl.Series, probabilities: np.ndarray) -> tuple[Self, Scores]:
+        """From the teacher's `probabilities`. With each text's scores from a student that has not learnt from it.
+
+        It is calibrated so that those come nearest to the teacher's.
+        """
+        folds = np.arange(len(texts)) * FOLDS // len(texts)
+        parts = []
+        for fold in range(FOLDS):
+            is_held_out = folds == fold
+            student = cls._uncalibrated(texts.filter(~is_held_out), probabilities[~is_held_out])
+            parts.append(student._evidence(texts.filter(is_held_out)))
+        evidence = np.concatenate(parts)
+
+        def loss(mix: np.ndarray) -> float:
+            return float(((task.probabilities(evidence @ mix) - probabilities) ** 2).sum())
+
+        student = cls._uncalibrated(texts, probabilities)
+        mix = best_mix(loss, student.mix, bounds=[(0, 50), (-2, 2), (-25, 25)])
+        return replace(student, mix=mix), Scores(task.probabilities(evidence @ mix))
+
+    @classmethod
+    def _uncalibrated(cls, texts: pl.Series, probabilities: np.ndarray) -> Self:
         plain = _plain(texts)
         vocabulary = Vocabulary.of(plain, NGRAMS, most=MOST_COEFFICIENTS // probabilities.shape[1])
         shares = probabilities.mean(0)
         coefficients = ridge(vocabulary.vectors(plain), probabilities - shares, np.ones(len(plain)), PENALTY)
         return cls(vocabulary, coefficients, shares, mix=np.array([5.0, 0, 0]))
-
-    def calibrated(self, task: Task, texts: pl.Series, probabilities: np.ndarray) -> Self:
-        """So that on texts that it has not learnt from, its probabilities come nearest to the teacher's."""
-        evidence = self._evidence(texts)
-
-        def loss(mix: np.ndarray) -> float:
-            return float(((task.probabilities(evidence @ mix) - probabilities) ** 2).sum())
-
-        return replace(self, mix=best_mix(loss, self.mix, bounds=[(0, 50), (-1, 2), (-25, 25)]))
 
     def scores(self, task: Task, texts: pl.Series) -> Scores:
         shortened = (texts.str.len_chars() > MOST_CHARACTERS).to_numpy()

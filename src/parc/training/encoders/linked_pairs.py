@@ -13,6 +13,7 @@ from parc.models.tokenizer import Tokenizer
 from parc.models.words import Subwords, subwords_of
 from parc.training.config import EncoderConfig
 from parc.training.dataset import batches_of
+from parc.training.encoders.texts import unknown_words
 
 FEWEST_PAIRS = 2
 
@@ -44,6 +45,7 @@ class LinkedDataset:
 
 def linked_dataset(pairs: Sequence[LinkedPair], tokenizer: Tokenizer, config: EncoderConfig) -> LinkedDataset:
     """Pairs with no usable link are left out."""
+    pairs = _without_unknown_words(pairs, tokenizer)
     usable = [pair._replace(links=links) for pair in pairs if (links := usable_links(pair))]
     if len(usable) < FEWEST_PAIRS:
         raise ParcError(
@@ -61,6 +63,16 @@ def linked_dataset(pairs: Sequence[LinkedPair], tokenizer: Tokenizer, config: En
         targets=[Side(one, one.starts[its[:, 1]]) for one, its in zip(targets, places, strict=True)],
         epochs=batches_of(config, lengths),
     )
+
+
+def _without_unknown_words(pairs: Sequence[LinkedPair], tokenizer: Tokenizer) -> list[LinkedPair]:
+    """Their links would pull every translation towards the unknown token."""
+    unknown = unknown_words({word for pair in pairs for word in (*pair.source, *pair.target)}, tokenizer)
+
+    def known_links(pair: LinkedPair) -> list[Link]:
+        return [(one, other) for one, other in pair.links if unknown.isdisjoint([pair.source[one], pair.target[other]])]
+
+    return [pair._replace(links=known_links(pair)) for pair in pairs]
 
 
 def usable_links(pair: LinkedPair) -> list[Link]:

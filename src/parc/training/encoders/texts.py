@@ -1,7 +1,7 @@
 """Unlabelled text, as the token ids that a masked LM is trained on."""
 
 import logging
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
 
@@ -72,6 +72,19 @@ def passages_of(texts: Sequence[str], tokenizer: Tokenizer, limit: int) -> Itera
             start = ends[last]
             first = last + 1
         yield text[start:].strip()
+
+
+def unknown_words(words: Iterable[str], tokenizer: Tokenizer) -> set[str]:
+    """Those with an unknown token, which the caller leaves out. It says so."""
+    distinct = sorted(set(words))
+    encoded = tokenizer.first_ids(distinct, LONGEST)
+    unknown = [word for word, ids in zip(distinct, encoded, strict=True) if tokenizer.unknown in ids]
+    if unknown:
+        log.warning(
+            "The base cannot spell %d of %d words, such as %r, so they are left out. `vocabulary` adds a script.",
+            *(len(unknown), len(distinct), unknown[0]),
+        )
+    return set(unknown)
 
 
 def _resampled(passages: np.ndarray, sources: np.ndarray, exponent: float) -> np.ndarray:

@@ -18,7 +18,7 @@ from parc.training.encoders.bases import check_base
 from parc.training.encoders.checkpoints import train_aligned, train_masked_lm
 from parc.training.encoders.linked_pairs import LinkedPair, linked_dataset
 from parc.training.encoders.scratch import untrained_model_for
-from parc.training.encoders.texts import text_dataset
+from parc.training.encoders.texts import text_dataset, unknown_words
 from parc.training.encoders.vocabulary import with_vocabulary_for
 from parc.training.export import export_model
 from parc.workflow.settings import EncoderData, Labelling, TrainModel, UserFile, distinct
@@ -40,9 +40,12 @@ def run(settings: TrainModel, job: Job) -> None:
 def _pretrain(settings: TrainModel, config: EncoderConfig, job: Job) -> None:
     engine = job.engine
     sources = _texts(settings.data)
-    dictionary = _both_ways(_dictionary(settings.data))
-    switch = partial(switched, dictionary=dictionary, seed=config.seed) if dictionary else None
-    with _base_for([text for texts in sources for text in texts], settings, config, engine) as base:
+    entries = _entries(_both_ways(_dictionary(settings.data)))
+    translations = distinct([translation for _, translation in entries])
+    with _base_for([text for texts in (*sources, translations) for text in texts], settings, config, engine) as base:
+        unknown = unknown_words(translations, engine.tokenizer(base))
+        dictionary = merged({word: [translation]} for word, translation in entries if translation not in unknown)
+        switch = partial(switched, dictionary=dictionary, seed=config.seed) if dictionary else None
         dataset = text_dataset(sources, engine.tokenizer(base), config, switch)
         checkpoint = train_masked_lm(engine, base, dataset)
         export_model(engine.model(base).with_changes(checkpoint), job.output)
