@@ -15,6 +15,7 @@ import openpyxl
 import oracle
 import polars as pl
 import pytest
+import tiny
 from polars.testing import assert_frame_equal
 from project import AWKWARD, PATTERN, POOL, WORDS, read, write_csv
 
@@ -44,6 +45,8 @@ def test_every_method_keeps_awkward_rows_and_agrees_with_python(parc, tmp_path, 
     write_csv(tmp_path / "silver.csv", [(text,) for text in TRANSLATIONS], ["text"])
     (tmp_path / "words.txt").write_text("is ni\nno hakuna\n")
     files, data = TARGET_DATA.get(method, ("", {}))
+    if method == "nli":
+        files = f"--nli-model {tiny.save_nli_model(tmp_path / 'nli')}"
     settings = f"--method {method} -k 9 --model {bert} --verbalizer"
     printed = parc(f"in.csv --pool pool.csv {files} -o out.csv --probabilities {settings}", *words)
     rows = read("out.csv")
@@ -55,6 +58,8 @@ def test_every_method_keeps_awkward_rows_and_agrees_with_python(parc, tmp_path, 
     options = {"model": bert, "retriever": retriever, "k": 9, "verbalizer": WORDS, "precision": "fp32", "cache": False}
     if "--dictionary" in files:
         options["dictionary"] = {"is": "ni", "no": "hakuna"}
+    if method == "nli":
+        options["nli_model"] = str(tmp_path / "nli")
     same = Classifier(method, **options).fit(*zip(*POOL, strict=True), **data)
     assert [row["parc_prediction"] or None for row in rows] == same.predict(texts).tolist()
     found = [[float(row[f"p_{label}"] or "nan") for label in same.classes_] for row in rows]
