@@ -45,9 +45,10 @@ class FastMethod:
         """
         rows = drawn.unique("text", keep="first", maintain_order=True).head(taught_rows)
         if teacher.student and len(rows):
-            answers = _teachers_answers(teacher, rows.head(RETESTED))
-            if _still_agrees(teacher, rows.head(RETESTED), answers):
-                return cls._of(teacher, drawn, rows.head(RETESTED), answers, all_rows)
+            retested = rows.head(RETESTED)
+            answers = _teachers_answers(teacher, retested)
+            if _still_agrees(teacher, retested, answers):
+                return cls._of(teacher, drawn, retested, answers, all_rows)
         is_unchecked = positions_in(teacher.state.checked, rows) < 0
         if all_rows <= taught_rows or is_unchecked.sum() < FEWEST_TAUGHT:
             log.info("There are too few different texts for a student to save time, so the teacher labels them.")

@@ -16,7 +16,7 @@ TRAINING_NUMERICS = 1
 
 RECORDED = {
     "forward": "84d5601e0517df52",
-    "training": "21d55e9eb6a7d714",
+    "training": "adcbe38eb3c2532f",
 }
 
 SOURCES = {

@@ -1,9 +1,7 @@
 """Fine-tuning on labelled rows."""
 
 import logging
-from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import chain, islice
 
 import numpy as np
 from torch import Tensor
@@ -13,24 +11,18 @@ from parc.storage.checkpoint_store import CheckpointStore
 from parc.training.dataset import TokenizedDataset
 from parc.training.loop import Trainer, adamw
 from parc.training.network import Network, StoreOfLayers
+from parc.training.planned_batches import PlannedBatches
 from parc.training.schedules import halved_on_stalls, linear
 
 log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Supervised:
+class Supervised(PlannedBatches):
     """The objective. A batch is some positions in the dataset."""
 
     network: Network
     dataset: TokenizedDataset
-
-    @property
-    def steps_per_epoch(self) -> list[int]:
-        return [len(epoch) for epoch in self.dataset.epochs]
-
-    def batches(self, start_step: int) -> Iterator[np.ndarray]:
-        return islice(chain.from_iterable(self.dataset.epochs), start_step, None)
 
     def loss(self, batch: np.ndarray) -> Tensor:
         logits = self.network.head([self.dataset.inputs[row] for row in batch])

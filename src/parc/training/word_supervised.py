@@ -1,9 +1,7 @@
 """Fine-tuning on sentences whose words have tags."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import chain, islice
 
 import numpy as np
 from torch import Tensor
@@ -14,6 +12,7 @@ from parc.tasks.words.base import WordTask
 from parc.training.dataset import WordDataset
 from parc.training.loop import RATE_FACTOR, Trainer, adamw
 from parc.training.network import Network, StoreOfLayers
+from parc.training.planned_batches import PlannedBatches
 from parc.training.schedules import halved_on_stalls, linear
 from parc.training.word_network import answers, word_counts
 
@@ -21,19 +20,12 @@ HEAD_RATE = 1e-3  # a new head, and above all a parser's, learns too slowly at t
 
 
 @dataclass(frozen=True)
-class WordSupervised:
+class WordSupervised(PlannedBatches):
     """The objective. A batch is some positions in the dataset."""
 
     network: Network
     task: WordTask
     dataset: WordDataset
-
-    @property
-    def steps_per_epoch(self) -> list[int]:
-        return [len(epoch) for epoch in self.dataset.epochs]
-
-    def batches(self, start_step: int) -> Iterator[np.ndarray]:
-        return islice(chain.from_iterable(self.dataset.epochs), start_step, None)
 
     def loss(self, batch: np.ndarray) -> Tensor:
         sentences = [self.dataset.inputs[row] for row in batch]

@@ -1,8 +1,5 @@
 """The objective of explicit alignment."""
 
-from collections.abc import Iterator
-from itertools import chain, islice
-
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -18,12 +15,13 @@ from parc.training.config import DROPOUT
 from parc.training.encoders.alignment_losses import LOSSES
 from parc.training.encoders.linked_pairs import LinkedDataset
 from parc.training.loop import Trainer, adamw
+from parc.training.planned_batches import PlannedBatches
 from parc.training.schedules import linear
 
 PROJECTED_WIDTH = 128
 
 
-class Alignment:
+class Alignment(PlannedBatches):
     """A loss on the last states of linked words, and the penalty. A batch is some positions in the dataset."""
 
     def __init__(self, encoder: PackedEncoder, dataset: LinkedDataset) -> None:
@@ -32,13 +30,6 @@ class Alignment:
         self.config = dataset.config
         self.head = self._new_head().to(encoder.device)
         self.pretrained = [weight.detach().clone() for weight in encoder.parameters] if self.config.penalty else []
-
-    @property
-    def steps_per_epoch(self) -> list[int]:
-        return [len(epoch) for epoch in self.dataset.epochs]
-
-    def batches(self, start_step: int) -> Iterator[np.ndarray]:
-        return islice(chain.from_iterable(self.dataset.epochs), start_step, None)
 
     def loss(self, batch: np.ndarray) -> Tensor:
         sides = [half[row] for half in (self.dataset.sources, self.dataset.targets) for row in batch]
