@@ -199,8 +199,13 @@ def _repeats_header(frame: pl.DataFrame, header: list[str]) -> bool:
     """Whether a column of ours holds a column's name, as the header may be repeated in another order or case."""
     known = set(map(name_key, header))
     ours = [column for column in frame if header[int(column.name)].endswith(("prediction", "confidence"))]
-    values = (value for column in ours if column.dtype == pl.String for value in column.drop_nulls().unique())
-    return any(name_key(value) in known for value in values if value)
+    return any(_has_one_of(known, column) for column in ours if column.dtype == pl.String)
+
+
+def _has_one_of(keys: set[str], cells: pl.Series) -> bool:
+    """A plain number is its own key, so the many different confidences need no work in Python."""
+    candidates = cells.filter(~cells.str.contains(r"^[0-9.]*$") | cells.is_in(list(keys)))
+    return any(name_key(cell) in keys for cell in candidates.unique() if cell)
 
 
 def _parquet_frames(table: Table, positions: Sequence[int]) -> Frames:
