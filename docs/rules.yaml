@@ -12,7 +12,8 @@ experiments:
   all:
     tasks: demo-topic
     languages: sw
-    methods: [vote, parc-labeled, finetune]
+    methods: [vote, parc-labeled, finetune, auto]
+    fast: true
     models: [mbert, adapted]
     retrievers: [paraphrase, adapted]
     alignment: procrustes

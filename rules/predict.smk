@@ -58,6 +58,7 @@ rule predict:
         neighbours=jobs.input("predict", "neighbours"),
         fits=jobs.input("predict", "fits"),
         target_data=jobs.input("predict", "target_data"),
+        students=jobs.input("predict", "students"),
         gates=jobs.input("predict", "gates"),
         trained_models=jobs.input("predict", "trained_models"),
         files=jobs.made_files("predict"),

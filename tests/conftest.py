@@ -35,6 +35,11 @@ def retriever(tmp_path_factory):
     return tiny.save_retriever(tmp_path_factory.mktemp("retriever"))
 
 
+@pytest.fixture(scope="session")
+def nli_model(tmp_path_factory):
+    return tiny.save_nli_model(tmp_path_factory.mktemp("nli"))
+
+
 @pytest.fixture
 def project(tmp_path, bert, retriever):
     return Project(tmp_path, bert, retriever)

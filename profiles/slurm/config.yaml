@@ -17,7 +17,7 @@ default-resources:
   mem_mb: attempt * 2000
   runtime: attempt * 20
 
-set-threads: {train_model: 4, embed: 4, procrustes: 4, align_words: 4, score: 4, fit: 4, predict: 4, encoders: 4, retrieve: 1}
+set-threads: {train_model: 4, embed: 4, procrustes: 4, align_words: 4, score: 4, fit: 4, teach: 4, predict: 4, encoders: 4, retrieve: 1}
 
 set-resources:
   train_model: {mem_mb: attempt * 16000, runtime: attempt * 240}
@@ -27,6 +27,7 @@ set-resources:
   retrieve: {mem_mb: attempt * 1500, runtime: attempt * 15}
   score: {mem_mb: attempt * 8000, runtime: attempt * 120}
   fit: {mem_mb: attempt * 14000, runtime: attempt * 60}
+  teach: {mem_mb: attempt * 12000, runtime: attempt * 60}
   predict: {mem_mb: attempt * 12000, runtime: attempt * 60}
   encoders: {mem_mb: attempt * 8000, runtime: attempt * 60}
   translate: {mem_mb: attempt * 6000, runtime: attempt * 240}

@@ -104,6 +104,11 @@ class Params(BaseModel):
         return next((marker for marker in cls.model_fields[name].metadata if isinstance(marker, kind)), None)
 
 
+class CodebookParams(Params):
+    codebook: Annotated[bool, InGrid(default=False), OnlyInGrid()] = True
+    """Whether auto and nli get the task's descriptions."""
+
+
 class ModelParams(Params):
     model: Annotated[str, InGrid("models")] = "mbert"
     """mbert, xlmr, labse, a hub name or a folder."""

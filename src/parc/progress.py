@@ -7,5 +7,15 @@ from tqdm import tqdm
 
 
 def progress(what: str, total: int, done: int = 0) -> tqdm:
-    quiet, interval = not logging.getLogger("parc").isEnabledFor(logging.INFO), 0.2 if sys.stderr.isatty() else 15
-    return tqdm(desc=what, total=total, initial=done, delay=3, mininterval=interval, leave=False, disable=quiet)
+    is_terminal = sys.stderr.isatty()
+    is_quiet = not logging.getLogger("parc").isEnabledFor(logging.INFO)
+    return tqdm(
+        desc=what,
+        total=total,
+        initial=done,
+        delay=3,
+        mininterval=0.2 if is_terminal else 15,
+        position=None if is_terminal else 0,  # or one bar within another would write cursor codes to a log
+        leave=False,
+        disable=is_quiet,
+    )

@@ -149,11 +149,12 @@ def test_labels_come_from_a_list_or_a_file_in_any_order(parc, tmp_path):
 
 
 @pytest.mark.parametrize("method", ["auto", "probe", "vote", "auto-unlabeled"])
-def test_pairs_save_and_load(parc, tmp_path, method):
+def test_pairs_save_and_load(parc, tmp_path, nli_model, method):
     write_csv(tmp_path / "pool.csv", [(text, text[::-1], label) for text, label in POOL], ["text", "second", "topic"])
     write_csv(tmp_path / "in.csv", [("a b", "c"), ("a b", "hakuna")], ["body", "second"])
     columns = "--text-column body --text-b-column second"
-    parc(f"in.csv --pool pool.csv -o first.csv --label-column topic --method {method} -k 7 --save kept {columns}")
+    settings = f"--method {method} -k 7 --nli-model {nli_model}"
+    parc(f"in.csv --pool pool.csv -o first.csv --label-column topic --save kept {settings} {columns}")
     (tmp_path / "pool.csv").unlink()
     parc(f"in.csv --load kept -o second.csv --no-cache {columns}")
     first = read("first.csv")

@@ -44,7 +44,7 @@ def test_the_teachers_rows_are_its_own_and_the_student_mostly_agrees(parc):
 
 
 def test_a_saved_student_serves_only_texts_like_its_own(parc, monkeypatch):
-    monkeypatch.setattr("parc.estimators.fast.LOW_AGREEMENT", 0)
+    monkeypatch.setattr("parc.methods.teaching.LOW_AGREEMENT", 0)
     parc(f"large.csv {FIT} {FAST} --save saved -o first.csv")
     assert "is not used" not in parc("large.csv --load saved -o again.csv")
     first, again = pl.read_csv("first.csv"), pl.read_csv("again.csv")

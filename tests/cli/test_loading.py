@@ -89,8 +89,8 @@ def test_checked_pairs_keep_their_labels(parc):
     write_csv(Path("pairs.csv"), [(text, text[::-1], label) for text, label in POOL], ["text", "second", "label"])
     write_csv(Path("in.csv"), [("a", "b"), ("a", "c"), ("a", "d")], ["text", "second"])
     write_csv(Path("checked.csv"), [("a", "b", "billing"), ("a", "c", "outage")], ["text", "second", "label"])
-    parc("in.csv --pool pairs.csv --text-b-column second --save kept")
-    for learnt_from in ("--load kept", "--pool pairs.csv"):
+    parc("in.csv --pool pairs.csv --text-b-column second --nli-model none --save kept")
+    for learnt_from in ("--load kept", "--pool pairs.csv --nli-model none"):
         parc(f"in.csv {learnt_from} --text-b-column second --checked checked.csv -o out.csv")
         found = pl.read_csv("out.csv")
         assert found["prediction"][:2].to_list() == ["billing", "outage"]

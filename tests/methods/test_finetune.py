@@ -91,7 +91,7 @@ def test_auto_fine_tunes_for_pairs_says_so_and_keeps_the_result(retriever, monke
     texts, labels = spelt(0, 2, 150)
     pairs = [("the a", text) for text in texts]
     first = Classifier(retriever=retriever).fit(pairs[:260], labels[:260])
-    assert caplog.text.count("Fine-tuning will take about 1 minute") == 1
+    assert caplog.text.count("Training will take about 1 minute") == 1
     second = Classifier(retriever=retriever).fit(pairs[:260], labels[:260])
-    assert caplog.text.count("Fine-tuning will take") == 1 and second.fitted_.engine.counts["checkpoints cached"] == 1
+    assert caplog.text.count("Training will take") == 1 and second.fitted_.engine.counts["checkpoints cached"] == 1
     assert first.fitted_.state.arrays["mix"][1] > 0 and second.score(pairs[260:], labels[260:]) > 0.9

@@ -107,6 +107,7 @@ def save_from_python():
 
     save("auto", "auto")
     save("auto-pairs", "auto", data.SMALL_PAIR_POOL)
+    save("auto-tuned-pairs", "auto", data.PAIR_POOL)
     save("integers", "probe", labels=[NUMBERS[label] for _, label in data.POOL])
     save("vote-bitext", "vote", bitext=data.BITEXT)
     save("parc-unlabeled", "parc-unlabeled", k=2, **PROMPT)

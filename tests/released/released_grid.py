@@ -54,8 +54,7 @@ GRIDS = [
     {**TRAINING, "tasks": "pairs", "methods": "finetune", "models": XLMR, "freeze": 0, "examples": 24},
     {"methods": ["feature-based", "probe", "auto", "auto-unlabeled"]},
     {"methods": "auto-unlabeled", "sources": []},
-    {"tasks": "pairs", "methods": "auto"},
-    {"tasks": "few-pairs", "methods": ["probe", "auto"]},
+    {"tasks": "few-pairs", "methods": "probe"},
 ]
 
 
@@ -66,6 +65,11 @@ def every_method(folder):
     usual = {"tasks": "topics", "languages": ["sw"], "models": BERT, "retrievers": RETRIEVER, "k": [1, 3]}
     project.config |= {"tasks": TASKS, "experiments": {"mine": [usual | grid for grid in GRIDS]}}
     return project
+
+
+def released_predictions():
+    """Bar those of `auto` on pairs, whose recipe has changed. Its saved classifiers keep their answers."""
+    return pl.read_parquet(PREDICTIONS).remove(pl.col("task").str.contains("pairs"), method="auto")
 
 
 def cells_of(predictions, axes=None):

@@ -1,21 +1,20 @@
 """Every method gives what release 0.1.0 gave, through the workflow and through `Classifier`."""
 
-import polars as pl
 import pytest
 import released_data as data
 from released_grid import (
-    PREDICTIONS,
     RECORDED,
     assert_same_answers,
     assert_same_predictions,
     axes_of,
     cells_of,
     every_method,
+    released_predictions,
 )
 
 from parc import Classifier
 
-RELEASED = pl.read_parquet(PREDICTIONS)
+RELEASED = released_predictions()
 CELLS = cells_of(RELEASED)
 POOLS = {"topics": data.POOL, "unrelated": data.POOL, "pairs": data.PAIR_POOL, "few-pairs": data.SMALL_PAIR_POOL}
 GIVEN_AS_DATA = ("task", "language", "source", "alignment", "silver")

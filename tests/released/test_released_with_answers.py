@@ -8,7 +8,9 @@ from released_files import unpack
 from parc import Classifier
 
 
-@pytest.mark.parametrize("name", ["python-auto", "python-described", "command-auto-unlabeled", "python-auto-pairs"])
+@pytest.mark.parametrize(
+    "name", ["python-auto", "python-described", "command-auto-unlabeled", "python-auto-tuned-pairs"]
+)
 def test_a_released_classifier_takes_checked_rows(parc, tmp_path, name):
     unpack("saved", tmp_path)
     data.write_files(tmp_path)

@@ -32,7 +32,6 @@ from parc.errors import ParcError
 from parc.models.backends.layers import Dropout
 from parc.models.backends.packed import PackedEncoder
 from parc.models.engine import Engine
-from parc.models.hub import resolve, trainable_blocks
 from parc.storage.arrays import write_arrays
 from parc.storage.checkpoint_store import CheckpointStore
 from parc.tasks.classification import Classification
@@ -235,10 +234,10 @@ def test_the_chosen_epoch_is_logged_even_from_the_cache(tmp_path, bert, caplog):
     scores = fit(Engine(tmp_path, "fp32"), bert)["held_out"]
     chosen = f"epoch {scores.argmax() + 1} of 2, with a held-out score of {scores.max():.4f}."
     fit(Engine(tmp_path, "fp32"), bert)
-    assert caplog.messages[2:] == [f"Fine-tuning keeps {chosen}", f"The fine-tuned model is in the cache: {chosen}"]
+    assert caplog.messages[2:] == [f"Training keeps {chosen}", f"The trained model is in the cache: {chosen}"]
     fit(Engine(tmp_path, "fp32"), bert, held_out=0)
     assert caplog.messages[-2].endswith("no held-out rows.")
-    assert caplog.messages[-1] == "Fine-tuning keeps epoch 2 of 2."
+    assert caplog.messages[-1] == "Training keeps epoch 2 of 2."
 
 
 def test_a_long_run_says_so_once(bert, monkeypatch, caplog):
@@ -320,9 +319,8 @@ print("torch" in sys.modules)
     assert subprocess.check_output([sys.executable, "-c", code], input=given).strip() == b"False"
 
 
-def test_another_architecture_cannot_be_fine_tuned(tmp_path, bert):
+def test_another_architecture_cannot_be_fine_tuned(tmp_path):
     electra = tiny.save_model(tmp_path, "electra")
-    assert (trainable_blocks(resolve(bert)), trainable_blocks(resolve(electra))) == (2, None)
     with pytest.raises(ParcError, match="cannot be fine-tuned"):
         fit(Engine(None), electra)
 

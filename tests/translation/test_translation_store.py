@@ -19,7 +19,7 @@ from parc.translation.codes import translator_codes
 from parc.translation.folders import find_folder
 from parc.translation.settings import URL_VARIABLE, TranslatorSettings
 from parc.translation.store import Outcome
-from parc.workflow.settings import Translate
+from parc.workflow.settings.sets import Translate
 from parc.workflow.stages import translate
 from parc.workflow.stages.job import Job as StageJob
 from parc.workflow.used_translations import revision_of

@@ -71,7 +71,7 @@ def test_kills_in_each_stage_lose_no_finished_work(tmp_path, bert, retriever):
             assert list(killed.folder.glob(".snakemake/locks/*"))
         printed += killed.run().output
     assert_same(killed.predictions(), calm.predictions())
-    assert "Fine-tuning resumes after step" in printed
+    assert "Training resumes after step" in printed
     assert 40 <= len(server.requests) <= 40 + 8  # those in flight at the kill are sent again
     for kind in ("embeddings", "scores"):
         assert not pl.read_parquet(list(killed.folder.glob(signs[kind[:5]])), columns=["key"]).is_duplicated().any()

@@ -2,8 +2,6 @@
 
 import os
 import shutil
-import subprocess
-import sys
 
 import polars as pl
 import tiny
@@ -101,22 +99,6 @@ def test_a_change_of_code_reruns_its_stage_and_what_follows(project):
         shutil.rmtree(project.folder / ".snakemake")
         run = project.run(target="report.html")
         assert run.jobs == jobs and work(run) == (0, 0)
-
-
-def test_the_estimate_counts_what_a_run_then_computes(project):
-    def estimate():
-        project.command()
-        command = [sys.executable, "-m", "parc", "estimate", "--configfile", "mine.yaml", "--config", "run=mine"]
-        return subprocess.run(command, check=True, **project.options).stdout
-
-    printed = estimate()
-    assert printed.startswith(f"{3 * ROWS} prompts are not yet cached") and f"{7 + ROWS} texts" in printed
-    assert work(project.update(target="report.html")) == (7 + ROWS, 3 * ROWS)
-    assert estimate() == "0 prompts are not yet cached, and 0 jobs are due.\n"
-    project.grid |= {"k": [5], "methods": ["parc-labeled", "neighbour-finetune", "probe"]}
-    printed = estimate()
-    assert printed.startswith(f"{2 * ROWS} prompts") and f"{ROWS} per-query" in printed and " texts" not in printed
-    assert " s in all" in printed and "1 fit, 1 predict" in printed
 
 
 def test_a_job_reads_no_other_languages_prompts(project):

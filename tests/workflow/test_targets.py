@@ -49,7 +49,7 @@ def test_a_trained_model_is_an_output_that_can_be_named_as_a_model(project, bert
     by_checkpoint, by_folder = (table["p_billing"] for table in project.predictions().partition_by("model"))
     np.testing.assert_allclose(by_folder, by_checkpoint, atol=1e-4)
     log = (project.folder / f"results/logs/fits/mine/tickets/pattern/{Path(bert).name}.log").read_text()
-    assert "loss" in log and "Fine-tuning keeps" in log
+    assert "loss" in log and "Training keeps" in log
     assert not project.run().jobs
 
 

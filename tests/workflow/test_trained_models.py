@@ -50,7 +50,7 @@ def stamps(project, target="results/experiments/mine/metrics.tsv"):
 def test_a_model_is_trained_once_and_serves_as_model_and_retriever(project, bert, capsys):
     project.command()
     show_estimate(project.folder / "mine.yaml", [])
-    assert "1 train_model" in capsys.readouterr().out
+    assert f"1 trainings for {bert}" in capsys.readouterr().out
     assert not (project.folder / FOLDER).exists()
 
     run = project.build()

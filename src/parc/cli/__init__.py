@@ -221,9 +221,12 @@ def estimate(
 def cache(
     prune: Annotated[bool, Option("--prune", help="Delete what can be computed again. Translations stay.")] = False,
     older_than: Annotated[float, Option(min=0, metavar="DAYS", help="Prune only what was last used so long ago.")] = 0,
+    configfile: Annotated[
+        Path | None, Option(metavar="FILE", help="Whose experiments keep their outputs; config.yaml by default.")
+    ] = None,
 ) -> None:
     """The size of your cache, and of the workflow's in this folder."""
-    show_caches(prune, older_than)
+    show_caches(prune, older_than, configfile)
 
 
 class Formatter(logging.Formatter):

@@ -11,7 +11,10 @@ from rich.filesize import decimal
 
 from parc.storage.label_records import FILE as RECORD
 from parc.storage.places import user_cache
-from parc.workflow.paths import CACHE
+from parc.workflow.paths import CACHE, RESULTS
+lazy from parc.config.load import experiments_in
+lazy from parc.workflow.snakemake_internals import is_running
+lazy from parc.workflow.unreachable import delete_output, unreachable_outputs
 
 # A kind, a digest, and a part, a checkpoint, a record or what a killed writer left. Nothing else is ever deleted.
 OURS = re.compile(r"\w+/[0-9a-f]{16}/(\w{32}\.parquet|[\w-]+\.[0-9a-f]{16}\.safetensors|record\.json|\.\w{32}\.tmp)")
@@ -20,24 +23,47 @@ SECONDS_A_DAY = 86_400
 CLOCK_SLACK = 1  # second, by which a file's time may lie ahead
 
 
-def show_caches(prune: bool, days: float) -> None:
+def show_caches(prune: bool, days: float, configfile: Path | None) -> None:
+    if Path(RESULTS).is_dir():
+        _show_unreachable(prune, days, configfile)
     for folder in (user_cache(), Path(CACHE)):
         kept = Counter[str]()
         freed = 0
         for path in _files(folder):
             size = path.stat().st_size
+            is_also_an_output = path.stat().st_nlink > 1
             if prune and _is_old(path, days):
                 path.unlink(missing_ok=True)
                 if path.name == RECORD:  # each has a folder of its own
                     with suppress(OSError):
                         path.parent.rmdir()
-                freed += size
+                freed += 0 if is_also_an_output else size
             else:
                 kept[path.parts[-3]] += size
         note = f", after freeing {decimal(freed)}" if prune else ""
         print(f"{folder}: {decimal(kept.total())}{note}")
         for kind, size in kept.most_common():
             print(f"  {kind:14}{decimal(size):>10}")
+
+
+def _show_unreachable(prune: bool, days: float, configfile: Path | None) -> None:
+    if configfile is None and Path("config.yaml").exists():
+        configfile = Path("config.yaml")
+    outputs = unreachable_outputs(experiments_in(configfile) if configfile else None)
+    if prune:
+        outputs = [path for path in outputs if _is_old(path, days)]
+    if not outputs:
+        return
+    size = decimal(sum(path.stat().st_size for path in outputs))
+    found = f"{len(outputs):,} outputs that no experiment uses, of {size}"
+    if not prune:
+        print(f"{RESULTS}: {found}")
+    elif is_running():
+        print(f"{RESULTS}: a run is live here, so its outputs stay")
+    else:
+        for path in outputs:
+            delete_output(path)
+        print(f"{RESULTS}: deleted {found}")
 
 
 def _is_old(path: Path, days: float) -> bool:

@@ -59,7 +59,7 @@ def classify_file(options: Options) -> None:
             fast = fast_method(fitted, list(chain(*inputs)), options.fast_rows) if is_fast else None
         if options.save:
             _save(fast.teacher if fast else fitted, options.save, pending)
-        labelling = Labelling(fitted, options.threshold, fast)
+        labelling = Labelling(fitted, options.threshold, fast, sum(source.rows for source in chain(*inputs)))
         for output, its_inputs, path in zip(outputs, inputs, paths, strict=True):
             columns = AddedColumns(fitted, options, pending.values, output, is_fast)
             output.write(path, its_inputs, columns.types, [labelling.chunks(one, columns) for one in its_inputs])

@@ -11,9 +11,9 @@ import pyarrow as pa
 from parc.cli.options import Options
 from parc.cli.output import Output
 from parc.datasets.label_sets import SEPARATOR
-from parc.estimators.fast import TEACHER
 from parc.estimators.fitted import FittedMethod
 from parc.formats.writing import arrow_type, types_of
+from parc.methods.teaching import TEACHER
 
 LABEL_COLUMNS = ("prediction", "guess", "nearest_label")
 WITH_LISTS = ("json", "jsonl", "parquet")

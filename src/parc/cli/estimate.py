@@ -1,39 +1,57 @@
 """`parc estimate`: how much a run has left to compute, and about how long that takes here."""
 
 import logging
+import time
+from concurrent.futures import ThreadPoolExecutor
+from importlib import import_module
 from pathlib import Path
 
 from parc.workflow.due_jobs import due_jobs
-from parc.workflow.estimate import estimate
-from parc.workflow.settings import Runtime
-from parc.workflow.stages.job import new_engine
+from parc.workflow.settings.base import Runtime
+lazy from parc.models.pace import seconds_per_token, size_in_blocks
+lazy from parc.workflow.estimate import Estimate
+lazy from parc.workflow.stubs import DryRunEngine
 
 UNITS = {"days": 86_400, "hours": 3600, "minutes": 60}
+# How long a job takes to start, as a multiple of the time to import torch.
+PLAIN_START = 0.3
+MODEL_START = 1.5
 
 
 def show_estimate(configfile: Path | None, settings: list[str]) -> None:
     arguments = ["--configfile", str(configfile)] if configfile else []
     if settings:
         arguments += ["--config", *(setting if "=" in setting else f"run={setting}" for setting in settings)]
-    jobs = due_jobs(arguments)
-    runtime = next((job.stamp.runtime for job in jobs if job.stamp.runtime), Runtime())
-    real = new_engine(Runtime(runtime.precision, runtime.device, None, runtime.prefixes))
-    for package in ("parc.workflow", "parc.methods"):
+    with ThreadPoolExecutor(1) as thread:
+        planning = thread.submit(due_jobs, arguments)
+        importing = _seconds_to_import("torch")
+    jobs = planning.result()
+    engine = DryRunEngine(next((job.stamp.runtime for job in jobs if job.stamp.runtime), Runtime()))
+    for package in ("parc.workflow", "parc.methods", "parc.datasets"):
         logging.getLogger(package).setLevel(logging.ERROR)  # the run will say it
-    found = estimate(jobs, real)
+    left_out = Estimate(jobs, engine).left_out
 
-    cost = found.models
-    prompts = sum(count for (kind, _), count in cost.items.items() if kind == "prompts")
-    print(f"{prompts:,} prompts are not yet cached, and {found.jobs:,} jobs are due.")
-    for (kind, model), count in cost.items.items():
-        tokens = cost.tokens[kind, model]
-        print(f"  {count:12,} {kind} for {model}: {tokens:,} tokens, {_duration(cost.seconds((kind, model)))}")
-    if found.jobs:
-        hardware = f"{real.hardware.name} in {real.hardware.precision}"
-        print(f"About {_duration(found.seconds)} in all on {hardware}, one job at a time.")
-    if found.uncounted:
-        rules = ", ".join(f"{count} {rule}" for rule, count in found.uncounted.items())
-        print(f"That leaves out the jobs that train, translate or analyse, and those that wait for them: {rules}.")
+    prompts = sum(count for (kind, _), count in engine.items.items() if kind == "prompts")
+    print(f"{prompts:,.0f} prompts are not yet cached, and {len(jobs):,} jobs are due.")
+    if not jobs:
+        return
+    pace = seconds_per_token(engine.hardware)
+    total = importing * sum(MODEL_START if job.stamp.runtime else PLAIN_START for job in jobs)
+    for (kind, name), tokens in (+engine.tokens).items():
+        seconds = tokens * pace * size_in_blocks(engine.model(name))
+        total += seconds
+        print(f"  {engine.items[kind, name]:12,.0f} {kind} for {name}: {tokens:,} tokens, {_duration(seconds)}")
+    hardware = f"{engine.hardware.name} in {engine.hardware.precision}"
+    print(f"About {_duration(total)} in all on {hardware}, one job at a time.")
+    if left_out:
+        rules = ", ".join(f"{count} {rule}" for rule, count in left_out.items())
+        print(f"That leaves out the models' time in these jobs: {rules}.")
+
+
+def _seconds_to_import(module: str) -> float:
+    started = time.perf_counter()
+    import_module(module)
+    return time.perf_counter() - started
 
 
 def _duration(seconds: float) -> str:

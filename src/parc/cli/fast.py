@@ -14,9 +14,7 @@ from parc.errors import ParcError
 from parc.estimators.fast import FastMethod
 from parc.estimators.fitted import FittedMethod
 from parc.methods.data import no_rows
-
-TAUGHT_ROWS = 8000
-DRAWN_PER_TAUGHT = 2  # some rows are repeated, and others must be new to the student
+from parc.methods.teaching import DRAWN_PER_TAUGHT, TAUGHT_ROWS
 
 
 def wants_fast(options: Options, pending: Pending) -> bool:

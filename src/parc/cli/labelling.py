@@ -13,9 +13,10 @@ from parc.cli.destination import STDOUT
 from parc.cli.evaluation import Evaluation
 from parc.cli.input import Input
 from parc.cli.settings import as_option
-from parc.estimators.fast import STUDENT, FastMethod
+from parc.estimators.fast import FastMethod
 from parc.estimators.fitted import FittedMethod
 from parc.formats.table import Chunk
+from parc.methods.teaching import STUDENT
 from parc.progress import progress
 
 LONG_RUN = 1800  # seconds
@@ -26,10 +27,13 @@ log = logging.getLogger(__name__)
 
 
 class Labelling:
-    def __init__(self, fitted: FittedMethod, threshold: float, fast: FastMethod | None) -> None:
+    def __init__(self, fitted: FittedMethod, threshold: float, fast: FastMethod | None, all_rows: int) -> None:
         self.fitted = fitted
         self.threshold = threshold
         self.fast = fast
+        self.all_rows = all_rows
+        self.timed_rows = 0
+        self.timed_seconds = 0.0
         self.tally = Counter[str]()
         self.evaluation = Evaluation(fitted.task)
         self.may_suggest_fast = fast is None and not fitted.task.pair
@@ -51,15 +55,18 @@ class Labelling:
         if self.fast:
             yield from _predicted_together(self.fast, source)
             return
-        for number, (chunk, rows) in enumerate(source.read()):
+        for chunk, rows in source.read():
             start = time.monotonic()
             found = self.fitted.predict(rows)
-            if number:  # the first chunk has loaded the models
-                self._suggest_fast(source.rows, source.rows * (time.monotonic() - start) / max(1, len(rows)))
+            if self.tally["rows"]:  # the first chunk has loaded the models
+                self.timed_rows += len(rows)
+                self.timed_seconds += time.monotonic() - start
+                self._suggest_fast()
             yield chunk, rows, found
 
-    def _suggest_fast(self, rows: int, seconds: float) -> None:
-        if self.may_suggest_fast and seconds > LONG_RUN and rows > FEWEST_FOR_FAST:
+    def _suggest_fast(self) -> None:
+        seconds = self.all_rows * self.timed_seconds / max(1, self.timed_rows)
+        if self.may_suggest_fast and seconds > LONG_RUN and self.all_rows > FEWEST_FOR_FAST:
             hours = seconds / 3600
             log.info("This will take about %.1f hours. --fast is far quicker, at some cost in accuracy.", hours)
             self.may_suggest_fast = False

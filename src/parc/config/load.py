@@ -25,6 +25,15 @@ def load_config(given: Mapping[str, Any], source: str) -> Config:
         raise ParcError(f"{source}: {_explain(error)}") from None
 
 
+def experiments_in(path: Path) -> set[str]:
+    """The names of those that are shipped, or that this config file defines."""
+    try:
+        given = _read_yaml(path)
+        return {*_shipped()["experiments"], *((given or {}).get("experiments") or {})}
+    except yaml.YAMLError, AttributeError, TypeError:
+        raise ParcError(f"{path} is not a config. Correct it, or name another with --configfile.") from None
+
+
 def grids_of(config: Config, name: str, within: tuple[str, ...] = ()) -> list[Grid]:
     if name not in config.experiments:
         raise ParcError(f"there is no experiment {name!r}.{suggest(name, config.experiments)}")

@@ -23,7 +23,7 @@ def prepared_fit(
     spelt: Spelling,
 ) -> Callable[[], FittedMethod]:
     task = given.scheme.task(given.pair)
-    params = params_for(method, settings, given.data, spelt)
+    params = params_for(method, task, settings, given.data, spelt)
     needs = method.needs(params)
     data = without_unusable_rows(given.data, needs)
     warn_of_unused_prefix(method, params, prefix, spelt)

@@ -7,6 +7,7 @@ import polars as pl
 from parc.alignment.procrustes import is_fitted
 from parc.datasets.rows import make_rows
 from parc.formats.table import as_text
+from parc.methods.linear.auto import NO_MODEL
 from parc.methods.linear.space import JOINED
 from parc.storage.arrays import Arrays
 from parc.text import label_key, name_key
@@ -28,6 +29,8 @@ def migrate_settings(old: dict[str, Any], arrays: Arrays) -> dict[str, Any]:
     params = {name: old[name] for name in SETTINGS if old[name] is not None}
     if old["method"] in ("auto", "auto-unlabeled") and old["retriever"] in JOINED:
         del params["retriever"]  # either name stood for the two together
+    if old["method"] == "auto" and old["pair"]:
+        params |= {"of_pairs": True, "nli_model": NO_MODEL}
     if is_fitted(arrays):
         params["alignment"] = "procrustes"
     if old["words"]:

@@ -14,6 +14,7 @@ from parc.methods.data import TrainingData
 from parc.methods.registry import declared_settings, find_methods_in, method_named, method_of
 from parc.models.engine import Engine
 from parc.params import Params
+from parc.tasks.base import Task
 
 Spelling = Callable[[str], str]  # how the user writes a setting's name, such as --epochs
 
@@ -33,13 +34,15 @@ def find_method(method: str | type[Method[Any]], kind: str = "classification") -
     return method_named(method, kind)
 
 
-def params_for(method: Method[Any], given: Mapping[str, Any], data: TrainingData, spelt: Spelling) -> Params:
+def params_for(
+    method: Method[Any], task: Task, given: Mapping[str, Any], data: TrainingData, spelt: Spelling
+) -> Params:
     """`given` has only the settings that the user chose, which may be those of any method."""
     options = method.Params.options()
     values = {name: value for name, value in given.items() if name in options}
     if data.bitext is not None and "alignment" in options:
         values.setdefault("alignment", "procrustes")
-    params = method.Params.checked(values)
+    params = method.Params.checked(values | {"of_pairs": task.pair})
 
     declared = declared_settings(for_words=not set(method.kinds).isdisjoint(WORD_KINDS)) | dict.fromkeys(
         options, method.Params

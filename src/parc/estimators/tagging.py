@@ -75,7 +75,7 @@ def fit_tagger(
     if data.pool["label"].n_unique() < 2:
         raise ParcError("The pool needs at least two sentences with different tags. Add some.")
     _check_help(method, data, spelt)
-    params = params_for(method, settings, data, spelt)
+    params = params_for(method, task, settings, data, spelt)
     code = languages.require(given.language).code if given.language else None
     return replace(FittedMethod.fit(method, task, data, params, engine), language=code)
 

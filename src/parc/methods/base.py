@@ -14,6 +14,7 @@ from parc.models.engine import Engine
 from parc.retrieval.search import Neighbours
 from parc.storage.arrays import Arrays
 from parc.tasks.base import Scores, Task
+from parc.training.config import TrainingConfig
 
 CHECKED = "checked rows"  # the array of a state that counts them
 HELD_OUT_ROWS = "held-out rows"  # and the positions among them of those that `predict` answers as if it had not seen
@@ -30,14 +31,14 @@ class Needs:
     retriever: str | None = None  # ranks the pool for each query, into `Queries.neighbours`
     encoders: tuple[str, ...] = ()  # that the method itself embeds with
     masked_lm: str | None = None  # that it prompts
-    classifier: str | None = None  # a published one that it runs
+    classifiers: tuple[str, ...] = ()  # published ones that it runs
     finetuned: str | None = None  # the model that it trains
     starts_from: Step | None = None  # whose arrays are added to its state; methods that share one fit it once
 
     @property
     def models(self) -> list[str]:
         """The chief one first."""
-        named = [self.masked_lm, self.classifier, self.finetuned, *self.encoders, self.retriever]
+        named = [self.masked_lm, *self.classifiers, self.finetuned, *self.encoders, self.retriever]
         return list(dict.fromkeys(filter(None, named)))
 
     @property
@@ -133,6 +134,11 @@ class Method[P: params.Params]:
     def predict(self, task: Task, state: State, queries: Queries, sweep: Sequence[P], engine: Engine) -> list[Scores]:
         """Scores for each of `sweep`, which differ only in k. A method that has a `fit` of its own gets one."""
         raise NotImplementedError
+
+    def training(self, params: P, pool_rows: int) -> tuple[TrainingConfig, int]:
+        """How `fit` trains the `finetuned` model, and on about how many rows. `parc estimate` goes by this."""
+        assert isinstance(params, TrainingConfig)
+        return params, min(params.examples or pool_rows, pool_rows)
 
     @property
     def learns(self) -> bool:

@@ -83,7 +83,7 @@ def with_checked(
     all_checked = pl.concat([state.checked, checked]).unique(["text", "text_b"], keep="last", maintain_order=True)
     pool = state.pool.head(len(state.pool) - len(state.checked))
     data = TrainingData(pool=pool, descriptions=data.descriptions, other=data.other, checked=all_checked)
-    if method.adapts_in_place:
+    if method.adapts_in_place or task.pair:  # checked pairs teach nothing
         return _adapted(method, task, State(data.all_rows, state.arrays), data, params, engine)
     fitted = _fitted(method, task, data, params, engine)
     return _adapted(method, task, State(fitted.pool, fitted.arrays | adapters_in(state.arrays)), data, params, engine)

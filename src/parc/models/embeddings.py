@@ -1,6 +1,6 @@
 """Sentence embeddings and the states of layers, behind the cache."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
@@ -34,6 +34,11 @@ def layer_means(runtime: Runtime, model: str, texts: Sequence[str]) -> np.ndarra
 
     found = _fetch(runtime, model, _layer_cache(runtime, model, "all"), texts, keys_of_texts(texts), encode)
     return found.reshape(len(texts), -1, runtime.model(model).width)
+
+
+def are_embedded(runtime: Runtime, model: str, texts: Iterable[str]) -> np.ndarray:
+    """Which of the texts are in the cache."""
+    return _embedding_cache(runtime, model).holds(keys_of_texts(texts))
 
 
 def _embedding_cache(runtime: Runtime, model: str) -> Cache:

@@ -29,6 +29,7 @@ DECIDE_NO_CACHED_VALUE = [
     "models/hub/copies.py",
     "models/hub/downloads.py",
     "models/numerics.py",
+    "models/pace.py",
     "models/prefixes.py",
     "training/export.py",
 ]

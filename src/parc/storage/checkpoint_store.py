@@ -1,5 +1,6 @@
 """Cached arrays under names that their writers choose."""
 
+import uuid
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import partial
@@ -40,6 +41,15 @@ class CheckpointStore(CacheFolder):
 
     def _versions(self, name: str) -> list[Path]:
         return self._files(f"{name}.*.safetensors")
+
+
+def share_with_cache(file: Path, checkpoints: Path) -> None:
+    """If a store in that folder has a file with the same content, make the two one file on the disk."""
+    for twin in checkpoints.glob(f"*/*.{checksum(file)}.safetensors"):
+        link = twin.with_name(f".{uuid.uuid4().hex}.tmp")
+        with suppress(OSError):  # they may be on two file systems
+            link.hardlink_to(file)
+            link.replace(twin)
 
 
 def _file_name(name: str, content: Path) -> str:

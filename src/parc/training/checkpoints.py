@@ -78,7 +78,7 @@ def train_once(engine: Engine, model: str, key: str, run: Callable[[CheckpointSt
     checkpoint = store.get(key)
     if checkpoint is not None and are_finite(checkpoint.values()):
         engine.checkpoint_counts["cached"] += 1
-        log.info("The fine-tuned model is in the cache: %s.", _chosen_epoch(checkpoint))
+        log.info("The trained model is in the cache: %s.", _chosen_epoch(checkpoint))
         return checkpoint
     with memory_explained(model, "Lower `batch`, raise `freeze`"):
         trainer = run(store)
@@ -86,7 +86,7 @@ def train_once(engine: Engine, model: str, key: str, run: Callable[[CheckpointSt
     checkpoint = _as_checkpoint(engine.model(model), trainer.best, trainer.scores)
     store.put(key, checkpoint)
     store.drop(f"{key}-*")  # what the trainer saved to resume from
-    log.info("Fine-tuning keeps %s.", _chosen_epoch(checkpoint))
+    log.info("Training keeps %s.", _chosen_epoch(checkpoint))
     return checkpoint
 
 

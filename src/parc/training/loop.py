@@ -91,7 +91,7 @@ class Trainer:
         losses = take_steps(objective, self.optimizer, self.step)
         forecast = Forecast(is_kept=self.store.folder is not None)
         last_saved = time.monotonic()
-        with torch.random.fork_rng(devices=[]), progress("fine-tuning", steps, self.step) as bar:
+        with torch.random.fork_rng(devices=[]), progress("training", steps, self.step) as bar:
             while self.step < steps:
                 rate = self.schedule(self.step, steps, self.scores)
                 if rate is None:
@@ -172,7 +172,7 @@ class Trainer:
                 parameter, moment = name.split("/")
                 state.setdefault(int(parameter), {})[moment] = torch.from_numpy(array)
         self.optimizer.load_state_dict(self.optimizer.state_dict() | {"state": state})
-        log.info("Fine-tuning resumes after step %d.", self.step)
+        log.info("Training resumes after step %d.", self.step)
 
 
 @dataclass
@@ -195,4 +195,4 @@ class Forecast:
             return
         kept = "The result is kept, and an interrupted run resumes" if self.is_kept else "With no cache, it is not kept"
         minutes = f"{round(seconds / 60)} minutes" if seconds >= 90 else "1 minute"
-        log.warning("Fine-tuning will take about %s here. %s.", minutes, kept, extra={"transient": True})
+        log.warning("Training will take about %s here. %s.", minutes, kept, extra={"transient": True})

@@ -78,6 +78,10 @@ def fitted_pool(experiment: str, name: str) -> str:
     return f"{RESULTS}/fits/{experiment}/{name}.parquet"
 
 
+def student(experiment: str, name: str) -> str:
+    return f"{RESULTS}/students/{experiment}/{name}.safetensors"
+
+
 def trained(model: str) -> str:
     """The folder of a model that the config defines."""
     return f"{TRAINED}/{model}"

@@ -17,7 +17,7 @@ from parc.errors import ParcError, exit_on_signals, reported
 from parc.storage.checksums import checksum, delete_with_checksum, forget_checksum, is_damaged, record_checksum
 from parc.storage.files import write_text
 from parc.workflow import paths
-from parc.workflow.settings import Runtime, TrainModel
+from parc.workflow.settings.base import Runtime
 from parc.workflow.stages.job import Job
 from parc.workflow.stamps import Stamp, delete_other_stamps, read_stamp
 
@@ -84,7 +84,7 @@ def _recorded(stamp: Stamp[Any], job: Job, name: str) -> Iterator[None]:
     record["files"] = stamp.files
     try:
         yield
-        if stamp.settings.models or isinstance(stamp.settings, TrainModel):
+        if stamp.settings.runs_model:
             record |= job.model_work() | {"models": list(stamp.models.values())}
             log.info("%s: %s", name, ", ".join(f"{count:,} {what}" for what, count in record["counts"].items()))
     except Exception as error:

@@ -85,6 +85,16 @@ def drop_idle_rate_limit(workflow: Any) -> None:
         workflow.scheduler.job_rate_limiter = None
 
 
+def is_running() -> bool:
+    """Whether a run in this folder holds the lock that `clear_dead_locks` takes."""
+    try:
+        with (STATE / "parc-runs").open("rb") as mark:
+            fcntl.flock(mark, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except OSError as error:
+        return isinstance(error, BlockingIOError)
+    return False
+
+
 @cache
 def clear_dead_locks() -> None:
     """Snakemake's lock on a folder outlives a run that is killed. One that the kernel holds does not.

@@ -14,7 +14,7 @@ from parc.errors import ParcError
 from parc.storage.checksums import delete_with_checksum, is_damaged
 from parc.workflow import paths
 from parc.workflow.planning.planner import Planner
-from parc.workflow.settings import Settings
+from parc.workflow.settings.base import Settings
 from parc.workflow.snakemake_internals import STATE
 from parc.workflow.stamps import Stamp, read_stamp, write_stamp
 

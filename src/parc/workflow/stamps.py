@@ -12,7 +12,7 @@ from pathlib import Path
 import msgspec
 
 from parc.storage.files import write_text
-from parc.workflow.settings import Inputs, Runtime
+from parc.workflow.settings.base import Inputs, Runtime
 
 FORMAT = 2
 

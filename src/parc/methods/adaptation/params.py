@@ -2,7 +2,7 @@
 
 import logging
 from dataclasses import replace
-from typing import Annotated, Literal, Self
+from typing import Annotated, ClassVar, Literal, Self
 
 import polars as pl
 from pydantic import Field
@@ -12,12 +12,12 @@ from parc.methods.data import TrainingData
 from parc.params import NoBoolean, OnlyInGrid
 from parc.training.config import SeedParams
 
-AXES = {"adapt", "pairs", "shots", "seed"}
-
 log = logging.getLogger(__name__)
 
 
 class AdaptationParams(SeedParams):
+    after_the_fit: ClassVar[set[str]] = {"adapt", "pairs", "shots", "seed"}
+
     adapt: Annotated[Literal["none", "dictionary", "bitext", "both"], OnlyInGrid()] = "none"
     """What auto and auto-unlabeled get for each language: the task's own, and the public one where there is one."""
     pairs: Annotated[Annotated[int, Field(ge=20), NoBoolean] | None, OnlyInGrid()] = None
@@ -43,7 +43,7 @@ class AdaptationParams(SeedParams):
 
     def without_adaptation(self) -> Self:
         """What the fit to the pool depends on."""
-        return self.model_copy(update={axis: type(self).model_fields[axis].default for axis in AXES})
+        return self.model_copy(update={axis: type(self).model_fields[axis].default for axis in self.after_the_fit})
 
     def draw_from(self, data: TrainingData) -> TrainingData:
         """At random, as a speaker's rows would be. A smaller draw is part of a larger one."""

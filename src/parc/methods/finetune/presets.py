@@ -33,6 +33,9 @@ class Finetune(Method[Any]):
     def config(self, params: FinetuneParams) -> TrainingConfig:
         return params
 
+    def training(self, params: FinetuneParams, pool_rows: int) -> tuple[TrainingConfig, int]:
+        return super().training(self.config(params), pool_rows)
+
     def augment(self, task: Task, data: TrainingData, params: FinetuneParams, engine: Engine) -> TrainingData:
         return data
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Annotated
 
 import numpy as np
 import polars as pl
@@ -26,6 +27,7 @@ from parc.methods.linear.other import with_other
 from parc.methods.linear.reading import Reader, Reading, centred
 from parc.methods.linear.space import SpaceParams, encoders_of
 from parc.models.engine import Engine
+from parc.params import OnlyInGrid
 from parc.storage.arrays import Arrays, prefixed, with_prefix
 from parc.tasks.base import Scores, Task
 lazy from parc.methods.adaptation.checked import Correction
@@ -39,7 +41,10 @@ COVERAGE_SAMPLE = 200  # sentences of a bitext
 
 
 class AutoParams(SpaceParams, AdaptationParams):
-    pass
+    after_the_fit = AdaptationParams.after_the_fit | {"fast"}
+
+    fast: Annotated[bool, OnlyInGrid()] = False
+    """Whether auto and auto-unlabeled label only a sample of a large test set, and a student the rest."""
 
 
 @dataclass(frozen=True)

@@ -50,12 +50,15 @@ class WordAuto(WordFinetune):
         """All passes over the pool make one epoch."""
         return params.model_copy(update={"epochs": 1})
 
+    def training(self, params: WordParams, pool_rows: int) -> tuple[WordConfig, int]:
+        return self.config(params), min(params.examples or SENTENCES, params.epochs * pool_rows)
+
     def fit(self, task: Task, data: TrainingData, params: WordParams, engine: Engine) -> Arrays:
         random = Random(params.seed)
         pool = in_text_order(data.pool)
-        count = min(params.examples or SENTENCES, params.epochs * len(pool))
+        config, count = self.training(params, len(pool))
         sentences = _drawn(task.kind, pool, count, random)
-        return finetune(task, rows_from(sentences), params.model, self.config(params), engine)
+        return finetune(task, rows_from(sentences), params.model, config, engine)
 
     def predict(
         self, task: Task, state: State, queries: Queries, sweep: Sequence[WordParams], engine: Engine

@@ -20,7 +20,7 @@ from parc.models.engine import Engine
 from parc.params import InGrid, ModelParams, OnlyInGrid, Params
 from parc.storage.arrays import Arrays
 from parc.tasks.base import Scores, Task
-from parc.training.config import WordConfig
+from parc.training.config import TrainingConfig, WordConfig
 
 FEWEST_STEPS = 60  # of learning from a bitext, so that a small one is gone through several times
 MOST_PASSES = 5
@@ -50,6 +50,9 @@ class WordFinetune(Method[Any]):
 
     def config(self, params: WordParams) -> WordConfig:
         return params
+
+    def training(self, params: WordParams, pool_rows: int) -> tuple[TrainingConfig, int]:
+        return super().training(self.config(params), pool_rows)
 
     def fit(self, task: Task, data: TrainingData, params: WordParams, engine: Engine) -> Arrays:
         data = split_pool(data, params.examples, label_sets=True)

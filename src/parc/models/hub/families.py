@@ -176,12 +176,10 @@ def alterations(model: Model) -> list[str]:
     return [key for key in ALTERATIONS if config.get(key)]
 
 
-def trainable_blocks(model: Model) -> int | None:
-    """How many blocks it has; None if it cannot be fine-tuned."""
-    family = family_of(model)
-    if family is None:
-        return None
-    return model.settings()[family.layers_key]
+def blocks_of(model: Model) -> int:
+    """As BERT has, if its config does not say."""
+    config = model.settings()
+    return config.get(BERT.layers_key) or config.get(DISTILBERT.layers_key) or 12
 
 
 def trainable_family(model: Model) -> Family:

@@ -19,6 +19,7 @@ ALIASES = {
     "distiluse": SENTENCE + "distiluse-base-multilingual-cased-v2@bfe45d0732ca50787611c0fe107ba278c7f3f889",
     "minilm": SENTENCE + "paraphrase-multilingual-MiniLM-L12-v2@e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
     "mdeberta": "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli@8adb042d524ecd5c26d3e3ba0e3fbcf7e2d0864c",
+    "mdeberta-27": "MoritzLaurer/mDeBERTa-v3-base-xnli-multilingual-nli-2mil7@b5113eb38ab63efdd7f280f8c144ea8b13f978ce",
 }
 ALIASES["xlm-r"] = ALIASES["xlmr"]
 

@@ -3,7 +3,8 @@
 from parc.config.load import suggest
 from parc.errors import ParcError
 from parc.workflow.planning.project import Project
-from parc.workflow.settings import AlignWords, Bitext, Procrustes
+from parc.workflow.settings.base import Bitext
+from parc.workflow.settings.retrieval import AlignWords, Procrustes
 
 
 def find_bitext(project: Project, task: str, language: str, source: str) -> Bitext | None:

@@ -7,7 +7,8 @@ from parc.workflow.planning.bitexts import bitext_of
 from parc.workflow.planning.experiment import Experiment
 from parc.workflow.planning.project import Project
 from parc.workflow.planning.trained_models import trainings_for
-from parc.workflow.settings import Fetch, Settings, distinct
+from parc.workflow.settings.base import Settings, distinct
+from parc.workflow.settings.sets import Fetch
 
 
 def fetch(project: Project, experiments: Sequence[Experiment]) -> Fetch:

@@ -11,7 +11,9 @@ from parc.tasks.kinds import task_from
 from parc.training.config import EncoderConfig
 from parc.training.encoders.bases import check_base
 from parc.workflow.planning.project import Project
-from parc.workflow.settings import Predict, Settings, TrainModel
+from parc.workflow.settings.base import Settings
+from parc.workflow.settings.learning import TrainModel
+from parc.workflow.settings.predictions import Predict
 
 
 def check_bases(project: Project, jobs: Iterable[Settings]) -> None:

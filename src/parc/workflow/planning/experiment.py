@@ -17,7 +17,7 @@ from parc.workflow.planning.project import Project
 from parc.workflow.planning.series import Series, languages_of, series_of, sources_of
 from parc.workflow.planning.sets import RowSet, TaskSets
 from parc.workflow.planning.target_data import target_data_of
-from parc.workflow.settings import TargetData
+from parc.workflow.settings.predictions import TargetData
 
 MOST_NAMED = 12  # languages in a notice
 

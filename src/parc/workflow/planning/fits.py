@@ -13,7 +13,7 @@ from parc.workflow.planning.names import Label, Names
 from parc.workflow.planning.project import method_folders
 from parc.workflow.planning.series import Series
 from parc.workflow.planning.sets import TaskSets
-from parc.workflow.settings import ExportModel, Fit, SilverSet
+from parc.workflow.settings.learning import ExportModel, Fit, SilverSet
 
 FitKey = tuple[str, str | None]  # a series' key, and the language if the fit is for one alone
 

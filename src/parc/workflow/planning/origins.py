@@ -9,7 +9,7 @@ from parc.datasets.catalog import PublicSet, catalog
 from parc.datasets.target_data import public_bitext, public_dictionary
 from parc.errors import ParcError
 from parc.workflow.planning.user_files import user_file
-from parc.workflow.settings import UserFile
+from parc.workflow.settings.base import UserFile
 
 ENGLISH = "en"
 SHARED_IDS = "shared"  # the id space of a task's parallel sets

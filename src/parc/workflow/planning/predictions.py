@@ -1,7 +1,7 @@
 """An experiment's tables of predictions. Cells that can share a loaded model, or need none, share a job."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from parc.errors import ParcError
 from parc.methods.registry import method_files
@@ -12,7 +12,8 @@ from parc.workflow.planning.names import Label, Names
 from parc.workflow.planning.project import method_folders
 from parc.workflow.planning.rankings import Rankings, ranking_of
 from parc.workflow.planning.shards import shard_numbers, shard_of
-from parc.workflow.settings import ExtractCell, Predict, QuerySet, Sweep, distinct
+from parc.workflow.settings.base import distinct
+from parc.workflow.settings.predictions import ExtractCell, Predict, QuerySet, Sweep, Teach
 
 COUNTS = "counts"  # of the methods that run no model
 SCORES = "scores"  # of those that prompt
@@ -40,6 +41,8 @@ class Predictions:
         self.tables = self._with_shared_scores(apart) if self._has_too_many_starts(apart) else apart
         self.askable = apart | self.tables  # one language's scores are always a target
         self.names = {folder: self._names_in(folder) for folder in (COUNTS, SCORES, PREDICTIONS)}
+        taught = {cell: _student_label(cell) for cell in experiment.cells if cell.series.axes.get("fast")}
+        self.students = Names(taught, f"the experiment {experiment.name!r} has no student")
 
     def paths_of(self, table: Table) -> list[str]:
         cell = self.tables[table][0]
@@ -53,6 +56,15 @@ class Predictions:
     def predict(self, folder: str, name: str) -> Predict:
         name, shard = paths.split_shard(name)
         cells = sorted(self.askable[self.names[folder].find(name)], key=_order)
+        return self._settings(Predict, cells, self._sweeps(cells, shard))
+
+    def teach(self, name: str) -> Teach:
+        cell = self.students.find(name)
+        (sweep,) = self._sweeps([cell], shard=None)
+        (queries,) = sweep.queries
+        return self._settings(Teach, [cell], [replace(sweep, queries=[replace(queries, student=None)])])
+
+    def _settings[S: Predict](self, kind: type[S], cells: list[Cell], sweeps: list[Sweep]) -> S:
         task = cells[0].series.task
         gates = [gate for cell in cells for gate in self.experiment.gates(task, "test", cell.language)]
         gates += [gate for cell in cells for gate in self.experiment.gates(task, "pool", cell.series.source or "")]
@@ -61,10 +73,10 @@ class Predictions:
         dictionaries = [cell.target_data.dictionary for cell in cells if cell.target_data]
         methods = dict.fromkeys(cell.series.method.name for cell in cells)
         sources = distinct(file for method in methods for file in method_files(method))
-        return Predict(
+        return kind(
             task=self.project.sets(task).settings,
             descriptions=self.project.sets(task).descriptions if target_data else {},
-            sweeps=self._sweeps(cells, shard),
+            sweeps=sweeps,
             method_folders=[str(folder) for folder in method_folders(self.project.folder)] if sources else [],
             gates=distinct(gates),
             files=distinct([*sources, *(file.path for file in dictionaries if file)]),
@@ -177,7 +189,18 @@ class Predictions:
             id_space=sets.origins.id_space("test", cell.language),
             neighbours=self.rankings.path(ranking, shard) if ranking else None,
             target_data=cell.target_data,
+            student=self._student_of(cell),
         )
+
+    def _student_of(self, cell: Cell) -> str | None:
+        if not cell.series.axes.get("fast"):
+            return None
+        return paths.student(self.experiment.name, self.students.of(cell))
+
+
+def _student_label(cell: Cell) -> Label:
+    series = cell.series
+    return Label(f"{series.task}/{cell.language}/{series.method.name}", series.off_default | {"sample": cell.sample})
 
 
 def _models_run_by(cell: Cell) -> list[str]:
@@ -185,7 +208,7 @@ def _models_run_by(cell: Cell) -> list[str]:
     needs = cell.series.needs
     if cell.series.method.learns:
         return needs.models
-    return distinct([needs.masked_lm, needs.classifier, needs.finetuned, *needs.encoders])
+    return distinct([needs.masked_lm, *needs.classifiers, needs.finetuned, *needs.encoders])
 
 
 def _order(cell: Cell) -> tuple[bool, str, str, int]:

@@ -10,7 +10,7 @@ from parc.workflow import paths
 from parc.workflow.planning.model_names import ModelNames
 from parc.workflow.planning.sets import TaskSets
 from parc.workflow.planning.versions import Versions
-from parc.workflow.settings import Runtime, TrainedFolder
+from parc.workflow.settings.base import Runtime, TrainedFolder
 
 
 def method_folders(config_folder: Path) -> list[Path]:

@@ -6,7 +6,7 @@ from parc.workflow import paths
 from parc.workflow.planning.experiment import Cell, Experiment
 from parc.workflow.planning.names import Label, Names
 from parc.workflow.planning.shards import shard_numbers, shard_of
-from parc.workflow.settings import Retrieve
+from parc.workflow.settings.retrieval import Retrieve
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,8 @@ from parc.workflow.planning.predictions import Predictions
 from parc.workflow.planning.rankings import Rankings
 from parc.workflow.planning.series import Series
 from parc.workflow.planning.sets import TaskSets
-from parc.workflow.settings import Aggregate, Encoders, Report, Similarity, ValidationTable, distinct
+from parc.workflow.settings.base import distinct
+from parc.workflow.settings.results import Aggregate, Encoders, Report, Similarity, ValidationTable
 
 
 def aggregate(experiment: Experiment, predictions: Predictions) -> Aggregate:

@@ -10,7 +10,8 @@ from parc.workflow import paths
 from parc.workflow.planning.origins import ENGLISH
 from parc.workflow.planning.project import Project
 from parc.workflow.planning.sets import RowSet, TaskSets
-from parc.workflow.settings import Embed, Gate, Labelling, Originals, Prepare, References, Translate, Validate
+from parc.workflow.settings.retrieval import Embed
+from parc.workflow.settings.sets import Gate, Labelling, Originals, Prepare, References, Translate, Validate
 lazy from parc.translation.codes import translator_codes
 lazy from parc.translation.folders import find_folder
 lazy from parc.workflow.used_translations import revision_of

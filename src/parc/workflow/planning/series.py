@@ -18,7 +18,7 @@ from parc.params import Params
 from parc.storage.files import canonical
 from parc.tasks.kinds import task_from
 from parc.workflow.planning.sets import TaskSets
-from parc.workflow.settings import Axes
+from parc.workflow.settings.base import Axes
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,6 +92,8 @@ def series_of(grid: Grid, sets: TaskSets, name: str) -> Iterator[Series]:
     axes = sorted(method.Params.axes(), key=_position)
     for values in product(*(_values(grid, sets, method.Params, axis) for axis in axes)):
         chosen = dict(zip(axes, values, strict=True))
+        if chosen.get("fast") and sets.settings.pair:
+            raise ParcError(f"a student cannot learn how two texts relate, so `fast` is not for {sets.name!r}.")
         params = _params(method, chosen, sets)
         needs = method.needs(params)
         silver = _silver(grid, sets, name, needs)
@@ -124,6 +126,7 @@ def _values(grid: Grid, sets: TaskSets, params: type[Params], axis: str) -> list
 
 
 def _params(method: Method[Any], chosen: dict[str, Any], sets: TaskSets) -> Params:
+    chosen = chosen | {"of_pairs": sets.settings.pair}
     if pattern := chosen.get("pattern"):
         chosen = chosen | {"pattern": sets.patterns[pattern].template, "verbalizer": sets.words(pattern)}
     try:

@@ -18,7 +18,8 @@ from parc.workflow import paths
 from parc.workflow.planning.origins import ENGLISH, Origins
 from parc.workflow.planning.user_files import Contents, Requirements, contents_of
 from parc.workflow.planning.versions import Versions
-from parc.workflow.settings import Labelling, Shard, UserFile
+from parc.workflow.settings.base import Shard, UserFile
+from parc.workflow.settings.sets import Labelling
 lazy from parc.datasets.dictionary_file import read_dictionary
 
 

@@ -2,7 +2,7 @@
 
 from parc.errors import ParcError
 from parc.workflow.planning.sets import RowSet, TaskSets
-from parc.workflow.settings import Shard
+from parc.workflow.settings.base import Shard
 
 
 def shard_numbers(sets: TaskSets, test: RowSet) -> list[int | None]:

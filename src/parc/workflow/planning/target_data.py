@@ -11,7 +11,7 @@ from parc.workflow.planning.origins import ENGLISH
 from parc.workflow.planning.project import Project
 from parc.workflow.planning.series import Series
 from parc.workflow.planning.sets import TaskSets
-from parc.workflow.settings import TargetData
+from parc.workflow.settings.predictions import TargetData
 
 
 def target_data_of(project: Project, series: Series, language: str) -> TargetData | None:

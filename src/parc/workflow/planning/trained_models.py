@@ -13,7 +13,9 @@ from parc.workflow.planning.project import Project
 from parc.workflow.planning.sets import TaskSets
 from parc.workflow.planning.target_data import dictionaries_of
 from parc.workflow.planning.user_files import Requirements, contents_of, user_file
-from parc.workflow.settings import Bitext, EncoderData, TargetData, TrainModel, UserFile, distinct
+from parc.workflow.settings.base import Bitext, UserFile, distinct
+from parc.workflow.settings.learning import EncoderData, TrainModel
+from parc.workflow.settings.predictions import TargetData
 lazy from parc.datasets.dictionary_file import read_dictionary
 
 Sources = Sequence[DataFile | TaskData]

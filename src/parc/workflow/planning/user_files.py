@@ -9,7 +9,8 @@ from parc.config.values import DataFile
 from parc.storage.files import digest, write_text
 from parc.workflow import paths
 from parc.workflow.planning.versions import Versions
-from parc.workflow.settings import Labelling, UserFile
+from parc.workflow.settings.base import UserFile
+from parc.workflow.settings.sets import Labelling
 lazy from parc.workflow.stages.prepare import labels_of, read_file
 
 

@@ -6,7 +6,7 @@ from parc.alignment.texts import align_texts
 from parc.alignment.word_links import Aligner
 from parc.datasets.rows import as_typed, write_table
 from parc.datasets.words.segmentation import split_words
-from parc.workflow.settings import AlignWords
+from parc.workflow.settings.retrieval import AlignWords
 from parc.workflow.stages.job import Job
 from parc.workflow.stages.tables import bitext_pairs
 

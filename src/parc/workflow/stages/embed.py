@@ -3,7 +3,7 @@
 import polars as pl
 
 from parc.datasets.rows import joined, usable, write_table
-from parc.workflow.settings import Embed
+from parc.workflow.settings.retrieval import Embed
 from parc.workflow.stages.job import Job
 from parc.workflow.stages.tables import shard_rows
 

@@ -2,7 +2,7 @@
 
 from parc.analysis.encoder_analysis import analyse_encoders
 from parc.datasets.rows import write_tsv
-from parc.workflow.settings import Encoders
+from parc.workflow.settings.results import Encoders
 from parc.workflow.stages.job import Job
 
 

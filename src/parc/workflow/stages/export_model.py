@@ -3,7 +3,7 @@
 from parc.storage.arrays import read_arrays
 from parc.tasks.kinds import task_from
 from parc.training.export import export_model
-from parc.workflow.settings import ExportModel
+from parc.workflow.settings.learning import ExportModel
 from parc.workflow.stages.job import Job
 
 

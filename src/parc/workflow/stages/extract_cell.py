@@ -3,7 +3,7 @@
 import polars as pl
 
 from parc.datasets.rows import read_table, write_table
-from parc.workflow.settings import ExtractCell
+from parc.workflow.settings.predictions import ExtractCell
 from parc.workflow.stages.job import Job
 
 

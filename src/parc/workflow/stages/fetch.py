@@ -1,7 +1,7 @@
 """Download models, so that the jobs that run them need no network."""
 
 from parc.models.hub import resolve, weight_names
-from parc.workflow.settings import Fetch
+from parc.workflow.settings.sets import Fetch
 from parc.workflow.stages.job import Job
 
 

@@ -9,8 +9,10 @@ from parc.methods import core
 from parc.methods.data import TrainingData, merged, no_rows
 from parc.methods.registry import STEPS, find_methods_in, method_named
 from parc.storage.arrays import write_arrays
+from parc.storage.checkpoint_store import share_with_cache
 from parc.tasks.kinds import task_from
-from parc.workflow.settings import Fit, SilverSet
+from parc.training.checkpoints import is_checkpoint
+from parc.workflow.settings.learning import Fit, SilverSet
 from parc.workflow.stages.job import Job
 from parc.workflow.stages.tables import bitext_pairs, dictionary_from
 
@@ -33,6 +35,8 @@ def run(settings: Fit, job: Job) -> None:
     job.require_only(settings.models)
     arrays_path, pool_path = job.outputs
     write_arrays(state.arrays, arrays_path)
+    if job.runtime.cache and is_checkpoint(state.arrays):
+        share_with_cache(arrays_path, Path(job.runtime.cache, "checkpoints"))
     write_table(state.pool, pool_path)
 
 

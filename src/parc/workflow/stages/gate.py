@@ -5,7 +5,7 @@ from pathlib import Path
 
 from parc.errors import ParcError
 from parc.storage.files import read_json, write_text
-from parc.workflow.settings import Gate
+from parc.workflow.settings.sets import Gate
 from parc.workflow.stages.job import Job
 
 

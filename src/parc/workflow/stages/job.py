@@ -1,27 +1,19 @@
 """What a stage is given beside its settings."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from parc.errors import ParcError
-from parc.workflow.settings import Runtime
-lazy from parc.models.engine import Engine
-
-
-def new_engine(runtime: Runtime) -> Engine:
-    cache = Path(runtime.cache) if runtime.cache else None
-    return Engine(cache, runtime.precision, device=runtime.device, prefixes=runtime.prefixes)
+from parc.workflow.settings.base import Runtime
+lazy from parc.models.engine import Engine  # it must not load before the job's threads are limited
 
 
 @dataclass(frozen=True)
 class Job:
     outputs: list[Path]  # in the rule's order
     runtime: Runtime = field(default_factory=Runtime)
-    # A dataclass evaluates its annotations, and the engine must not load before the job's threads are limited.
-    make_engine: Callable[[Runtime], "Engine"] = new_engine  # noqa: UP037
 
     @property
     def output(self) -> Path:
@@ -29,8 +21,10 @@ class Job:
 
     @cached_property
     def engine(self) -> Engine:
-        engine = self.make_engine(self.runtime)
-        for name, folder in self.runtime.trained.items():
+        runtime = self.runtime
+        cache = Path(runtime.cache) if runtime.cache else None
+        engine = Engine(cache, runtime.precision, device=runtime.device, prefixes=runtime.prefixes)
+        for name, folder in runtime.trained.items():
             engine.add_trained(name, folder.path, folder.base)
         return engine
 

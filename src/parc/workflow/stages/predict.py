@@ -17,12 +17,16 @@ from parc.methods.base import Method, Queries, State
 from parc.methods.data import Dictionary, TrainingData, dictionary_in, merged, no_rows
 from parc.methods.leaks import apart_from
 from parc.methods.registry import find_methods_in, method_named
+from parc.methods.student import Student
+from parc.methods.teaching import SENT_ON, STUDENT, TEACHER, HardRows, Teacher, interleaved, students_answers
 from parc.params import Params
 from parc.retrieval.leaks import leaked_rows
 from parc.retrieval.search import Neighbours
-from parc.storage.arrays import read_arrays
+from parc.storage.arrays import Arrays, read_arrays
+from parc.tasks.base import Task
 from parc.tasks.kinds import task_from
-from parc.workflow.settings import Axes, Predict, QuerySet, Shard, Sweep, TargetData
+from parc.workflow.settings.base import Axes, Shard
+from parc.workflow.settings.predictions import Predict, QuerySet, Sweep
 from parc.workflow.stages.job import Job
 from parc.workflow.stages.tables import bitext_pairs, dictionary_from, shard_rows
 
@@ -64,14 +68,24 @@ class Predictor:
             queries = self._queries(sweep, test)
             in_pool = np.isin(np.arange(len(queries)), list(self.leaked(test.rows, sweep.pool)))
             unknown_rate = pl.lit(self.unknown_rate(reader, test.rows) if reader else None, pl.Float64)
-            adapted = state
-            if test.target_data:
-                adapted = self._adapted(method, state, params[0], test.target_data, test.rows.path)
-            found = core.predict(method, self.task, adapted, queries, params, self.engine)
+            adapted = self._adapted(method, state, params[0], test)
+            if test.student:
+                teacher = self._teacher(method, adapted, params[0])
+                found = [_with_student(self.task, read_arrays(test.student), teacher, queries.rows)]
+            else:
+                found = core.predict(method, self.task, adapted, queries, params, self.engine)
             for axes, answers in zip(sweep.axes, found, strict=True):
                 nearest = _nearest_rows(answers, adapted.pool) if method.learns else []
                 answers = answers.drop(FOR_ONE_FILE).with_columns(in_pool=in_pool).hstack(nearest)
                 yield _with_rows(axes, test, self.rows(test.rows), answers).with_columns(unknown_rate=unknown_rate)
+
+    def teacher(self, sweep: Sweep, test: QuerySet) -> Teacher:
+        method = method_named(sweep.method, self.task.kind)
+        params = method.Params(**sweep.params[0])
+        return self._teacher(method, self._adapted(method, self._state(sweep), params, test), params)
+
+    def _teacher(self, method: Method[Any], state: State, params: Params) -> Teacher:
+        return lambda rows: core.predict(method, self.task, state, Queries(rows), [params], self.engine)[0]
 
     def _state(self, sweep: Sweep) -> State:
         if sweep.fit is None:
@@ -79,10 +93,13 @@ class Predictor:
         pool = read_table(sweep.fitted_pool) if sweep.fitted_pool else self.pool(sweep.pool).pool
         return State(pool, read_arrays(sweep.fit))
 
-    def _adapted(self, method: Method[Any], state: State, params: Params, target: TargetData, test: str) -> State:
+    def _adapted(self, method: Method[Any], state: State, params: Params, test: QuerySet) -> State:
         """Every shard leaves out the rows of the whole test set, so that all learn the same."""
+        target = test.target_data
+        if target is None:
+            return state
         assert isinstance(params, AdaptationParams)
-        test_sets = [usable(read_table(test))]
+        test_sets = [usable(read_table(test.rows.path))]
         dictionaries: list[Dictionary] = []
         if target.dictionary:
             dictionaries.append(dictionary_from(target.dictionary))
@@ -102,7 +119,7 @@ class Predictor:
             usable(self.rows(test.rows)),
             _read_neighbours(test.neighbours) if test.neighbours else None,
             leaked={} if sweep.fitted_pool else self.leaked(test.rows, sweep.pool),  # a fit has left those rows out
-            name=f"{canonical_code(test.language)} {test.rows.number}",
+            name=name_in_cache(test),
         )
 
     def _leaked(self, test: Shard, pool: str | None) -> dict[int, set[int]]:
@@ -110,6 +127,19 @@ class Predictor:
 
     def _unknown_rate(self, model: str, test: Shard) -> float:
         return self.engine.unknown_rate(model, joined(usable(self.rows(test))).to_list(), test.path)
+
+
+def _with_student(task: Task, arrays: Arrays, teacher: Teacher, rows: pl.DataFrame) -> pl.DataFrame:
+    if not arrays:  # the set is too small for one
+        return teacher(rows).with_columns(labelled_by=pl.lit(TEACHER))
+    ours = students_answers(task, Student.from_arrays(arrays), rows["text"])
+    hard_rows = HardRows(float(arrays["least confidence"]), int(SENT_ON * len(rows)))
+    is_hard = hard_rows.among(ours["confidence"].to_numpy(), may_be_sent=np.ones(len(rows), bool))
+    return interleaved([(is_hard, teacher(rows.filter(is_hard)), TEACHER), (~is_hard, ours.filter(~is_hard), STUDENT)])
+
+
+def name_in_cache(test: QuerySet) -> str:
+    return f"{canonical_code(test.language)} {test.rows.number}"
 
 
 def _read_pool(path: str | None) -> State:

@@ -13,7 +13,8 @@ from parc.datasets.rows import SCHEMA, as_pool, sample, write_table
 from parc.datasets.words.sentences import WORD_KINDS
 from parc.errors import ParcError
 from parc.formats.file import TableFile
-from parc.workflow.settings import Labelling, Prepare, UserFile
+from parc.workflow.settings.base import UserFile
+from parc.workflow.settings.sets import Labelling, Prepare
 from parc.workflow.stages.job import Job
 lazy from parc.datasets.words.files import read_sentences
 lazy from parc.datasets.words.labels import classes_in, require_labels, with_classes
@@ -22,6 +23,10 @@ log = logging.getLogger(__name__)
 
 
 def run(settings: Prepare, job: Job) -> None:
+    write_table(prepared_rows(settings), job.output)
+
+
+def prepared_rows(settings: Prepare) -> pl.DataFrame:
     name, rows = _read(settings)
     is_test = settings.split == "test"
     labelling = settings.labelling
@@ -35,7 +40,7 @@ def run(settings: Prepare, job: Job) -> None:
     if not (is_test or settings.as_is):
         rows = as_pool(rows)
     has_rare_strata = labelling.kind != "classification"
-    write_table(sample(rows, settings.sample, settings.salt, label_sets=has_rare_strata), job.output)
+    return sample(rows, settings.sample, settings.salt, label_sets=has_rare_strata)
 
 
 def read_file(file: UserFile, pair: bool | None, labelling: Labelling, labelled: bool, is_test: bool) -> pl.DataFrame:

@@ -2,7 +2,7 @@
 
 from parc.methods.ranking import alignment_from
 from parc.storage.arrays import write_arrays
-from parc.workflow.settings import Procrustes
+from parc.workflow.settings.retrieval import Procrustes
 from parc.workflow.stages.job import Job
 from parc.workflow.stages.tables import bitext_pairs
 

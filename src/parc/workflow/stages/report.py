@@ -4,7 +4,7 @@ from parc.report.page import build_report
 from parc.report.provenance import Record
 from parc.storage.files import read_json
 from parc.workflow import paths
-from parc.workflow.settings import Report
+from parc.workflow.settings.results import Report
 from parc.workflow.stages.job import Job
 
 

@@ -12,7 +12,7 @@ from parc.errors import ParcError
 from parc.retrieval.leaks import leaked_rows, rank
 from parc.retrieval.search import Neighbours
 from parc.storage.arrays import read_arrays
-from parc.workflow.settings import Retrieve
+from parc.workflow.settings.retrieval import Retrieve
 from parc.workflow.stages.job import Job
 from parc.workflow.stages.tables import shard_rows
 

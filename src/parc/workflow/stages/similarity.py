@@ -2,7 +2,7 @@
 
 from parc.analysis.similarity import similarities
 from parc.datasets.rows import write_tsv
-from parc.workflow.settings import Similarity
+from parc.workflow.settings.results import Similarity
 from parc.workflow.stages.job import Job
 
 

@@ -3,7 +3,7 @@
 import polars as pl
 
 from parc.datasets.rows import as_typed, joined, read_shard, read_table, usable
-from parc.workflow.settings import Bitext, Shard, UserFile
+from parc.workflow.settings.base import Bitext, Shard, UserFile
 lazy from parc.datasets.dictionary_file import read_dictionary
 
 

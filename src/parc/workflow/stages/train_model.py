@@ -21,7 +21,9 @@ from parc.training.encoders.scratch import untrained_model_for
 from parc.training.encoders.texts import text_dataset, unknown_words
 from parc.training.encoders.vocabulary import with_vocabulary_for
 from parc.training.export import export_model
-from parc.workflow.settings import EncoderData, Labelling, TrainModel, UserFile, distinct
+from parc.workflow.settings.base import UserFile, distinct
+from parc.workflow.settings.learning import EncoderData, TrainModel
+from parc.workflow.settings.sets import Labelling
 from parc.workflow.stages.job import Job
 from parc.workflow.stages.prepare import read_file
 from parc.workflow.stages.tables import bitext_pairs, dictionary_from
@@ -75,7 +77,7 @@ def _align(settings: TrainModel, config: EncoderConfig, job: Job) -> None:
 
 def _texts(data: EncoderData) -> list[list[str]]:
     """Those of each source, bar any that came before. A pair gives two."""
-    tables = [*(_rows_in(file, pair=None) for file in data.text_files), *map(read_table, data.text_tables)]
+    tables = [*(rows_in(file, pair=None) for file in data.text_files), *map(read_table, data.text_tables)]
     seen: set[str] = set()
     sources = []
     for table in tables:
@@ -85,12 +87,12 @@ def _texts(data: EncoderData) -> list[list[str]]:
 
 
 def _bitexts(data: EncoderData) -> Iterator[pl.DataFrame]:
-    for bitext in [*(_rows_in(file, pair=True) for file in data.bitext_files), *map(bitext_pairs, data.bitext_tables)]:
+    for bitext in [*(rows_in(file, pair=True) for file in data.bitext_files), *map(bitext_pairs, data.bitext_tables)]:
         check_sides_differ(bitext)
         yield without_slipped_pairs(bitext)
 
 
-def _rows_in(file: UserFile, pair: bool | None) -> pl.DataFrame:
+def rows_in(file: UserFile, pair: bool | None) -> pl.DataFrame:
     return usable(read_file(file, pair, Labelling(), labelled=False, is_test=False))
 
 

@@ -14,7 +14,7 @@ from parc.translation.local import translate_locally
 from parc.translation.online import OnlineTranslator
 from parc.translation.settings import URL_VARIABLE
 from parc.translation.store import Outcome, translations
-from parc.workflow.settings import Translate
+from parc.workflow.settings.sets import Translate
 from parc.workflow.stages.job import Job
 from parc.workflow.used_translations import record_used
 

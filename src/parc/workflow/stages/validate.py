@@ -12,7 +12,7 @@ from parc.errors import ParcError
 from parc.storage.files import write_text
 from parc.translation.alignment import find_source_rows
 from parc.translation.checks import FLAGS, flags, reference_scores
-from parc.workflow.settings import Validate
+from parc.workflow.settings.sets import Validate
 from parc.workflow.stages.job import Job
 
 

@@ -7,7 +7,7 @@ import polars as pl
 from parc.datasets.rows import write_tsv
 from parc.storage.files import read_json
 from parc.translation.checks import FLAGS
-from parc.workflow.settings import ValidationTable
+from parc.workflow.settings.results import ValidationTable
 from parc.workflow.stages.job import Job
 
 COLUMNS = pl.Schema(
