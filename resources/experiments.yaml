@@ -127,7 +127,7 @@ descriptions:
 pairs:
   tasks: [xnli]
   languages: *eleven
-  methods: [probe, auto]
+  methods: [probe, nli, auto]
 
 # What to expect in each of 205 languages
 sib200:
@@ -163,7 +163,7 @@ alignment:
     alignment: [none, procrustes]
   - {<<: *alignment, retrievers: [labse], alignment: none}
 
-# Whether auto's fine-tuning for pairs would lift single texts too
+# Whether fine-tuning LaBSE does better than auto
 single-texts:
   tasks: [amazon, sib200]
   languages: *eleven
@@ -221,3 +221,89 @@ projection:
   - {<<: *projection, tasks: [ner], languages: [sw, wo, yo]}
   - {tasks: [ud-pos, ud-parse], languages: [af, jv, ta, te, tl, uz, wo, yo], methods: [auto], adapt: [none, bitext]}
   - {tasks: [ner], languages: [sw, wo, yo], methods: [auto], adapt: [none, bitext]}
+
+# Code-switching in fine-tuning, with the public dictionaries of languages that mBERT never saw
+code-switching:
+  tasks: [sib200]
+  languages: [en, bam_Latn, ewe_Latn, lin_Latn, twi_Latn, wol_Latn]
+  silver: [bam_Latn, ewe_Latn, lin_Latn, twi_Latn, wol_Latn]
+  methods: [finetune, finetune-switched]
+  batch: 16
+  seeds: [0, 1, 2]
+
+# Explicit alignment against the plain encoder. Only Wolof is new to mBERT.
+realignment:
+  - &realignment
+    tasks: [ud-pos]
+    languages: [en, te, yo, wo]
+    methods: [finetune]
+    models: [mbert, realigned-l2, realigned-weak, realigned-strong]
+    examples: 4000
+    epochs: 2
+    seeds: [0, 1, 2]
+  - &entities {<<: *realignment, tasks: [ner], languages: [en, sw, yo, wo]}
+  - &topics {<<: *realignment, tasks: [sib200], languages: [en, sw, te, yo, wo], batch: 16, epochs: 3}
+  - {<<: *realignment, methods: &mapped [feature-based, feature-based-mapped], models: [mbert]}
+  - {<<: *entities, methods: *mapped, models: [mbert]}
+  - {<<: *topics, methods: *mapped, models: [mbert]}
+
+# Masked-LM training on a language's text, against its dictionary and bitext, and with them
+continued-training:
+  - &continued
+    tasks: [sib200]
+    languages: [bam_Latn]
+    methods: [finetune]
+    models: [mbert, continued-bm, continued-bm-switched]
+    batch: 16
+    seeds: [0, 1, 2]
+  - {<<: *continued, languages: [nqo_Nkoo], models: [mbert, continued-nqo]}
+  - {<<: *continued, methods: [auto], retrievers: [labse, continued-bm], adapt: [none, dictionary, bitext]}
+  - {<<: *continued, methods: [auto], languages: [nqo_Nkoo], retrievers: [labse, continued-nqo], adapt: [none, bitext]}
+
+# Bilingual pretraining from scratch, with its ablations. The models are in models.yaml.
+pretraining:
+  - &pretraining
+    tasks: [ud-pos]
+    languages: [en, en-copy]
+    methods: [finetune]
+    models: &copies
+      - small-copy
+      - small-copy-other-domain
+      - small-copy-no-anchors
+      - small-copy-extra-anchors
+      - small-copy-separate-embeddings
+      - small-copy-separate-1
+      - small-copy-separate-2
+    freeze: 2
+    epochs: 3
+    rate: 0.001
+    seeds: [0, 1, 2]
+  - <<: *pretraining
+    languages: [en, af]
+    models: &real_pairs [small-af, small-af-no-anchors, small-af-separate-embeddings, small-af-separate-2]
+  - {tasks: [sib200], languages: [en, en-copy], methods: [], models: *copies, encoders: true}
+  - {tasks: [sib200], languages: [en, af], methods: [], models: *real_pairs, encoders: true}
+
+# A monolingual model against a bilingual one as the corpus shrinks, both fine-tuned in the language itself
+corpus-size:
+  <<: *pretraining
+  languages: [af]
+  sources: [af]
+  models: [small-af-2000-alone, small-af-500-alone, small-af-125-alone,
+           small-af-2000-with-en, small-af-500-with-en, small-af-125-with-en]
+  freeze: 0
+  epochs: 10
+
+# Source and target error along the line from the English model to the bilingual one
+interpolation:
+  - &interpolation
+    tasks: [ud-pos]
+    languages: [en, af]
+    silver: [af]
+    methods: [finetune-interpolated]
+    mix: [-0.5, -0.25, 0, 0.25, 0.5, 0.75, 1, 1.25, 1.5]
+    examples: 4000
+    epochs: 2
+    seeds: [0, 1, 2]
+  - {<<: *interpolation, languages: [en, te], silver: [te]}
+  - {<<: *interpolation, languages: [en, wo], silver: [wo]}

@@ -6,6 +6,7 @@ rule fit:
         pool=jobs.input("fit", "pool"),
         silver=jobs.input("fit", "silver"),
         bitext=jobs.input("fit", "bitext"),
+        dictionaries=jobs.input("fit", "dictionaries"),
         test_sets=jobs.input("fit", "test_sets"),
         gates=jobs.input("fit", "gates"),
         after=jobs.input("fit", "after"),

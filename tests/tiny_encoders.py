@@ -21,6 +21,11 @@ def bitext(count=24):
     return [(" ".join(WORDS[word] for word in text.split()[::-1]), text) for text in sentences(WORDS, count)]
 
 
+def word_pairs():
+    """A bitext that even a random encoder links one to one."""
+    return [(f"{translation}{number}", word) for word, translation in WORDS.items() for number in range(4)]
+
+
 def config(objective, **settings):
     return EncoderConfig(**{"objective": objective, "epochs": 2, "batch": 8, "rate": 2e-3} | settings)
 

@@ -6,7 +6,7 @@ a column of the results, with its type and limits checked in each.
 
 from collections.abc import Container, Iterable
 from dataclasses import dataclass
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 
@@ -57,6 +57,7 @@ def refuse_taken_names(method: str, settings: Iterable[str], taken: Container[st
 
 class Params(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True, defer_build=True)
+    after_the_fit: ClassVar[set[str]] = set()  # the fields that only predicting reads, so that one fit serves all
 
     @classmethod
     def checked(cls, values: dict[str, Any]) -> Self:
@@ -98,6 +99,9 @@ class Params(BaseModel):
     def unused(self) -> set[str]:
         """The fields that make no difference, given the others' values."""
         return set()
+
+    def for_the_fit(self) -> Self:
+        return self.model_copy(update={name: self.grid_default(name) for name in self.after_the_fit})
 
     @classmethod
     def _marker(cls, name: str, kind: type) -> Any:

@@ -18,6 +18,7 @@ import pytest
 import tiny
 from polars.testing import assert_frame_equal
 from project import AWKWARD, PATTERN, POOL, WORDS, read, write_csv
+from tiny_encoders import word_pairs
 
 from parc import Classifier
 from parc.cli.data import read_data
@@ -32,6 +33,7 @@ TARGET_DATA = {
     "finetune-projected": SILVER,
     "finetune-self-trained": SILVER,
     "finetune-switched": ("--dictionary words.txt", {}),
+    "feature-based-mapped": ("--bitext bitext.csv", {"bitext": word_pairs()}),
 }
 
 
@@ -43,6 +45,7 @@ def test_every_method_keeps_awkward_rows_and_agrees_with_python(parc, tmp_path, 
     )
     words = [f"{label}={word}" for label, word in WORDS.items()]
     write_csv(tmp_path / "silver.csv", [(text,) for text in TRANSLATIONS], ["text"])
+    write_csv(tmp_path / "bitext.csv", word_pairs(), ["text", "text_b"])
     (tmp_path / "words.txt").write_text("is ni\nno hakuna\n")
     files, data = TARGET_DATA.get(method, ("", {}))
     if method == "nli":

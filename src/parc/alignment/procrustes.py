@@ -18,7 +18,12 @@ def procrustes(target: np.ndarray, source: np.ndarray, shrinkage: float = 0) -> 
 
     With fewer pairs than dimensions, the second term is what leaves the unseen directions as they are.
     """
-    left, _, right = np.linalg.svd(target.T @ source + shrinkage * np.eye(target.shape[1], dtype=target.dtype))
+    return best_rotation(target.T @ source, shrinkage)
+
+
+def best_rotation(products: np.ndarray, shrinkage: float) -> np.ndarray:
+    """The same from targetᵀ source, which can be summed block by block."""
+    left, _, right = np.linalg.svd(products + shrinkage * np.eye(len(products), dtype=products.dtype))
     return left @ right
 
 

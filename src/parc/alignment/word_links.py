@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from itertools import batched
 
 import numpy as np
+import polars as pl
 
+from parc.datasets.words.segmentation import split_words
 from parc.errors import ParcError
 from parc.models.engine import Engine
 from parc.models.hub import resolve
@@ -13,6 +15,7 @@ from parc.models.hub.families import trainable_family
 from parc.models.word_states import subword_states
 from parc.models.words import subwords_of
 from parc.tasks.classification import softmax
+from parc.training.encoders.linked_pairs import LinkedPair
 
 BLOCK_PAIRS = 512  # whose states are in memory at a time
 MAX_ALIGNED_WORDS = 2000  # in a sentence
@@ -64,3 +67,9 @@ class Aligner:
             (source, target): by_words[source, target]
             for source, target in np.argwhere(by_words > self.threshold).tolist()
         }
+
+
+def linked_pairs(bitext: pl.DataFrame, aligner: Aligner, engine: Engine) -> list[LinkedPair]:
+    sentences = [(split_words(source), split_words(target)) for source, target in bitext["text_b", "text"].rows()]
+    all_links = aligner.links(engine, sentences)
+    return [LinkedPair(*pair, sorted(links)) for pair, links in zip(sentences, all_links, strict=True)]

@@ -9,7 +9,8 @@ import polars as pl
 
 from parc.alignment.procrustes import centred_target, fit_procrustes, map_source, map_target
 from parc.analysis.encoder_study import EncoderStudy, StudySets
-from parc.analysis.encoders import language_id, linear_cka, overlap, precision_at_one
+from parc.analysis.encoders import language_id, linear_cka, overlap, precision_at_one, translated_words
+from parc.datasets.languages import ENGLISH, ENGLISH_COPY, canonical_code
 from parc.datasets.rows import joined, read_table, stable_hash, usable
 from parc.models.engine import Engine
 
@@ -80,15 +81,21 @@ def _run_study(engine: Engine, study: EncoderStudy) -> Iterator[Measures]:
             vocabulary |= overlap(tokenizer.encode(texts), [pool_tokens], tokenizer.unknown)
         yield Measures(vocabulary, language)
         if texts:
-            samples[language] = _probe_sample(engine, study.model, test)
+            reader = study.model if canonical_code(language) == ENGLISH else engine.for_second_language(study.model)
+            samples[language] = _probe_sample(engine, reader, test)
         if sets.source_test is None:
             continue
         pairs = _pairs(test, _read_texts(sets.source_test))
         if len(pairs) < FEWEST_PAIRS:
             log.warning("%s shares too few ids with its source for CKA and Procrustes.", sets.test)
             continue
-        for layer, values in enumerate(_against_source(engine, study.model, pairs, _read_bitext(sets))):
+        bitext = _read_bitext(sets)
+        for layer, values in enumerate(_against_source(engine, study.model, pairs, bitext)):
             yield Measures(values, language, layer)
+        if study.words:
+            sentences = pairs if bitext is None else pl.concat([pairs, bitext])
+            for layer, precision in enumerate(_word_retrieval(engine, study.model, sentences, language)):
+                yield Measures({"word_retrieval": precision}, language, layer)
     for layer, accuracy in enumerate(_language_id_by_layer(samples)):
         yield Measures({"language_id": accuracy}, layer=layer)
 
@@ -144,8 +151,21 @@ def _against_source(
         yield _cka(states, layer) | _retrieval(train, held_out, layer)
 
 
+def _word_retrieval(engine: Engine, model: str, sentences: pl.DataFrame, language: str) -> list[float]:
+    """For each layer. Each word is read by itself."""
+    words = translated_words(sentences["target"].to_list(), sentences["source"].to_list())
+    if language != ENGLISH_COPY:
+        words = [(target, source) for target, source in words if target != source]
+    if len(words) < FEWEST_PAIRS:
+        return []
+    states = _states(engine, model, pl.DataFrame(words[:MOST_ROWS], ["target", "source"], orient="row"))
+    target = states.target - states.target.mean(0)
+    source = states.source - states.source.mean(0)
+    return [precision_at_one(target[:, layer], source[:, layer]) for layer in range(target.shape[1])]
+
+
 def _states(engine: Engine, model: str, pairs: pl.DataFrame) -> ParallelStates:
-    target = engine.layer_means(model, pairs["target"].to_list())
+    target = engine.layer_means(engine.for_second_language(model), pairs["target"].to_list())
     source = engine.layer_means(model, pairs["source"].to_list())
     return ParallelStates(target, source)
 

@@ -20,3 +20,4 @@ class EncoderStudy:
     source: str | None  # the pool's language
     pool: str | None  # the path of the table that subword overlap is measured with
     languages: dict[str, StudySets]
+    words: bool = False  # whether to retrieve words too

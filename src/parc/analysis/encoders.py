@@ -4,11 +4,15 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 import numpy as np
+from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import RidgeClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from parc.retrieval.search import unit
+
+FEWEST_USES = 3  # sentences that hold a word
+LEAST_DICE = 0.5
 
 
 def overlap(test: Iterable[Sequence[int]], pool: Iterable[Sequence[int]], unknown: int | None) -> dict[str, float]:
@@ -35,6 +39,20 @@ def precision_at_one(target: np.ndarray, source: np.ndarray) -> float:
     """How often a row's nearest by cosine, among all of `source`, is its translation."""
     nearest = (unit(target) @ unit(source).T).argmax(1)
     return float(np.mean(nearest == np.arange(len(target))))
+
+
+def translated_words(targets: Sequence[str], sources: Sequence[str]) -> list[tuple[str, str]]:
+    """The words that are each other's best match, by the Dice score of the parallel sentences that hold them."""
+    found = [CountVectorizer(binary=True, lowercase=False, min_df=FEWEST_USES) for _ in range(2)]
+    try:
+        in_targets, in_sources = found[0].fit_transform(targets), found[1].fit_transform(sources)
+    except ValueError:  # no word is used so often
+        return []
+    dice = 2 * (in_targets.T @ in_sources).toarray() / np.asarray(in_targets.sum(0).T + in_sources.sum(0))
+    is_best = (dice == dice.max(0)) & (dice == dice.max(1, keepdims=True)) & (dice >= LEAST_DICE)
+    is_sole = is_best & (is_best.sum(0) == 1) & (is_best.sum(1, keepdims=True) == 1)
+    target_words, source_words = (one.get_feature_names_out() for one in found)
+    return [(target_words[target], source_words[source]) for target, source in np.argwhere(is_sole)]
 
 
 def language_id(states: np.ndarray, languages: np.ndarray, held_out: np.ndarray) -> float:

@@ -64,7 +64,7 @@ def overlay(under: Any, over: Any) -> Any:
 
 
 def _shipped() -> dict[str, Any]:
-    definitions = {name: _read_yaml(RESOURCES / f"{name}.yaml") for name in ("tasks", "experiments")}
+    definitions = {name: _read_yaml(RESOURCES / f"{name}.yaml") for name in ("tasks", "models", "experiments")}
     for task in definitions["tasks"].values():
         for split in ("pool", "test"):
             task[split] = {language: str(RESOURCES / path) for language, path in task.get(split, {}).items()}

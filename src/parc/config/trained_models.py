@@ -1,16 +1,17 @@
 """The form of a model that a config defines, by a base, an objective and data."""
 
 from graphlib import CycleError, TopologicalSorter
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Discriminator, Tag, model_validator
 
-from parc.config.values import Axis, DataFile, Name, Section, Shorthand, Word, listed, under
+from parc.config.values import Axis, Count, DataFile, Name, Section, Shorthand, Word, listed, under
 from parc.methods.retrieving import POOLING
 from parc.models.hub import ALIASES
 from parc.training.config import MASKED_LM, Architecture, EncoderConfig
 
-ONLY_FOR_MASKED_LM = ("text", "vocabulary", "sampling")
+ONLY_FOR_MASKED_LM = ("text", "second_text", "vocabulary", "sampling")
+ONLY_FOR_TWO_LANGUAGES = ("anchors", "switched", "separate_embeddings", "separate_blocks")
 ONLY_FOR_ALIGNMENT = ("bitexts", "aligner", "penalty")
 
 
@@ -21,8 +22,17 @@ class TaskData(Section):
     languages: Axis[Name]
 
 
+class TaskText(TaskData):
+    split: Literal["pool", "test", "seed"] = "pool"
+    """The task's pool or test set, or the language's side of Seed."""
+    half: Literal[1, 2] | None = None
+    """Take only the first or the second half of the rows. The two have no row in common."""
+    rows: Count | None = None
+    """Take at most so many."""
+
+
 def _kind_of_data(value: Any) -> str:
-    is_of_task = isinstance(value, TaskData) or isinstance(value, dict) and value.keys() & TaskData.model_fields
+    is_of_task = isinstance(value, TaskData) or isinstance(value, dict) and value.keys() & TaskText.model_fields
     return "[task]" if is_of_task else "[file]"
 
 
@@ -31,6 +41,11 @@ Source = Annotated[
     Discriminator(_kind_of_data),
 ]
 Sources = Annotated[list[Source], Shorthand(listed, ("string",))]
+TextSource = Annotated[
+    Annotated[DataFile, under("path"), Tag("[file]")] | Annotated[TaskText, Tag("[task]")],
+    Discriminator(_kind_of_data),
+]
+TextSources = Annotated[list[TextSource], Shorthand(listed, ("string",))]
 
 
 Base = Annotated[
@@ -42,8 +57,10 @@ Base = Annotated[
 class TrainedModel(Section, EncoderConfig):
     base: Base
     """A model that can be fine-tuned, or another of those defined here. Or a size, to pretrain from scratch."""
-    text: Sources = []
+    text: TextSources = []
     """For masked-lm: unlabelled text."""
+    second_text: TextSources = []
+    """From scratch: the text of a second language, which need not share all parameters with the first."""
     bitexts: Sources = []
     """For alignment: texts with their translations, in the columns `text` and `text_b`."""
     dictionaries: Sources = []
@@ -76,10 +93,25 @@ class TrainedModel(Section, EncoderConfig):
             raise ValueError(f"the objective {self.objective} needs translations. Add `bitexts` or `dictionaries`")
         if self.base_name is None and not self.vocabulary:
             raise ValueError("a model from scratch needs the objective masked-lm, and a `vocabulary`, such as 30000")
+        if "aligner" in self.model_fields_set and not self.bitexts:
+            raise ValueError("`aligner` links the words of `bitexts`, and there are none. Remove it")
         if self.vocabulary and self.freeze is not None:
             raise ValueError("`freeze` fixes the embeddings, so a new `vocabulary` would not be learnt. Remove one")
         if self.objective.endswith("contrastive") and self.batch < 2:
             raise ValueError("a contrastive objective tells a batch's pairs apart. Raise `batch` to 2 or more")
+        return self
+
+    @model_validator(mode="after")
+    def _two_languages(self) -> Self:
+        if not self.second_text:
+            for key in self.model_fields_set.intersection(ONLY_FOR_TWO_LANGUAGES):
+                raise ValueError(f"`{key}` is for two languages. Give the second one's text as `second_text`")
+        elif not isinstance(self.base, Architecture):
+            raise ValueError("`second_text` is for a model from scratch. List it under `text` instead")
+        elif self.separate_blocks >= self.base.blocks:
+            raise ValueError("the languages would share no block. Lower `separate_blocks`")
+        elif self.switched and (self.separate_embeddings or self.anchors == "all"):
+            raise ValueError("`switched` needs one table with rows for each language. Set only `anchors` beside it")
         return self
 
 

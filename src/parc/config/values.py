@@ -16,7 +16,7 @@ from pydantic import (
 )
 from pydantic_core import CoreSchema, core_schema
 
-from parc.methods.registry import METHODS, method_named
+from parc.methods.registry import METHODS, WORD_METHODS, method_named
 from parc.params import NoBoolean
 from parc.prompts.pattern import parse
 from parc.text import tidy
@@ -87,7 +87,9 @@ def under(key: str) -> Shorthand:
 Word = Annotated[str, Shorthand(_text, ("number",)), AfterValidator(_word)]
 Name = Annotated[str, Shorthand(_text, ("number",)), AfterValidator(_name)]
 Template = Annotated[str, AfterValidator(_template)]
-MethodName = Annotated[str, AfterValidator(_method), WithJsonSchema({"anyOf": [{"enum": list(METHODS)}, OWN_METHOD]})]
+MethodName = Annotated[
+    str, AfterValidator(_method), WithJsonSchema({"anyOf": [{"enum": list(METHODS | WORD_METHODS)}, OWN_METHOD]})
+]
 Count = Annotated[int, Field(ge=1), NoBoolean]
 Listed = Shorthand(listed, ("string",))
 Names = Annotated[list[Name], Listed]

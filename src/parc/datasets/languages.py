@@ -11,6 +11,8 @@ from parc.errors import ParcError
 from parc.storage.places import RESOURCES
 
 TABLE = RESOURCES / "languages.tsv"
+ENGLISH = "en"
+ENGLISH_COPY = "en-copy"  # the English test set, as a bilingual model's second language
 VARIANTS = ("-human", "-machine")  # two translations of one test set
 REGION = re.compile(r"-(?:[a-z]{2}|[0-9]{3})$")  # as in sw-KE and es-419
 LONGEST_CODE = 3  # letters. Any code is a letter away from several others, so none is worth suggesting

@@ -22,6 +22,7 @@ from parc.estimators.label_scheme import LabelScheme
 from parc.estimators.settings import Spelling
 from parc.formats.file import TableFile
 from parc.methods import core
+from parc.methods.adaptation.params import BitextParams
 from parc.methods.base import Method, Needs
 from parc.methods.data import Dictionary, TrainingData, dictionary_in, merged
 from parc.params import Params
@@ -115,6 +116,7 @@ def check_data(method: Method[Any], task: Task, data: TrainingData, params: Para
     check_labels(task, data.descriptions)
     if not method.adapts:
         _check_without_adaptation(method, data, params, spelt)
+    check_takes_only_bitext(method, data, spelt)
     _check_silver(method, task, data, params, spelt)
 
     needs = method.needs(params)
@@ -126,6 +128,13 @@ def check_data(method: Method[Any], task: Task, data: TrainingData, params: Para
     if needs.pool == "labelled":
         _warn_of_labels_with_no_example(method, task, data, needs)
         _warn_of_blank_label_sets(data)
+
+
+def check_takes_only_bitext(method: Method[Any], data: TrainingData, spelt: Spelling) -> None:
+    """For the methods that learn from a bitext, and would otherwise go without."""
+    has_more = data.dictionary or data.dictionaries or len(data.checked)
+    if issubclass(method.Params, BitextParams) and (data.bitext is None or has_more):
+        raise ParcError(f"The method {method.name} takes {spelt('bitext')}, and no other help. auto takes any.")
 
 
 def check_takes_checked(method: Method[Any]) -> None:

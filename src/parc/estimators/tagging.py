@@ -16,13 +16,12 @@ from parc.datasets.words.documents import Document, Tagged
 from parc.datasets.words.labels import classes_in, require_labels, with_classes
 from parc.datasets.words.sentences import ENTITIES, PARSE, POS, WORD_KINDS, rows_from, unspaced, without_spaces
 from parc.errors import ParcError
-from parc.estimators.data import check_takes_checked
+from parc.estimators.data import check_takes_checked, check_takes_only_bitext
 from parc.estimators.fitted import FittedMethod
 from parc.estimators.settings import Spelling, params_for
 from parc.methods import core
 from parc.methods.base import Method, Queries
 from parc.methods.data import Dictionary, TrainingData, no_rows
-from parc.methods.words.presets import WordSelfTrained
 from parc.models.engine import Engine
 from parc.tasks.base import Task
 from parc.tasks.kinds import task_of
@@ -149,8 +148,6 @@ def _classes(pool: pl.DataFrame, given: GivenSentences, spelt: Spelling) -> list
 
 
 def _check_help(method: Method[Any], data: TrainingData, spelt: Spelling) -> None:
-    if isinstance(method, WordSelfTrained):
-        if data.bitext is None or data.dictionary or len(data.checked):
-            raise ParcError(f"The method {method.name} takes {spelt('bitext')}, and no other help. auto takes any.")
-    elif data.has_target_data and not method.adapts:
+    check_takes_only_bitext(method, data, spelt)
+    if data.has_target_data and not method.adapts:
         raise ParcError(f"The method {method.name} has no use for a dictionary, a bitext or checked rows. Use auto.")

@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from parc.errors import ParcError
+from parc.methods.data import TrainingData
 
 FEWEST_PAIRS = 20  # with fewer, the centres would be those of a few topics and not of the languages
 STRETCH = 100  # pairs that are judged together
@@ -54,3 +55,9 @@ def _is_unrelated(lengths: np.ndarray) -> bool:
     if not is_sentences or lengths.std(0).min() < LEAST_LENGTH_SPREAD:
         return False
     return np.corrcoef(lengths.T)[0, 1] < LEAST_LENGTH_CORRELATION
+
+
+def only_bitext(method: str, data: TrainingData) -> pl.DataFrame:
+    if data.bitext is None or data.dictionary or len(data.checked):
+        raise ParcError(f"The method {method} learns from a bitext, and from nothing else. Use auto for more.")
+    return data.bitext

@@ -11,6 +11,7 @@ from parc.datasets.words.sentences import WORD_KINDS
 from parc.errors import ParcError
 from parc.methods.base import Method
 from parc.methods.counting import Majority, Vote
+from parc.methods.finetune.mapping import Mapped
 from parc.methods.finetune.presets import FeatureBased, Finetune, Projected, SelfTrained, Switched
 from parc.methods.linear.auto import Auto
 from parc.methods.linear.auto_unlabeled import AutoUnlabeled
@@ -20,7 +21,8 @@ from parc.methods.prompting.baselines import Direct, NeighbourFinetune, RandomCo
 from parc.methods.prompting.parc import ConcLabeled, ConcUnlabeled, ParcLabeled, ParcUnlabeled
 from parc.methods.prompting.tuning import PATTERN_TUNING
 from parc.methods.words.auto import WordAuto
-from parc.methods.words.presets import WordFeatureBased, WordFinetune, WordProjected, WordSelfTrained
+from parc.methods.words.interpolation import WordInterpolated
+from parc.methods.words.presets import WordFeatureBased, WordFinetune, WordMapped, WordProjected, WordSelfTrained
 from parc.methods.words.vote import WordVote
 from parc.params import Params
 from parc.storage.source_files import source_files
@@ -40,6 +42,7 @@ METHODS: dict[str, type[Method[Any]]] = {
     "finetune-self-trained": SelfTrained,
     "finetune-switched": Switched,
     "feature-based": FeatureBased,
+    "feature-based-mapped": Mapped,
     "probe": Probe,
     "nli": Nli,
     "auto-unlabeled": AutoUnlabeled,
@@ -50,7 +53,9 @@ WORD_METHODS: dict[str, type[Method[Any]]] = {  # what those names mean for a ta
     "finetune": WordFinetune,
     "finetune-projected": WordProjected,
     "finetune-self-trained": WordSelfTrained,
+    "finetune-interpolated": WordInterpolated,
     "feature-based": WordFeatureBased,
+    "feature-based-mapped": WordMapped,
     "auto": WordAuto,
 }
 STEPS = {PATTERN_TUNING.name: PATTERN_TUNING}  # that methods start from, and users do not name
@@ -61,6 +66,8 @@ def method_named(name: str, kind: str = "classification") -> Method[Any]:
         return WORD_METHODS[name](name)
     if name in METHODS:
         return METHODS[name](name)
+    if name in WORD_METHODS:  # it will refuse this kind of task
+        return WORD_METHODS[name](name)
     module, colon, attribute = name.partition(":")
     if not colon:
         raise ParcError(f"Unknown method {name!r}. Use one of: {', '.join(METHODS)}; or module:Class for your own.")

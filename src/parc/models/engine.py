@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from parc.models import coverage, embeddings
+from parc.models.hub import resolve
 from parc.models.prefixes import warn_if_prefix_is_due
 from parc.models.runtime import Runtime
 from parc.models.tokenizer import Tokens
@@ -14,6 +15,7 @@ from parc.storage.arrays import VectorBatches
 from parc.storage.cache import keys_of
 lazy from parc.models.backends.sequence import SequenceClassifier
 
+SECOND_LANGUAGE = "second"  # the folder in a bilingual model's that holds the model of its second language
 UNKNOWN_WARNING = 0.05
 UNKNOWN_SAMPLE = 200  # texts
 
@@ -41,6 +43,15 @@ class Engine(Runtime):
         self._folders[name] = folder
         if base and base in self.prefixes:
             self.prefixes.setdefault(name, self.prefixes[base])
+
+    def for_second_language(self, name: str) -> str:
+        """The name of the model that reads every language but the first. It is another only for a bilingual one."""
+        if name not in self._folders or not Path(self._folders[name], SECOND_LANGUAGE).is_dir():
+            return name
+        second = f"{name}/{SECOND_LANGUAGE}"
+        if second not in self._trained:
+            self._trained[second] = resolve(str(Path(self._folders[name], SECOND_LANGUAGE)))
+        return second
 
     def embed(self, model: str, texts: Sequence[str]) -> np.ndarray:
         """Unit vectors, [texts, dimensions]."""

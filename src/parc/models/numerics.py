@@ -15,8 +15,8 @@ NUMERICS = 1  # of the forward path, and so of everything
 TRAINING_NUMERICS = 1
 
 RECORDED = {
-    "forward": "84d5601e0517df52",
-    "training": "adcbe38eb3c2532f",
+    "forward": "3fc6d1b560d57749",
+    "training": "a8819beb319e2caf",
 }
 
 SOURCES = {

@@ -7,7 +7,6 @@ import numpy as np
 
 from parc.models.finite import not_finite, warn_of_overflow
 from parc.models.hardware import memory_explained
-from parc.models.hub import Model
 from parc.models.runtime import Runtime
 from parc.models.words import Subwords
 from parc.storage.arrays import VectorBatches
@@ -36,11 +35,20 @@ def by_sentence(
 
 def subword_states(runtime: Runtime, model: str, layer: int, sentences: Sequence[Subwords]) -> list[np.ndarray]:
     """For each sentence, [subwords, width] after so many blocks."""
+    sizes = [int(sentence.sizes.sum()) for sentence in sentences]
+    return by_sentence(runtime, model, sizes, lambda runner: _encoder(runner, model, layer)(sentences))
+
+
+def states_in_all_layers(
+    runtime: Runtime, model: str, sentences: Sequence[Subwords], positions: Sequence[np.ndarray]
+) -> list[np.ndarray]:
+    """For each sentence, [its positions, layers * width], with the embeddings first."""
 
     def compute(runner: Runtime) -> VectorBatches:
-        def load(weights: Model) -> SubwordEncoder:
-            return SubwordEncoder(weights, runner.hardware, layer)
+        return _encoder(runner, model, None).in_all_layers(sentences, positions)
 
-        return runner.network(("subwords", layer), model, load)(sentences)
+    return by_sentence(runtime, model, list(map(len, positions)), compute)
 
-    return by_sentence(runtime, model, [int(sentence.sizes.sum()) for sentence in sentences], compute)
+
+def _encoder(runtime: Runtime, model: str, layer: int | None) -> SubwordEncoder:
+    return runtime.network(("subwords", layer), model, lambda weights: SubwordEncoder(weights, runtime.hardware, layer))

@@ -24,14 +24,16 @@ WHOLE_TEXT_METHODS = {
     "finetune-self-trained": "Fine-tunes on the pool, and on target-language text that the model labelled itself.",
     "finetune-switched": "Fine-tunes on the pool, with some words translated by a dictionary.",
     "feature-based": "Trains an LSTM on the pool, over the model's frozen layers.",
+    "feature-based-mapped": "The same LSTM, with each of those layers rotated onto the source's by a bitext.",
     "probe": "A logistic regression on the embeddings of the pool.",
     "nli": "Asks a model for natural language inference whether the text entails each label. It uses no pool.",
-    "auto": "The default with a labelled pool: linear classifiers on sentence embeddings.",
+    "auto": "The default with a labelled pool: linear classifiers on sentence embeddings, and NLI models for pairs.",
     "auto-unlabeled": "Matches sentence embeddings to the labels' descriptions. It sees none of the pool's labels.",
 }
 WORD_METHODS = WHOLE_TEXT_METHODS | {
     "vote": "Gives each word the commonest tag of its k nearest words in the pool.",
     "finetune-projected": "Fine-tunes on the pool, and on tags carried over to translations by word alignment.",
+    "finetune-interpolated": "Mixes the weights of two taggers: one of the source, and one of both languages.",
     "auto": "The default tagger: fine-tunes an encoder's middle layers on the pool, and then on any help.",
 }
 USERS_METHOD = "A method of the experiment's author."

@@ -30,6 +30,7 @@ LAYERED = {
         "retrieval_centred": "centred",
         "retrieval_procrustes": "Procrustes",
     },
+    "Word retrieval": {"word_retrieval": "words"},
 }
 
 
@@ -110,6 +111,8 @@ def _layers(found: pl.DataFrame, name: str, title: str) -> Iterator[ReportTable 
         "CKA for true and for shuffled pairs, and how often a sentence's nearest is its translation, on pairs that "
         "neither the centres nor the rotation were fitted to."
     )
+    if "word_retrieval" in columns:
+        note += " Words are paired by the sentences that they occur in, read one by one, and centred."
     rows = [[layer, *map(Number, rest)] for layer, *rest in means.select("layer", *columns).rows()]
     yield ReportTable(f"{name}-layers", f"{title}: layers", note, ["layer", *header], rows)
     canvas, all_axes = panels(len(groups), 3.3, 2.7)

@@ -10,6 +10,7 @@ from parc.report.confidence import confidence_tables
 from parc.report.credits import method_tables
 from parc.report.drawing import Figure, NotDrawn
 from parc.report.encoders import encoder_parts
+from parc.report.interpolation import interpolation_figures
 from parc.report.language_figures import language_figures
 from parc.report.languages import language_tables, points
 from parc.report.learning_curves import learning_curves
@@ -48,6 +49,7 @@ def sections(
     parts["Adaptation"] = list(adaptation_tables(results))
     parts["Learning curves"] = list(learning_curves(results))
     parts["Confidence"] = list(confidence_tables(results))
+    parts["Interpolation"] = list(interpolation_figures(results))
     parts["Figures"] = [*figures.against_k(results), *figures.heat_maps(results), *figures.confusions(results)]
     parts["Differences"] = [
         *accuracy.details(results),

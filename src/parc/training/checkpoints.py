@@ -19,6 +19,7 @@ from parc.models.tokenizer import Tokens
 from parc.storage.arrays import Arrays, VectorBatches, as_array
 from parc.storage.cache import keys_of
 from parc.storage.checkpoint_store import CheckpointStore
+from parc.storage.files import digest
 from parc.tasks.base import Task
 from parc.training.config import TrainingConfig
 from parc.training.dataset import TokenizedDataset
@@ -105,6 +106,13 @@ def predict_probabilities(
     cache = engine.cache("classes", model, trained.tuning, *training_scope())
     found = cache.fetch(keys_of(tokens.content for tokens in inputs), engine.guarded(model, compute))
     return np.exp(found.reshape(len(inputs), len(task.classes)))
+
+
+def interpolated(first: Arrays, second: Arrays, mix: float) -> Arrays:
+    """The checkpoint that is the first at a `mix` of 0, and the second at 1. Both have the same base and weights."""
+    weights = {name: (1 - mix) * first[name] + mix * second[name] for name in first if name not in METADATA}
+    name = digest([first["digest"].tobytes().decode(), second["digest"].tobytes().decode(), mix])
+    return first | weights | {"digest": as_array(name)}
 
 
 def _as_checkpoint(base: Model, trained: Arrays, scores: Sequence[float]) -> Arrays:

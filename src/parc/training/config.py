@@ -9,6 +9,7 @@ from parc.params import InGrid, Internal, NoBoolean, Params
 MAX_EPOCHS = 100
 DROPOUT = 0.1
 MASKED_LM = "masked-lm"
+ROTATIONS = "head.rotations"  # in a checkpoint: one for each layer that an LSTM reads
 
 
 class SeedParams(Params):
@@ -80,6 +81,15 @@ class EncoderConfig(Params):
     """For masked-lm: each source of text is drawn in proportion to its size to this power."""
     penalty: Annotated[float, Field(ge=0, le=1e6), NoBoolean] = 1.0
     """For alignment: the weight of the squared distance from the base's parameters."""
+
+    anchors: Literal["all", "punctuation", "none"] = "all"
+    """With second_text: the tokens that both languages have one embedding for. Punctuation includes digits."""
+    switched: Annotated[float, Field(ge=0, le=0.5), NoBoolean] = 0.0
+    """With second_text: the share of tokens that take the other language's embedding, as a dictionary would."""
+    separate_embeddings: bool = False
+    """With second_text: whether each language has its own embeddings and softmax, with even its own special tokens."""
+    separate_blocks: Annotated[int, Field(ge=0, le=48), NoBoolean] = 0
+    """With second_text: how many of the lowest blocks each language has for itself."""
 
     @property
     def train_from(self) -> int:

@@ -13,6 +13,7 @@ from parc.models.backends.masked import PackedMaskedLM, label_scores
 from parc.models.backends.packed import PackedEncoder
 from parc.models.tokenizer import Tokens
 from parc.tasks.base import Task
+from parc.training.config import ROTATIONS
 
 
 class TaskHead(Protocol):
@@ -67,6 +68,7 @@ class LstmHead(PooledHead):
         self.mix = nn.Parameter(torch.zeros(len(encoder.blocks) + 1))
         # Each direction apart, on a rectangle, because a CPU has a fast kernel for that and none for packed sequences.
         self.lstms = nn.ModuleList(nn.LSTM(encoder.width, encoder.width // 2, batch_first=True) for _ in range(4))
+        self.rotations = encoder.place(ROTATIONS) if ROTATIONS in encoder.weights else None
         self.layers: Callable[[Batch], Tensor] = self._all_layers  # training puts a cache in front
         if encoder.device.type == "cuda" and encoder.dtype == torch.float32:
             torch.backends.cudnn.allow_tf32 = False  # or its LSTM would round as half precision does
@@ -96,7 +98,10 @@ class LstmHead(PooledHead):
         return x, is_token
 
     def _all_layers(self, batch: Batch) -> Tensor:
-        return torch.cat([states.to(self.encoder.dtype) for states in self.encoder.layers(batch)], 1)
+        layers = self.encoder.layers(batch)
+        if self.rotations is not None:
+            layers = map(torch.matmul, layers, self.rotations, strict=True)
+        return torch.cat([states.to(self.encoder.dtype) for states in layers], 1)
 
 
 class MaskHead(nn.Module):

@@ -4,8 +4,6 @@ from collections.abc import Iterator
 from itertools import chain, islice
 from typing import Any
 
-import numpy as np
-
 
 class PlannedBatches:
     dataset: Any  # with `epochs`: each batch's positions in it
@@ -14,5 +12,6 @@ class PlannedBatches:
     def steps_per_epoch(self) -> list[int]:
         return [len(epoch) for epoch in self.dataset.epochs]
 
-    def batches(self, start_step: int) -> Iterator[np.ndarray]:
+    def batches(self, start_step: int) -> Iterator[Any]:
+        """Their positions."""
         return islice(chain.from_iterable(self.dataset.epochs), start_step, None)

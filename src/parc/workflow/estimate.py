@@ -20,7 +20,7 @@ from parc.methods.finetune.fitting import LONGEST
 from parc.methods.linear import auto_pairs
 from parc.methods.prompting.base import Prompting
 from parc.methods.prompting.baselines import Direct
-from parc.methods.registry import METHODS, STEPS, method_named
+from parc.methods.registry import STEPS, method_named
 from parc.methods.teaching import SENT_ON, TAUGHT_ROWS
 from parc.models.embeddings import are_embedded
 from parc.models.hub.families import blocks_of
@@ -88,7 +88,7 @@ class Estimate:
             self._read("texts", model, texts.filter(~are_embedded(self.engine, model, texts)))
 
     def _fit(self, fit: Fit) -> None:
-        if fit.method not in METHODS | STEPS:  # a user's own
+        if ":" in fit.method:  # a user's own
             self.left_out["fit"] += 1
             return
         method: Method[Any] = STEPS.get(fit.method) or method_named(fit.method, fit.task.kind)
@@ -107,7 +107,7 @@ class Estimate:
 
     def _train_model(self, job: TrainModel) -> None:
         data = job.data
-        tables = [rows_in(file, pair=None) for file in [*data.text_files, *data.bitext_files]]
+        tables = [rows_in(file, pair=None) for file in [*data.text.files, *data.bitext_files]]
         texts = joined(pl.concat([no_rows(), *tables, *(self.rows(Shard(path)) for path in data.tables)]))
         self._train(str(job.base), EncoderConfig(**job.config), texts, len(texts))
 
@@ -126,7 +126,7 @@ class Estimate:
     def _predict(self, job: Predict) -> None:
         task = task_from(job.task)
         for sweep in job.sweeps:
-            if sweep.method not in METHODS:
+            if ":" in sweep.method:
                 self.left_out["predict"] += 1
                 continue
             method = method_named(sweep.method, task.kind)

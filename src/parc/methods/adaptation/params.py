@@ -2,21 +2,21 @@
 
 import logging
 from dataclasses import replace
-from typing import Annotated, ClassVar, Literal, Self
+from typing import Annotated, Literal
 
 import polars as pl
 from pydantic import Field
 
 from parc.datasets.rows import stable_hash
 from parc.methods.data import TrainingData
-from parc.params import NoBoolean, OnlyInGrid
+from parc.params import InGrid, NoBoolean, OnlyInGrid
 from parc.training.config import SeedParams
 
 log = logging.getLogger(__name__)
 
 
 class AdaptationParams(SeedParams):
-    after_the_fit: ClassVar[set[str]] = {"adapt", "pairs", "shots", "seed"}
+    after_the_fit = {"adapt", "pairs", "shots", "seed"}
 
     adapt: Annotated[Literal["none", "dictionary", "bitext", "both"], OnlyInGrid()] = "none"
     """What auto and auto-unlabeled get for each language: the task's own, and the public one where there is one."""
@@ -41,16 +41,31 @@ class AdaptationParams(SeedParams):
             unused.add("seed")
         return unused
 
-    def without_adaptation(self) -> Self:
-        """What the fit to the pool depends on."""
-        return self.model_copy(update={axis: type(self).model_fields[axis].default for axis in self.after_the_fit})
-
     def draw_from(self, data: TrainingData) -> TrainingData:
         """At random, as a speaker's rows would be. A smaller draw is part of a larger one."""
         if data.bitext is not None and len(data.bitext) < (self.pairs or 0):
             log.warning("A bitext has only %d pairs, so `pairs: %d` takes them all.", len(data.bitext), self.pairs)
         bitext = None if data.bitext is None else _drawn(data.bitext, self.pairs, "pairs")
         return replace(data, bitext=bitext, checked=_drawn(data.checked, self.shots, self.seed))
+
+
+class TrainedAdaptationParams(AdaptationParams):
+    """The seed is also that of training."""
+
+    after_the_fit = AdaptationParams.after_the_fit - {"seed"}
+
+    def unused(self) -> set[str]:
+        return super().unused() - {"seed"}
+
+
+class BitextParams(TrainedAdaptationParams):
+    """For a method that always learns from a bitext."""
+
+    adapt: Annotated[
+        Literal["none", "dictionary", "bitext", "both"],
+        OnlyInGrid(),
+        InGrid(meaning_default=("none", "dictionary", "both")),
+    ] = "bitext"
 
 
 def _drawn(rows: pl.DataFrame, count: int | None, salt: object) -> pl.DataFrame:

@@ -9,10 +9,11 @@ from pydantic import Field
 from parc.alignment.word_links import Aligner
 from parc.datasets.words.entities import entities_in
 from parc.datasets.words.sentences import ENTITIES, Sentence, rows_from
+from parc.methods.adaptation.params import TrainedAdaptationParams
 from parc.methods.base import Queries, State
 from parc.methods.data import TrainingData
 from parc.methods.words.fitting import finetune, finetune_further
-from parc.methods.words.presets import WordAdaptationParams, WordFinetune, WordParams, drawn, in_text_order, repeated
+from parc.methods.words.presets import WordFinetune, WordParams, drawn, in_text_order, repeated
 from parc.methods.words.silver import projected
 from parc.methods.words.switching import Switcher
 from parc.models.engine import Engine
@@ -34,7 +35,7 @@ PASSES_OVER_CHECKED = 10
 REPLAYED = 0.25  # pool sentences for each of those, so that the pool is not forgotten
 
 
-class WordAutoParams(WordAdaptationParams):
+class WordAutoParams(TrainedAdaptationParams, WordParams):
     model: Annotated[str, InGrid("models")] = "labse"
     freeze: Annotated[int, Field(ge=0, le=1000), NoBoolean] = 4
     depth: Annotated[int, Field(ge=1, le=1000), NoBoolean] | None = 8

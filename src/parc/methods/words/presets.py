@@ -2,22 +2,23 @@
 
 from collections.abc import Sequence
 from random import Random
-from typing import Annotated, Any, ClassVar, Literal, Self
+from typing import Any, ClassVar
 
 import polars as pl
 
 from parc.alignment.word_links import Aligner
 from parc.datasets.words.sentences import WORD_KINDS, Sentence, rows_from, sentences_in
-from parc.errors import ParcError
-from parc.methods.adaptation.params import AdaptationParams
+from parc.methods.adaptation.params import BitextParams
 from parc.methods.base import Method, Needs, Queries, State
+from parc.methods.bitext import only_bitext
 from parc.methods.data import TrainingData, text_order
+from parc.methods.finetune.mapping import Mapping
 from parc.methods.finetune.presets import FeatureBasedParams
 from parc.methods.finetune.transforms import split_pool
 from parc.methods.words.fitting import finetune, finetune_further, tag
 from parc.methods.words.silver import Predict, projected, self_tagged, target_side
 from parc.models.engine import Engine
-from parc.params import InGrid, ModelParams, OnlyInGrid, Params
+from parc.params import ModelParams, Params
 from parc.storage.arrays import Arrays
 from parc.tasks.base import Scores, Task
 from parc.training.config import TrainingConfig, WordConfig
@@ -28,16 +29,6 @@ MOST_PASSES = 5
 
 class WordParams(ModelParams, WordConfig):
     pass
-
-
-class WordAdaptationParams(AdaptationParams, WordParams):
-    """The seed is also that of fine-tuning."""
-
-    def unused(self) -> set[str]:
-        return super().unused() - {"seed"}
-
-    def without_adaptation(self) -> Self:
-        return super().without_adaptation().model_copy(update={"seed": self.seed})
 
 
 class WordFinetune(Method[Any]):
@@ -80,27 +71,26 @@ class WordFeatureBased(WordFinetune):
         return WordConfig(head="lstm", freeze=0, epochs=30, rate=1e-3, examples=params.examples, seed=params.seed)
 
 
-class BitextParams(WordAdaptationParams):
-    adapt: Annotated[
-        Literal["none", "dictionary", "bitext", "both"],
-        OnlyInGrid(),
-        InGrid(meaning_default=("none", "dictionary", "both")),
-    ] = "bitext"
+class WordMapped(Mapping, WordFeatureBased):
+    pass
+
+
+class WordBitextParams(BitextParams, WordParams):
+    pass
 
 
 class WordSelfTrained(WordFinetune):
     """Goes on from the fine-tuned model, with the bitext's target side as it tags that, and as much of the pool."""
 
-    Params = BitextParams
+    Params = WordBitextParams
     runs_after = "finetune"
 
     def silver(self, task: Task, state: State, bitext: pl.DataFrame, params: Any, engine: Engine) -> list[Sentence]:
         return self_tagged(target_side(bitext), self.tagger(task, state, params, engine))
 
-    def adapt(self, task: Task, state: State, data: TrainingData, params: BitextParams, engine: Engine) -> Arrays:
-        if data.bitext is None or data.dictionary or len(data.checked):
-            raise ParcError(f"The method {self.name} learns from a bitext, and from nothing else. Use auto for more.")
-        silver = repeated(self.silver(task, state, data.bitext, params, engine), FEWEST_STEPS * params.batch // 2)
+    def adapt(self, task: Task, state: State, data: TrainingData, params: WordBitextParams, engine: Engine) -> Arrays:
+        bitext = only_bitext(self.name, data)
+        silver = repeated(self.silver(task, state, bitext, params, engine), FEWEST_STEPS * params.batch // 2)
         gold = drawn(in_text_order(data.pool), len(silver), Random(params.seed))
         return finetune_further(task, rows_from(silver + gold), params.model, params, state.arrays, engine)
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 
 import numpy as np
+import torch
 from torch import Tensor
 
 from parc.models.backends.batches import Batch, in_batches, send
@@ -25,16 +26,23 @@ def states_at(
 
 
 class SubwordEncoder:
-    def __init__(self, model: Model, hardware: Hardware, layer: int) -> None:
+    def __init__(self, model: Model, hardware: Hardware, layer: int | None) -> None:
         self.encoder = PackedEncoder(model, trainable_family(model), hardware, depth=layer)
         self.hardware = hardware
 
     def __call__(self, sentences: Sequence[Subwords]) -> VectorBatches:
         """A batch has a row for each subword of its sentences."""
+        return self._batches(sentences, [sentence.positions for sentence in sentences], self.encoder)
 
+    def in_all_layers(self, sentences: Sequence[Subwords], positions: Sequence[np.ndarray]) -> VectorBatches:
+        """A row has the layers' states side by side."""
+        return self._batches(sentences, positions, lambda batch: torch.cat(list(self.encoder.layers(batch)), 1))
+
+    def _batches(
+        self, sentences: Sequence[Subwords], positions: Sequence[np.ndarray], encode: Callable[[Batch], Tensor]
+    ) -> VectorBatches:
         def forward(chosen: np.ndarray) -> Tensor:
-            these = [sentences[at] for at in chosen]
-            return states_at([sentence.positions for sentence in these], these, self.encoder)
+            return states_at([positions[at] for at in chosen], [sentences[at] for at in chosen], encode)
 
         lengths = [sentence.length for sentence in sentences]
         return in_batches(lengths, forward, self.hardware.batch_tokens, on_cpu=self.hardware.kind == "cpu")

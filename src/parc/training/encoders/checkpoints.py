@@ -15,6 +15,7 @@ from parc.training.config import EncoderConfig
 from parc.training.encoders.linked_pairs import LinkedDataset, Side
 from parc.training.encoders.texts import TextDataset
 lazy from parc.training.encoders.alignment import alignment_trainer
+lazy from parc.training.encoders.bilingual import bilingual_trainer
 lazy from parc.training.encoders.masked_lm import masked_lm_trainer
 lazy from parc.training.loop import Trainer
 
@@ -22,11 +23,12 @@ lazy from parc.training.loop import Trainer
 def train_masked_lm(engine: Engine, base: str, dataset: TextDataset) -> Arrays:
     """A checkpoint, as `training.checkpoints.train` gives one."""
     inputs = (tokens.content for tokens in chain(dataset.inputs, dataset.held_out))
-    key = _key(dataset.config, inputs, dataset.epochs)
+    key = _key(dataset.config, chain(inputs, [dataset.languages.tobytes()]), dataset.epochs)
 
     def run(store: CheckpointStore) -> Trainer:
+        trainer = bilingual_trainer if dataset.languages.any() else masked_lm_trainer
         with timed(engine):
-            return masked_lm_trainer(engine.model(base), engine.tokenizer(base), engine.hardware, dataset, key, store)
+            return trainer(engine.model(base), engine.tokenizer(base), engine.hardware, dataset, key, store)
 
     return train_once(engine, base, key, run)
 

@@ -44,24 +44,27 @@ class LinkedDataset:
 
 
 def linked_dataset(pairs: Sequence[LinkedPair], tokenizer: Tokenizer, config: EncoderConfig) -> LinkedDataset:
-    """Pairs with no usable link are left out."""
+    sources, targets = linked_sides(pairs, tokenizer)
+    lengths = [one.sentence.length + other.sentence.length for one, other in zip(sources, targets, strict=True)]
+    return LinkedDataset(config, sources, targets, batches_of(config, np.array(lengths)))
+
+
+def linked_sides(pairs: Sequence[LinkedPair], tokenizer: Tokenizer) -> tuple[list[Side], list[Side]]:
+    """The sources and the targets. Pairs with no usable link are left out."""
     pairs = _without_unknown_words(pairs, tokenizer)
     usable = [pair._replace(links=links) for pair in pairs if (links := usable_links(pair))]
     if len(usable) < FEWEST_PAIRS:
         raise ParcError(
             f"Only {len(usable)} of {len(pairs):,} pairs have a one-to-one link between different words. "
-            "Give more `bitexts` or `dictionaries`, or an `aligner` that knows the languages."
+            "Give more of them, or link them with a model that knows the languages."
         )
     log.info("Aligning %d pairs of words in %d pairs of texts.", sum(len(pair.links) for pair in usable), len(usable))
     sources = subwords_of([pair.source for pair in usable], tokenizer)
     targets = subwords_of([pair.target for pair in usable], tokenizer)
     places = [np.array(pair.links) for pair in usable]
-    lengths = np.array([source.length + target.length for source, target in zip(sources, targets, strict=True)])
-    return LinkedDataset(
-        config,
-        sources=[Side(one, one.starts[its[:, 0]]) for one, its in zip(sources, places, strict=True)],
-        targets=[Side(one, one.starts[its[:, 1]]) for one, its in zip(targets, places, strict=True)],
-        epochs=batches_of(config, lengths),
+    return (
+        [Side(one, one.starts[its[:, 0]]) for one, its in zip(sources, places, strict=True)],
+        [Side(one, one.starts[its[:, 1]]) for one, its in zip(targets, places, strict=True)],
     )
 
 

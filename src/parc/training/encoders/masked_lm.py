@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import batched, chain, islice
+from itertools import batched
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +20,7 @@ from parc.training.config import DROPOUT
 from parc.training.encoders.masking import Masking
 from parc.training.encoders.texts import TextDataset
 from parc.training.loop import Trainer, adamw
+from parc.training.planned_batches import PlannedBatches
 from parc.training.schedules import linear
 
 
@@ -30,20 +31,15 @@ class MaskedBatch(NamedTuple):
 
 
 @dataclass(frozen=True)
-class MaskedTokens:
+class MaskedTokens(PlannedBatches):
     """The mean cross-entropy of a batch's masked tokens. Each step draws its masks afresh."""
 
     network: PackedMaskedLM
     masking: Masking
     dataset: TextDataset
 
-    @property
-    def steps_per_epoch(self) -> list[int]:
-        return [len(epoch) for epoch in self.dataset.epochs]
-
     def batches(self, start_step: int) -> Iterator[MaskedBatch]:
-        steps = enumerate(chain.from_iterable(self.dataset.epochs))
-        for step, rows in islice(steps, start_step, None):
+        for step, rows in enumerate(super().batches(start_step), start_step):
             random = np.random.default_rng([self.dataset.config.seed, step])
             yield self._masked([self.dataset.inputs[row] for row in rows], random)
 

@@ -31,12 +31,20 @@ class TextDataset:
     inputs: Sequence[Tokens]
     epochs: Epochs  # each batch's positions in `inputs`
     held_out: Sequence[Tokens]  # they choose the checkpoint
+    languages: np.ndarray  # for each input, 1 if it is in the second language, and else 0
 
 
 def text_dataset(
-    sources: Sequence[Sequence[str]], tokenizer: Tokenizer, config: EncoderConfig, switch: Switch | None = None
+    sources: Sequence[Sequence[str]],
+    tokenizer: Tokenizer,
+    config: EncoderConfig,
+    switch: Switch | None = None,
+    of_second: int = 0,
 ) -> TextDataset:
-    """From the texts of each source. A passage with no token that the model knows has nothing to predict."""
+    """From the texts of each source, of which the last `of_second` are in the second language.
+
+    A passage with no token that the model knows has nothing to predict.
+    """
     if tokenizer.mask is None:
         raise ParcError("The base's tokenizer has no mask token. Use mbert or xlmr as the `base`, say.")
     limit = min(LONGEST, tokenizer.positions)
@@ -53,10 +61,13 @@ def text_dataset(
     trained = _resampled(trained, source_of[trained], config.sampling)
     inputs = [framed[at] for at in trained]
     epochs = batches_of(config, np.array([len(tokens.ids) for tokens in inputs]))
+    languages = (source_of[trained] >= len(sources) - of_second).astype(int)
     if switch:
-        rows, epochs = switch(pl.DataFrame({"text": [passages[at] for at in trained], "text_b": None}), epochs)
+        rows = pl.DataFrame({"text": [passages[at] for at in trained], "text_b": None, "language": languages})
+        rows, epochs = switch(rows, epochs)
         inputs = tokenizer.framed(rows["text"].to_list(), limit)
-    return TextDataset(config, inputs, epochs, [framed[at] for at in held_out])
+        languages = rows["language"].to_numpy()
+    return TextDataset(config, inputs, epochs, [framed[at] for at in held_out], languages)
 
 
 def passages_of(texts: Sequence[str], tokenizer: Tokenizer, limit: int) -> Iterator[str]:

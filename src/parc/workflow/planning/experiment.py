@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from parc.config.grid import Grid
 from parc.config.load import grids_of
 from parc.datasets import languages
+from parc.datasets.languages import ENGLISH
 from parc.errors import ParcError
 from parc.methods.adaptation.params import AdaptationParams
 from parc.methods.registry import declared_axes
 from parc.params import ModelParams
 from parc.tasks.settings import TaskSettings
 from parc.workflow import paths
-from parc.workflow.planning.origins import ENGLISH
 from parc.workflow.planning.project import Project
 from parc.workflow.planning.series import Series, languages_of, series_of, sources_of
 from parc.workflow.planning.sets import RowSet, TaskSets

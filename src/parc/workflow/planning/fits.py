@@ -3,7 +3,6 @@
 from dataclasses import dataclass, field, replace
 
 from parc.errors import ParcError
-from parc.methods.adaptation.params import AdaptationParams
 from parc.methods.core import check_pool_size
 from parc.methods.registry import method_files
 from parc.workflow import paths
@@ -53,7 +52,9 @@ class Fits:
         pool = sets.get("pool", series.source) if series.source else None
         check_pool_size(series.method, pool.rows if pool else 0)
         silver = series.silver if needs.silver != "none" else ()
-        dictionaries = [sets.dictionary(language) for language in series.silver] if needs.dictionary else []
+        switched_to = series.silver if needs.dictionary else ()
+        dictionaries = [sets.dictionary(one) for one in switched_to if sets.origins.key("dictionary", one)]
+        public = [sets.get("gatitos", one).path for one in switched_to if not sets.origins.key("dictionary", one)]
         pools = filter(None, [series.source, *silver])
         sources = method_files(series.method.name)
         return Fit(
@@ -65,6 +66,7 @@ class Fits:
             descriptions=sets.descriptions if needs.descriptions else {},
             silver=[_silver_set(sets, series, language) for language in silver],
             dictionaries=dictionaries,
+            public_dictionaries=public,
             bitext=bitext_of(self.project, sets.name, fit.language, str(series.source)) if fit.language else None,
             test_sets=sorted(fit.test_sets),
             gates=[gate for language in pools for gate in self.experiment.gates(sets.name, "pool", language)],
@@ -105,10 +107,8 @@ class Fits:
 
 def _fitted_series(series: Series) -> Series | None:
     """The series itself, or the step that it starts from."""
-    if series.method.learns and isinstance(series.params, AdaptationParams):
-        return replace(series, params=series.params.without_adaptation())  # a predict job adapts it
     if series.method.learns:
-        return series
+        return replace(series, params=series.params.for_the_fit())
     if step := series.needs.starts_from:
         return replace(series, method=step.method, params=step.params)
     return None

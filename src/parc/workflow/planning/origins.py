@@ -6,12 +6,12 @@ from parc.config.schema import Config, Task
 from parc.config.values import DataFile
 from parc.datasets import languages
 from parc.datasets.catalog import PublicSet, catalog
+from parc.datasets.languages import ENGLISH, ENGLISH_COPY
 from parc.datasets.target_data import public_bitext, public_dictionary
 from parc.errors import ParcError
 from parc.workflow.planning.user_files import user_file
 from parc.workflow.settings.base import UserFile
 
-ENGLISH = "en"
 SHARED_IDS = "shared"  # the id space of a task's parallel sets
 
 PUBLIC_PAIRS = {"gatitos": public_dictionary, "seed": public_bitext}
@@ -53,7 +53,7 @@ class Origins:
             return language if PUBLIC_PAIRS[split](language) else None
         if language in self._origins[split]:
             return language
-        wanted = _canonical(language)
+        wanted = ENGLISH if (split, language) == ("test", ENGLISH_COPY) else _canonical(language)
         return next((key for key in self._origins[split] if _canonical(key) == wanted), None)
 
     def find(self, split: str, language: str) -> Origin | None:

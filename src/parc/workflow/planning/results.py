@@ -4,12 +4,12 @@ from typing import Any
 
 from parc.analysis.encoder_study import EncoderStudy, StudySets
 from parc.datasets import languages
+from parc.datasets.languages import ENGLISH
 from parc.errors import ParcError
 from parc.methods.prompting.base import Prompting
 from parc.report import inputs as report_inputs
 from parc.workflow import paths
 from parc.workflow.planning.experiment import Experiment, Study
-from parc.workflow.planning.origins import ENGLISH
 from parc.workflow.planning.predictions import Predictions
 from parc.workflow.planning.rankings import Rankings
 from parc.workflow.planning.series import Series
@@ -86,7 +86,7 @@ def _encoder_study(sets: TaskSets, study: Study) -> EncoderStudy:
             source_pool=sets.get("pool", ENGLISH).path if has_pool else None,
         )
     pool = sets.get("pool", study.source).path if study.source and sets.origins.has_pool(study.source) else None
-    return EncoderStudy(study.task, study.model, study.source, pool, studied)
+    return EncoderStudy(study.task, study.model, study.source, pool, studied, words=study.model in sets.config.models)
 
 
 def _neighbour_tables(experiment: Experiment, rankings: Rankings) -> list[report_inputs.Ranking]:

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from parc.datasets import languages
 from parc.datasets.catalog import PublicSet
+from parc.datasets.languages import ENGLISH
 from parc.errors import ParcError
 from parc.workflow import paths
-from parc.workflow.planning.origins import ENGLISH
 from parc.workflow.planning.project import Project
 from parc.workflow.planning.sets import RowSet, TaskSets
 from parc.workflow.settings.retrieval import Embed

@@ -9,7 +9,8 @@ from typing import Any
 from parc.analysis.metrics import CELL
 from parc.config.grid import Grid
 from parc.config.load import suggest
-from parc.datasets.languages import canonical_code
+from parc.config.schema import Config
+from parc.datasets.languages import ENGLISH, canonical_code
 from parc.errors import ParcError
 from parc.methods.base import Method, Needs
 from parc.methods.core import check_kind, check_takes_other
@@ -98,6 +99,7 @@ def series_of(grid: Grid, sets: TaskSets, name: str) -> Iterator[Series]:
         needs = method.needs(params)
         silver = _silver(grid, sets, name, needs)
         for source in _sources(grid, sets, name, needs):
+            _check_bilingual_models(sets.config, name, params, needs, source)
             yield Series(sets.name, method, params, chosen.get("pattern"), source, silver)
 
 
@@ -109,6 +111,18 @@ def _check_fit_for_task(method: Method[Any], sets: TaskSets) -> None:
             check_takes_other(method, settings.pair)
     except ParcError as error:
         raise ParcError(f"tasks.{sets.name}: {error}") from None
+
+
+def _check_bilingual_models(config: Config, method: str, params: Any, needs: Needs, source: str | None) -> None:
+    """What is learnt with the first language's model has to hold for the second's."""
+    for name in needs.models:
+        model = config.models.get(name)
+        if model is None or not model.second_text:
+            continue
+        if method != "finetune" or canonical_code(source or "") != ENGLISH:
+            raise ParcError(f"{name} has a model for each language, and only finetune on an English pool uses both.")
+        if params.freeze < model.separate_blocks:
+            raise ParcError(f"{name} has blocks for each language. Raise `freeze` to {model.separate_blocks} or more.")
 
 
 def _position(axis: str) -> int:
@@ -157,7 +171,8 @@ def _silver(grid: Grid, sets: TaskSets, method: str, needs: Needs) -> tuple[str,
     sources = set(map(canonical_code, sources_of(grid, sets)))
     wanted = grid.silver or [one for one in languages_of(grid, sets) if canonical_code(one) not in sources]
     if needs.dictionary:
-        present = [language for language in wanted if sets.origins.key("dictionary", language)]
+        kinds = ["dictionary", "gatitos"] if grid.silver else ["dictionary"]  # a public one has to be asked for
+        present = [language for language in wanted if any(sets.origins.key(kind, language) for kind in kinds)]
         what = "a dictionary"
         remedy = "`dictionaries`"
     else:

@@ -7,7 +7,7 @@ from parc.config.load import suggest
 from parc.config.schema import Config, Pattern
 from parc.datasets.catalog import PublicSet
 from parc.datasets.label_sets import without_other
-from parc.datasets.languages import canonical_code
+from parc.datasets.languages import ENGLISH, canonical_code
 from parc.datasets.words.sentences import ENTITIES, WORD_KINDS
 from parc.errors import ParcError
 from parc.prompts.pattern import default_pattern, takes_pairs
@@ -15,7 +15,7 @@ from parc.tasks.multi_label import MultiLabel
 from parc.tasks.settings import TaskSettings
 from parc.text import by_label, label_key
 from parc.workflow import paths
-from parc.workflow.planning.origins import ENGLISH, Origins
+from parc.workflow.planning.origins import Origins
 from parc.workflow.planning.user_files import Contents, Requirements, contents_of
 from parc.workflow.planning.versions import Versions
 from parc.workflow.settings.base import Shard, UserFile

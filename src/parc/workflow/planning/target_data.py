@@ -2,12 +2,11 @@
 
 from dataclasses import replace
 
-from parc.datasets.languages import canonical_code
+from parc.datasets.languages import ENGLISH, canonical_code
 from parc.errors import ParcError
 from parc.methods.adaptation.params import AdaptationParams
 from parc.methods.core import check_adaptable
 from parc.workflow.planning.bitexts import find_bitext
-from parc.workflow.planning.origins import ENGLISH
 from parc.workflow.planning.project import Project
 from parc.workflow.planning.series import Series
 from parc.workflow.planning.sets import TaskSets

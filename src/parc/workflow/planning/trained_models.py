@@ -3,18 +3,18 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from parc.config.load import suggest
-from parc.config.trained_models import TaskData, TrainedModel
+from parc.config.trained_models import TaskData, TaskText, TrainedModel
 from parc.config.values import DataFile
+from parc.datasets.languages import ENGLISH
 from parc.errors import ParcError
 from parc.training.config import EncoderConfig
 from parc.workflow.planning.bitexts import bitext_of
-from parc.workflow.planning.origins import ENGLISH
 from parc.workflow.planning.project import Project
 from parc.workflow.planning.sets import TaskSets
 from parc.workflow.planning.target_data import dictionaries_of
 from parc.workflow.planning.user_files import Requirements, contents_of, user_file
 from parc.workflow.settings.base import Bitext, UserFile, distinct
-from parc.workflow.settings.learning import EncoderData, TrainModel
+from parc.workflow.settings.learning import EncoderData, Texts, TextTable, TrainModel
 from parc.workflow.settings.predictions import TargetData
 lazy from parc.datasets.dictionary_file import read_dictionary
 
@@ -53,21 +53,36 @@ def trainings_for(project: Project, models: Iterable[str]) -> Iterator[TrainMode
 
 def _data_of(project: Project, model: TrainedModel) -> EncoderData:
     """Every file is read through, so that a bad one stops the run before any job starts."""
-    for file in _files(model.text):
-        contents_of(file, Requirements(), project.versions)
     for file in _files(model.bitexts):
         contents_of(file, Requirements(pair=True), project.versions)
     for file in _files(model.dictionaries):
         read_dictionary(file.path, file.encoding, file.sheet)
     of_tasks = [_dictionaries(sets, language) for sets, language in _languages(project, model.dictionaries)]
     return EncoderData(
-        text_files=_files(model.text),
-        text_tables=[sets.get("pool", language).path for sets, language in _languages(project, model.text)],
+        text=_texts(project, model.text),
+        second_text=_texts(project, model.second_text),
         bitext_files=_files(model.bitexts),
         bitext_tables=[_bitext(project, sets, language) for sets, language in _languages(project, model.bitexts)],
         dictionary_files=_files(model.dictionaries) + [found.dictionary for found in of_tasks if found.dictionary],
         dictionary_tables=distinct(found.public_dictionary for found in of_tasks),
     )
+
+
+def _texts(project: Project, sources: Sequence[DataFile | TaskText]) -> Texts:
+    for file in _files(sources):
+        contents_of(file, Requirements(), project.versions)
+    tables = [
+        TextTable(
+            project.sets(source.task).get(source.split, language).path,
+            source.half,
+            source.rows,
+            is_bitext=source.split == "seed",
+        )
+        for source in sources
+        if isinstance(source, TaskText)
+        for language in source.languages
+    ]
+    return Texts(_files(sources), tables)
 
 
 def _files(sources: Sources) -> list[UserFile]:

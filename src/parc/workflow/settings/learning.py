@@ -24,6 +24,7 @@ class Fit(Settings):
     descriptions: dict[str, str]
     silver: list[SilverSet]
     dictionaries: list[UserFile]
+    public_dictionaries: list[str]
     bitext: Bitext | None
     test_sets: list[str]  # whose rows are not learnt from
     gates: list[str]
@@ -34,6 +35,7 @@ class Fit(Settings):
             "pool": distinct([self.pool]),
             "silver": [silver.path for silver in self.silver],
             "bitext": self.bitext.tables if self.bitext else [],
+            "dictionaries": self.public_dictionaries,
             "test_sets": self.test_sets,
             "gates": self.gates,
             "after": self.after,
@@ -52,11 +54,25 @@ class ExportModel(Settings):
 
 
 @dataclass(frozen=True)
+class TextTable:
+    path: str
+    half: int | None = None
+    rows: int | None = None
+    is_bitext: bool = False  # then only its `text` is in the language
+
+
+@dataclass(frozen=True)
+class Texts:
+    files: list[UserFile]
+    tables: list[TextTable]
+
+
+@dataclass(frozen=True)
 class EncoderData:
     """What a model is trained on: a user's files, and tables that other jobs make."""
 
-    text_files: list[UserFile]
-    text_tables: list[str]
+    text: Texts
+    second_text: Texts
     bitext_files: list[UserFile]
     bitext_tables: list[Bitext]
     dictionary_files: list[UserFile]
@@ -64,12 +80,14 @@ class EncoderData:
 
     @property
     def files(self) -> list[str]:
-        return distinct(file.path for file in [*self.text_files, *self.bitext_files, *self.dictionary_files])
+        files = [*self.text.files, *self.second_text.files, *self.bitext_files, *self.dictionary_files]
+        return distinct(file.path for file in files)
 
     @property
     def tables(self) -> list[str]:
         bitexts = [path for bitext in self.bitext_tables for path in bitext.tables]
-        return distinct([*self.text_tables, *bitexts, *self.dictionary_tables])
+        texts = [table.path for table in [*self.text.tables, *self.second_text.tables]]
+        return distinct([*texts, *bitexts, *self.dictionary_tables])
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from parc.analysis.metrics import CELL
-from parc.datasets.languages import canonical_code
+from parc.datasets.languages import ENGLISH, canonical_code
 from parc.datasets.rows import as_typed, joined, over_all_rows, read_table, usable, write_table
 from parc.methods import core
 from parc.methods.adaptation.params import AdaptationParams
@@ -19,7 +19,7 @@ from parc.methods.leaks import apart_from
 from parc.methods.registry import find_methods_in, method_named
 from parc.methods.student import Student
 from parc.methods.teaching import SENT_ON, STUDENT, TEACHER, HardRows, Teacher, interleaved, students_answers
-from parc.params import Params
+from parc.params import ModelParams, Params
 from parc.retrieval.leaks import leaked_rows
 from parc.retrieval.search import Neighbours
 from parc.storage.arrays import Arrays, read_arrays
@@ -73,7 +73,8 @@ class Predictor:
                 teacher = self._teacher(method, adapted, params[0])
                 found = [_with_student(self.task, read_arrays(test.student), teacher, queries.rows)]
             else:
-                found = core.predict(method, self.task, adapted, queries, params, self.engine)
+                in_language = [self._for_language(one, test.language) for one in params]
+                found = core.predict(method, self.task, adapted, queries, in_language, self.engine)
             for axes, answers in zip(sweep.axes, found, strict=True):
                 nearest = _nearest_rows(answers, adapted.pool) if method.learns else []
                 answers = answers.drop(FOR_ONE_FILE).with_columns(in_pool=in_pool).hstack(nearest)
@@ -86,6 +87,11 @@ class Predictor:
 
     def _teacher(self, method: Method[Any], state: State, params: Params) -> Teacher:
         return lambda rows: core.predict(method, self.task, state, Queries(rows), [params], self.engine)[0]
+
+    def _for_language(self, params: Params, language: str) -> Params:
+        if not isinstance(params, ModelParams) or canonical_code(language) == ENGLISH:
+            return params
+        return params.model_copy(update={"model": self.engine.for_second_language(params.model)})
 
     def _state(self, sweep: Sweep) -> State:
         if sweep.fit is None:

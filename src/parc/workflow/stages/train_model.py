@@ -6,23 +6,23 @@ from functools import partial
 
 import polars as pl
 
-from parc.alignment.word_links import Aligner
-from parc.datasets.rows import read_table, usable
-from parc.datasets.words.segmentation import split_words
+from parc.alignment.word_links import Aligner, linked_pairs
+from parc.datasets.rows import read_table, stable_hash, usable
 from parc.methods.bitext import check_sides_differ, without_slipped_pairs
 from parc.methods.data import Dictionary, dictionary_in, merged
 from parc.methods.finetune.switching import switched
-from parc.models.engine import Engine
+from parc.models.engine import SECOND_LANGUAGE, Engine
 from parc.training.config import MASKED_LM, Architecture, EncoderConfig
 from parc.training.encoders.bases import check_base
 from parc.training.encoders.checkpoints import train_aligned, train_masked_lm
 from parc.training.encoders.linked_pairs import LinkedPair, linked_dataset
 from parc.training.encoders.scratch import untrained_model_for
+from parc.training.encoders.sharing import checkpoints_by_language, table_rows
 from parc.training.encoders.texts import text_dataset, unknown_words
 from parc.training.encoders.vocabulary import with_vocabulary_for
 from parc.training.export import export_model
 from parc.workflow.settings.base import UserFile, distinct
-from parc.workflow.settings.learning import EncoderData, TrainModel
+from parc.workflow.settings.learning import EncoderData, Texts, TextTable, TrainModel
 from parc.workflow.settings.sets import Labelling
 from parc.workflow.stages.job import Job
 from parc.workflow.stages.prepare import read_file
@@ -41,16 +41,22 @@ def run(settings: TrainModel, job: Job) -> None:
 
 def _pretrain(settings: TrainModel, config: EncoderConfig, job: Job) -> None:
     engine = job.engine
-    sources = _texts(settings.data)
+    of_second = _texts(settings.data.second_text)
+    sources = [*_texts(settings.data.text), *of_second]
     entries = _entries(_both_ways(_dictionary(settings.data)))
     translations = distinct([translation for _, translation in entries])
     with _base_for([text for texts in (*sources, translations) for text in texts], settings, config, engine) as base:
         unknown = unknown_words(translations, engine.tokenizer(base))
         dictionary = merged({word: [translation]} for word, translation in entries if translation not in unknown)
         switch = partial(switched, dictionary=dictionary, seed=config.seed) if dictionary else None
-        dataset = text_dataset(sources, engine.tokenizer(base), config, switch)
+        dataset = text_dataset(sources, engine.tokenizer(base), config, switch, len(of_second))
         checkpoint = train_masked_lm(engine, base, dataset)
-        export_model(engine.model(base).with_changes(checkpoint), job.output)
+        if dataset.languages.any():
+            first, second = checkpoints_by_language(checkpoint, table_rows(engine.tokenizer(base), config))
+            export_model(engine.model(base).with_changes(first), job.output)
+            export_model(engine.model(base).with_changes(second), job.output / SECOND_LANGUAGE)
+        else:
+            export_model(engine.model(base).with_changes(checkpoint), job.output)
 
 
 def _base_for(
@@ -69,21 +75,34 @@ def _align(settings: TrainModel, config: EncoderConfig, job: Job) -> None:
     pairs = [LinkedPair([word], [translation], [(0, 0)]) for word, translation in _entries(_dictionary(settings.data))]
     if settings.aligner:
         aligner = Aligner.of(engine, settings.aligner)
-        pairs += [pair for bitext in _bitexts(settings.data) for pair in _linked(bitext, aligner, engine)]
+        pairs += [pair for bitext in _bitexts(settings.data) for pair in linked_pairs(bitext, aligner, engine)]
     dataset = linked_dataset(pairs, engine.tokenizer(settings.base), config)
     checkpoint = train_aligned(engine, settings.base, dataset)
     export_model(engine.model(settings.base).with_changes(checkpoint), job.output)
 
 
-def _texts(data: EncoderData) -> list[list[str]]:
+def _texts(given: Texts) -> list[list[str]]:
     """Those of each source, bar any that came before. A pair gives two."""
-    tables = [*(rows_in(file, pair=None) for file in data.text_files), *map(read_table, data.text_tables)]
+    tables = [*(rows_in(file, pair=None) for file in given.files), *map(_part_of, given.tables)]
     seen: set[str] = set()
     sources = []
     for table in tables:
         sources.append([text for text in distinct([*table["text"], *table["text_b"]]) if text not in seen])
         seen.update(sources[-1])
     return sources
+
+
+def _part_of(table: TextTable) -> pl.DataFrame:
+    """Which rows goes by their first text, so that two halves never have the same one."""
+    rows = usable(read_table(table.path))
+    if table.is_bitext:
+        rows = rows.with_columns(text_b=None)
+    if table.half is None and table.rows is None:
+        return rows
+    rows = rows.with_columns(draw=pl.Series(list(map(stable_hash, rows["text"])), dtype=pl.Int64))
+    if table.half:
+        rows = rows.filter(pl.col("draw") % 2 + 1 == table.half)
+    return rows.sort("draw")[: table.rows]
 
 
 def _bitexts(data: EncoderData) -> Iterator[pl.DataFrame]:
@@ -94,12 +113,6 @@ def _bitexts(data: EncoderData) -> Iterator[pl.DataFrame]:
 
 def rows_in(file: UserFile, pair: bool | None) -> pl.DataFrame:
     return usable(read_file(file, pair, Labelling(), labelled=False, is_test=False))
-
-
-def _linked(bitext: pl.DataFrame, aligner: Aligner, engine: Engine) -> Iterator[LinkedPair]:
-    sentences = [(split_words(source), split_words(target)) for source, target in bitext["text_b", "text"].rows()]
-    for (source, target), links in zip(sentences, aligner.links(engine, sentences), strict=True):
-        yield LinkedPair(source, target, sorted(links))
 
 
 def _dictionary(data: EncoderData) -> Dictionary:

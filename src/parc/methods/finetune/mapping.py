@@ -1,0 +1,39 @@
+"""`feature-based-mapped`: the feature-based model, with each layer of the target language rotated onto the source's."""
+
+import hashlib
+from typing import Any, ClassVar
+
+from parc.alignment.layer_maps import layer_rotations
+from parc.alignment.word_links import Aligner, linked_pairs
+from parc.methods.adaptation.params import BitextParams
+from parc.methods.base import Method, State
+from parc.methods.bitext import check_sides_differ, only_bitext, without_slipped_pairs
+from parc.methods.data import TrainingData
+from parc.methods.finetune.presets import FeatureBased, FeatureBasedParams
+from parc.models.engine import Engine
+from parc.params import Params
+from parc.storage.arrays import Arrays, as_array
+from parc.tasks.base import Task
+from parc.training.config import ROTATIONS
+
+
+class MappedParams(BitextParams, FeatureBasedParams):
+    pass
+
+
+class Mapping(Method[Any]):
+    Params: ClassVar[type[Params]] = MappedParams
+    runs_after = "feature-based"
+    adapts_in_place = True
+
+    def adapt(self, task: Task, state: State, data: TrainingData, params: MappedParams, engine: Engine) -> Arrays:
+        bitext = only_bitext(self.name, data)
+        check_sides_differ(bitext)
+        pairs = linked_pairs(without_slipped_pairs(bitext), Aligner.of(engine, params.model), engine)
+        rotations = layer_rotations(engine, params.model, pairs)
+        digest = hashlib.sha256(state.arrays["digest"].tobytes() + rotations.tobytes())
+        return {ROTATIONS: rotations, "digest": as_array(digest.hexdigest()[:16])}
+
+
+class Mapped(Mapping, FeatureBased):
+    pass
