@@ -61,6 +61,17 @@ robustness:
   - {<<: *ag_news, models: [xlmr], retrievers: [paraphrase]}
   - {<<: *xnli, models: [xlmr], retrievers: [paraphrase]}
 
+# The pattern and label word with which XLM-R gives Table 4's Amazon figures
+xlmr-amazon:
+  tasks: [amazon-bad]
+  patterns: [p0]
+  k: [5]
+  bor: vote
+  languages: *eleven
+  methods: [direct, vote, parc-unlabeled, parc-labeled]
+  models: [xlmr]
+  layout: authors
+
 # Table 5, which names no pattern: p2 is the one of the paper's text, and p0 that of its Table 1
 unseen:
   tasks: [ag_news]

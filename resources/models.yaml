@@ -30,9 +30,9 @@ small-copy: &copy
   second_text: {task: amazon, languages: en, half: 2}
   anchors: punctuation
   sampling: 0.7
-  epochs: 20
-  batch: 32
-  rate: 0.002
+  epochs: 60
+  batch: 64
+  rate: 0.003
 small-copy-other-domain: {<<: *copy, second_text: {task: ag_news, languages: en, half: 2}}
 small-copy-no-anchors: {<<: *copy, anchors: none}
 small-copy-extra-anchors: {<<: *copy, switched: 0.15}
@@ -61,10 +61,10 @@ small-af-2000-alone: &alone
   vocabulary: 2000
   text: &af_2000 {task: ag_news, languages: af, split: test}
   sampling: 0.7
-  epochs: 20
-  rate: 0.002
-small-af-500-alone: {<<: *alone, text: &af_500 {<<: *af_2000, rows: 500}, epochs: 40}
-small-af-125-alone: {<<: *alone, text: &af_125 {<<: *af_2000, rows: 125}, epochs: 80}
-small-af-2000-with-en: {<<: *alone, text: [*af_2000, &en {task: ag_news, languages: en}]}
+  epochs: 60
+  rate: 0.003
+small-af-500-alone: {<<: *alone, text: &af_500 {<<: *af_2000, rows: 500}, epochs: 100}
+small-af-125-alone: {<<: *alone, text: &af_125 {<<: *af_2000, rows: 125}, epochs: 100}
+small-af-2000-with-en: {<<: *alone, text: [*af_2000, &en {task: ag_news, languages: en, half: 1}]}
 small-af-500-with-en: {<<: *alone, text: [*af_500, *en]}
 small-af-125-with-en: {<<: *alone, text: [*af_125, *en]}

@@ -18,7 +18,7 @@ demo-sentiment:
   pool: {en: demo/sentiment/pool.csv}
   test: {af: demo/sentiment/af.csv, sw: demo/sentiment/sw.csv, ur: demo/sentiment/ur.csv}
 
-amazon:
+amazon: &amazon
   dataset: amazon
   bitext: sib200
   labels: {negative: terrible, positive: great}
@@ -31,6 +31,11 @@ amazon:
     p2: "{text} All in all, it was {mask}."
     p3: "Just {mask}! {sep}{text}"
     p4: "{text} {sep}In summary, the product is {mask}."
+
+# With the negative word that the authors' program has
+amazon-bad:
+  <<: *amazon
+  labels: {negative: bad, positive: great}
 
 ag_news:
   dataset: ag_news

@@ -28,7 +28,9 @@ def outputs(config, target="results/experiments/mine/report.html"):
 THESIS = ["code-switching", "realignment", "continued-training", "pretraining", "corpus-size", "interpolation"]
 
 
-@pytest.mark.parametrize("name", ["paper", "auto", "descriptions", "pairs", "transfer", "encoders", "alignment", *THESIS])
+@pytest.mark.parametrize(
+    "name", ["paper", "auto", "descriptions", "pairs", "transfer", "encoders", "alignment", *THESIS]
+)
 def test_a_shipped_experiment_can_be_planned(name):
     assert name in yaml.safe_load((RESOURCES / "experiments.yaml").read_text())
     assert f"results/experiments/{name}/metrics.tsv" in outputs({}, f"results/experiments/{name}/report.html")

@@ -16,7 +16,7 @@ TRAINING_NUMERICS = 1
 
 RECORDED = {
     "forward": "3fc6d1b560d57749",
-    "training": "a8819beb319e2caf",
+    "training": "81f0dc4e3c198a1b",
 }
 
 SOURCES = {

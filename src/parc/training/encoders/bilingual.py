@@ -30,8 +30,6 @@ from parc.training.loop import Trainer, adamw
 from parc.training.planned_batches import PlannedBatches
 from parc.training.schedules import linear
 
-SPREAD = 0.02  # of a new weight, as in BERT
-
 
 class LanguageBatch(NamedTuple):
     language: int  # 0 or 1
@@ -93,7 +91,7 @@ def bilingual_networks(model: Model, hardware: Hardware, config: EncoderConfig) 
         weight = weights[name].numpy()
         if weight.ndim == 1:  # biases and norms start as constants
             return weight
-        return random.normal(0, SPREAD, weight.shape).astype(np.float32)
+        return random.normal(0, model.settings()["initializer_range"], weight.shape).astype(np.float32)
 
     def network(changes: Arrays) -> PackedMaskedLM:
         return PackedMaskedLM(replace(model, changes=changes), BERT, hardware, 0, DROPOUT, train_words=True)

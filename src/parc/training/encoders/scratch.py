@@ -21,6 +21,8 @@ from parc.training.encoders.texts import LONGEST
 
 SPECIAL_TOKENS = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"]
 FEED_FORWARD = 4  # times the width
+BERT_WIDTH = 768
+BERT_SPREAD = 0.02  # of its first weights. A narrower model needs larger ones, or it is slow to start learning
 
 
 @contextmanager
@@ -54,6 +56,7 @@ def _save_random_weights(architecture: Architecture, tokens: int, seed: int, fol
         num_hidden_layers=architecture.blocks,
         num_attention_heads=architecture.heads,
         intermediate_size=FEED_FORWARD * architecture.width,
+        initializer_range=BERT_SPREAD * (BERT_WIDTH / architecture.width) ** 0.5,
         max_position_embeddings=LONGEST,  # any further positions would never be trained
     )
     transformers.logging.disable_progress_bar()
