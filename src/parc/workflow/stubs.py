@@ -21,6 +21,7 @@ from parc.workflow.settings.base import Runtime
 
 TRAINING_PASSES = 3.5  # a trained block costs its tokens so many times
 STEP_TOKENS = 800  # and a step of the optimiser as much as this many more
+TUNED = " as tuned by "
 
 
 class DryRunEngine(Engine):
@@ -36,8 +37,9 @@ class DryRunEngine(Engine):
         self.scale_without_context = 1.0
 
     def count(self, kind: str, model: str, items: float, tokens: float) -> None:
-        self.items[kind, model] += items  # type: ignore[assignment]
-        self.tokens[kind, model] += round(tokens)
+        work = kind, model.partition(TUNED)[0]
+        self.items[work] += items  # type: ignore[assignment]
+        self.tokens[work] += round(tokens)
 
     def is_new(self, *work: object) -> bool:
         """False if an earlier job will have left it in the cache."""
@@ -47,7 +49,7 @@ class DryRunEngine(Engine):
 
     def with_checkpoint(self, name: str, arrays: Arrays) -> str:
         """`arrays` only name the `fit`, as it may not have run."""
-        tuned = f"{name}, fine-tuned as in {json_in(arrays['fit'])}"
+        tuned = name + TUNED + json_in(arrays["fit"])
         self._trained[tuned] = replace(self.model(name), tuning=tuned)
         return tuned
 
