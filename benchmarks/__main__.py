@@ -10,7 +10,18 @@ from parc.models.hardware import detect
 BENCHMARKS = [
     *("scoring", "avx2", "host", "grid", "embedding", "search", "probe", "training", "adaptation"),
     *("precision", "int8", "startup", "streaming", "scale", "overhead", "review", "teaching", "summary"),
-    *("codebook", "other", "long_texts", "checked", "tagging", "alignment", "nli"),
+    *(
+        "codebook",
+        "other",
+        "long_texts",
+        "checked",
+        "tagging",
+        "alignment",
+        "nli",
+        "fast",
+        "collecting",
+        "trainer_seeds",
+    ),
 ]
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ from typing import Any
 
 import polars as pl
 
-from benchmarks.inputs import PARC, job_logs, scratch, snakemake
+from benchmarks.inputs import MIRROR, PARC, job_logs, scratch, snakemake
 from benchmarks.timing import timed_command
 from parc.models.hub import resolve
 from parc.storage.places import RESOURCES
@@ -49,6 +49,7 @@ def run() -> None:
         "the demo, from an empty folder": snakemake(),
         "the demo again, with nothing to do": snakemake(),
         "a dry run of paper": [*snakemake(run="paper"), "--dry-run"],
+        "parc estimate run=paper": [*PARC, "estimate", "run=paper", *([f"mirror={MIRROR}"] if MIRROR else [])],
     }
     print("\nStart-up, in seconds")
     with scratch() as folder:

@@ -26,27 +26,28 @@ def material() -> tuple[Classification, TrainingData, pl.DataFrame]:
     return task, TrainingData(pool), rows("sib200", "test", ["eng_Latn"], 204)
 
 
-def ours() -> Work:
+def ours(seed: int = 0) -> Work:
     import parc.training.supervised  # noqa: F401
 
     task, data, test = material()
     engine = Engine(None)
     engine.tokenizer("mbert")
+    params = PARAMS.model_copy(update={"seed": seed})
 
     def work() -> float:
-        fitted = FittedMethod.fit(method_named("finetune"), task, data, PARAMS, engine)
+        fitted = FittedMethod.fit(method_named("finetune"), task, data, params, engine)
         return float((fitted.predict(test)["prediction"] == test["label"]).to_numpy().mean())
 
     return work
 
 
-def trainer(bf16: bool) -> Work:
+def trainer(bf16: bool, seed: int = 0) -> Work:
     import transformers
 
     task, data, test = material()
     folder = Engine(None).model("mbert").folder
     tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
-    transformers.set_seed(0)
+    transformers.set_seed(seed)
     network = transformers.AutoModelForSequenceClassification.from_pretrained(folder, num_labels=len(task.classes))
     for part in (network.bert.embeddings, *network.bert.encoder.layer[: PARAMS.freeze]):
         part.requires_grad_(False)
@@ -65,6 +66,7 @@ def trainer(bf16: bool) -> Work:
                 warmup_steps=0.1,
                 weight_decay=0.01,
                 bf16=bf16,
+                seed=seed,
                 use_cpu=Engine(None).hardware.kind == "cpu",
                 save_strategy="no",
                 report_to=[],
