@@ -12,6 +12,17 @@ from project import POOL, TEST, Project, write_csv  # noqa: E402
 
 from parc.cli import main  # noqa: E402
 
+# Those that take longest start first, so that no worker is left with one at the end.
+SLOW_FILES = [
+    *("test_readme.py", "test_workflow.py", "test_reruns.py", "test_faults.py", "test_slurm.py", "test_codebook.py"),
+    *("test_targets.py", "test_install.py", "test_released_project.py", "test_live_runs.py", "test_report_workflow.py"),
+]
+
+
+def pytest_collection_modifyitems(items):
+    places = {name: place for place, name in enumerate(SLOW_FILES)}
+    items.sort(key=lambda item: places.get(item.path.name, len(places)))
+
 
 def pytest_collection_finish():
     """What the imports made is no garbage, and looking through it takes a quarter of a second each time."""
@@ -66,8 +77,10 @@ def parc(tmp_path, monkeypatch, capfd, retriever):
 
 
 @pytest.fixture(autouse=True)
-def own_cache(tmp_path, monkeypatch):
-    """Our cache goes to the test's folder, and downloaded models stay where they are."""
+def own_cache(request, tmp_path, tmp_path_factory, monkeypatch):
+    """Our cache goes to the test's folder, and downloaded models stay where they are. Real models' tests share one."""
+    if request.node.get_closest_marker("real"):
+        tmp_path = tmp_path_factory.getbasetemp()
     shared = os.path.expanduser(os.environ.get("XDG_CACHE_HOME", "~/.cache"))  # noqa: PTH111
     monkeypatch.setenv("HF_HOME", os.environ.get("HF_HOME", f"{shared}/huggingface"))
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "user cache"))

@@ -72,3 +72,16 @@ def test_the_json_schema_is_current_and_takes_what_the_model_takes():
     for grid in ({"method": ["vote"]}, {"methods": ["best"]}, {"k": [0]}, {"k": 0}, {"layout": ["other"]}):
         assert not schema.is_valid({"experiments": {"mine": grid}})
     assert schema.is_valid({"experiments": {"mine": {"methods": ["vote", "mine:Vote"], "temperature": 1}}})
+
+
+def test_a_definition_of_the_users_is_not_changed_by_a_later_shipped_one_of_its_name():
+    task = {"pool": {"en": "pool.csv"}, "test": {"sw": "sw.csv"}}
+    grid = {"tasks": ["ner"]}
+    own = {"tasks": {"ner": task, "amazon": task}, "experiments": {"realignment": grid, "conc": grid}}
+    config = load_config(own, "config.yaml")
+    assert (config.tasks["ner"].kind, config.tasks["ner"].dataset) == ("classification", None)
+    assert [one.model_dump(exclude_defaults=True) for one in config.experiments["realignment"]] == [grid]
+    assert config.tasks["amazon"].dataset == "amazon" and config.experiments["conc"][0].layout == ["authors"]
+
+    changed = load_config({"experiments": {"realignment": {"sample": 9}}}, "config.yaml")
+    assert [one.sample for one in changed.experiments["realignment"]] == [9] * 6

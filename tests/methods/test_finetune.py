@@ -19,7 +19,6 @@ from parc.methods.finetune import fitting
 from parc.methods.finetune.presets import FinetuneParams
 from parc.methods.finetune.switching import switch
 from parc.methods.finetune.transforms import split_pool
-from parc.methods.linear import auto_pairs
 from parc.methods.registry import method_named
 from parc.models.engine import Engine
 from parc.tasks.classification import Classification
@@ -84,14 +83,9 @@ def test_the_classifier_fine_tunes_whatever_the_pools_order_and_saves(bert, tmp_
         Classifier("finetune", model=tiny.save_model(tmp_path, "electra")).fit(texts, labels)
 
 
-def test_auto_fine_tunes_for_pairs_says_so_and_keeps_the_result(retriever, monkeypatch, caplog):
-    monkeypatch.setattr(auto_pairs, "FEWEST_TUNED", 100)
-    monkeypatch.setattr(auto_pairs, "RATE", 3e-3)
+def test_a_long_training_says_so_and_keeps_the_result(bert, monkeypatch, caplog):
     monkeypatch.setattr(loop, "LONG_SECONDS", 0)
-    texts, labels = spelt(0, 2, 150)
-    pairs = [("the a", text) for text in texts]
-    first = Classifier(retriever=retriever).fit(pairs[:260], labels[:260])
-    assert caplog.text.count("Training will take about 1 minute") == 1
-    second = Classifier(retriever=retriever).fit(pairs[:260], labels[:260])
-    assert caplog.text.count("Training will take") == 1 and second.fitted_.engine.counts["checkpoints cached"] == 1
-    assert first.fitted_.state.arrays["mix"][1] > 0 and second.score(pairs[260:], labels[260:]) > 0.9
+    for _ in range(2):
+        fitted = Classifier("finetune", model=bert, freeze=1, batch=8).fit(*spelt(0, 2, 20))
+        assert caplog.text.count("Training will take about 1 minute") == 1
+    assert fitted.fitted_.engine.counts["checkpoints cached"] == 1

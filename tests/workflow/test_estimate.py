@@ -1,5 +1,7 @@
 """What `parc estimate` counts, against what a run then computes."""
 
+from pathlib import Path
+
 import pytest
 from in_process import plan_all
 from project import TEST, spelt, write_csv
@@ -75,3 +77,11 @@ def test_training_is_counted_by_its_epochs_and_seeds(project, bert):
     assert sum(count for (kind, _), count in once.items.items() if kind == "prompts") == 2 * ROWS
     project.grid |= {"epochs": 3, "seeds": [0, 1]}
     assert counted(project).tokens["trainings", bert] == pytest.approx(6 * once.tokens["trainings", bert], rel=0.01)
+
+
+def test_a_model_that_is_still_to_be_exported_counts_as_its_base(project, bert):
+    tuning = project.grid | {"methods": "direct", "weights": "finetuned"}
+    project.config["experiments"]["tuning"] = tuning
+    exported = f"results/models/tuning/tickets/pattern/{Path(bert).name}"
+    project.grid |= {"methods": "direct", "models": exported}
+    assert +counted(project).items == {("trainings", bert): 1, ("prompts", exported): ROWS}

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from parc.cli.caches import show_caches
+from parc.config.load import experiments_in
 from parc.workflow.due_jobs import due_jobs
 
 
@@ -46,12 +47,35 @@ def test_only_what_no_experiment_reaches_is_deleted(project, stale):
     assert {Path(path).name for path in outputs()} == {"metrics.tsv", "predictions.parquet", "notes.parquet"}
 
 
-def test_an_unfinished_experiment_keeps_its_outputs(project):
-    project.build()
-    project.path("metrics.tsv").unlink()
+@pytest.mark.parametrize("has_older_results", [False, True])
+def test_an_unfinished_run_keeps_its_outputs(project, has_older_results):
+    if has_older_results:
+        project.build()
+    project.grid["methods"] = ["parc-labeled", "probe"]
+    project.build("results/predictions/mine/tickets/all-languages.parquet")
     before = outputs()
     show_caches(prune=True, days=0, configfile=None)
     assert outputs() == before
+
+
+@pytest.mark.parametrize("has_run", [False, True])
+def test_a_checkpoint_that_a_grid_names_as_its_model_stays(project, has_run):
+    project.grid |= {"methods": "direct", "weights": "finetuned", "freeze": 1, "epochs": 1}
+    project.build()
+    (checkpoint,) = Path("results/fits").rglob("*.safetensors")
+    project.grid["weights"] = "pretrained"
+    project.build()
+    project.grid["models"] = str(checkpoint)
+    project.command()
+    if has_run:
+        project.build()
+    show_caches(prune=True, days=0, configfile=None if has_run else Path("mine.yaml"))
+    assert checkpoint.exists()
+
+
+def test_an_experiment_may_have_a_number_as_its_name():
+    Path("config.yaml").write_text("experiments: {2024: {tasks: [amazon]}}")
+    assert "2024" in experiments_in(Path("config.yaml"))
 
 
 def test_no_output_is_deleted_under_a_live_run(stale):

@@ -68,6 +68,7 @@ def test_the_second_language_is_read_by_its_own_model(project, bilingual, is_sha
         ({"freeze": 0}, {}, "Raise `freeze` to 1"),
         ({"methods": "vote"}, {}, "only finetune on an English pool"),
         ({"sources": "sw"}, {}, "only finetune on an English pool"),
+        ({"models": "results/trained/copy"}, {}, "Name it as copy"),
         ({}, {"separate_blocks": 2}, "share no block"),
         ({}, {"second_text": []}, "is for two languages"),
         ({}, {"base": "mbert"}, "is for a model from scratch"),
@@ -78,6 +79,12 @@ def test_what_would_mix_the_two_languages_weights_is_refused(project, bilingual,
     project.grid |= in_grid
     bilingual |= in_model
     with pytest.raises(ParcError, match=message):
+        project.build()
+
+
+def test_a_bilingual_model_is_no_base(project, bilingual):
+    project.config["models"]["more"] = {"base": "copy", "objective": "masked-lm", "text": "pool.csv"}
+    with pytest.raises(ParcError, match="copy has one for each"):
         project.build()
 
 

@@ -12,7 +12,6 @@ from rich.filesize import decimal
 from parc.storage.label_records import FILE as RECORD
 from parc.storage.places import user_cache
 from parc.workflow.paths import CACHE, RESULTS
-lazy from parc.config.load import experiments_in
 lazy from parc.workflow.snakemake_internals import is_running
 lazy from parc.workflow.unreachable import delete_output, unreachable_outputs
 
@@ -49,7 +48,7 @@ def show_caches(prune: bool, days: float, configfile: Path | None) -> None:
 def _show_unreachable(prune: bool, days: float, configfile: Path | None) -> None:
     if configfile is None and Path("config.yaml").exists():
         configfile = Path("config.yaml")
-    outputs = unreachable_outputs(experiments_in(configfile) if configfile else None)
+    outputs = unreachable_outputs(configfile)
     if prune:
         outputs = [path for path in outputs if _is_old(path, days)]
     if not outputs:

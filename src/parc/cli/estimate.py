@@ -42,7 +42,7 @@ def show_estimate(configfile: Path | None, settings: list[str]) -> None:
         total += seconds
         print(f"  {engine.items[kind, name]:12,.0f} {kind} for {name}: {tokens:,} tokens, {_duration(seconds)}")
     hardware = f"{engine.hardware.name} in {engine.hardware.precision}"
-    print(f"About {_duration(total)} in all on {hardware}, one job at a time.")
+    print(f"{'At least' if left_out else 'About'} {_duration(total)} in all on {hardware}, one job at a time.")
     if left_out:
         rules = ", ".join(f"{count} {rule}" for rule, count in left_out.items())
         print(f"That leaves out the models' time in these jobs: {rules}.")

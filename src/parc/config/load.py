@@ -16,11 +16,22 @@ from parc.errors import ParcError
 from parc.storage.places import RESOURCES
 from parc.training.config import Architecture
 
+# What release 0.1.0 shipped. A config has always been laid over these, however whole its own definition is.
+ALWAYS_MERGED = {
+    "tasks": {"demo-topic", "demo-sentiment", "amazon", "ag_news", "xnli", "sib200", "sib200-dev"},
+    "models": set(),
+    "experiments": {
+        *("demo", "table1", "table1-prompts", "table1-finetune", "effect-of-k", "languages", "robustness", "unseen"),
+        *("translation", "patterns", "conc", "finetuned", "paper", "auto", "descriptions", "pairs", "sib200"),
+        *("transfer", "encoders", "alignment", "single-texts"),
+    },
+}
+
 
 def load_config(given: Mapping[str, Any], source: str) -> Config:
     """`source` names the user's file in messages."""
     try:
-        return Config.model_validate(overlay(_shipped(), given))
+        return Config.model_validate(overlay(_shipped_beside(given), given))
     except ValidationError as error:
         raise ParcError(f"{source}: {_explain(error)}") from None
 
@@ -29,7 +40,7 @@ def experiments_in(path: Path) -> set[str]:
     """The names of those that are shipped, or that this config file defines."""
     try:
         given = _read_yaml(path)
-        return {*_shipped()["experiments"], *((given or {}).get("experiments") or {})}
+        return {*_shipped()["experiments"], *map(str, (given or {}).get("experiments") or {})}
     except yaml.YAMLError, AttributeError, TypeError:
         raise ParcError(f"{path} is not a config. Correct it, or name another with --configfile.") from None
 
@@ -61,6 +72,27 @@ def overlay(under: Any, over: Any) -> Any:
         return [overlay(grid, over) for grid in under]
     under = under if isinstance(under, Mapping) else {}
     return {**under, **{key: overlay(under.get(key), value) for key, value in over.items()}}
+
+
+def _shipped_beside(given: Mapping[str, Any]) -> dict[str, Any]:
+    """Without those whose name the user has for a whole definition. Theirs may be older, and must not change."""
+    shipped = _shipped()
+    for section, definitions in shipped.items():
+        own = given.get(section)
+        if not isinstance(own, Mapping):
+            continue
+        for name, definition in own.items():
+            if name not in ALWAYS_MERGED[section] and _is_whole(section, definition):
+                definitions.pop(name, None)
+    return shipped
+
+
+def _is_whole(section: str, definition: Any) -> bool:
+    if not isinstance(definition, Mapping):
+        return False
+    if section == "tasks":
+        return "test" in definition and ("pool" in definition or "labels" in definition)
+    return "tasks" in definition or {"base", "objective"} <= definition.keys()
 
 
 def _shipped() -> dict[str, Any]:

@@ -139,9 +139,18 @@ def _without_cycles(models: dict[str, TrainedModel]) -> dict[str, TrainedModel]:
     return models
 
 
+def _with_no_bilingual_base(models: dict[str, TrainedModel]) -> dict[str, TrainedModel]:
+    for name, model in models.items():
+        for used in model.models:
+            if used in models and models[used].second_text:
+                raise ValueError(f"{name} needs one model for all languages, and {used} has one for each")
+    return models
+
+
 TrainedModels = Annotated[
     dict[Name, TrainedModel],
     BeforeValidator(_is_a_mapping),
     AfterValidator(_with_free_names),
     AfterValidator(_without_cycles),
+    AfterValidator(_with_no_bilingual_base),
 ]

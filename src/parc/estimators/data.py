@@ -116,7 +116,8 @@ def check_data(method: Method[Any], task: Task, data: TrainingData, params: Para
     check_labels(task, data.descriptions)
     if not method.adapts:
         _check_without_adaptation(method, data, params, spelt)
-    check_takes_only_bitext(method, data, spelt)
+    if not task.pair:  # which the method itself refuses
+        check_takes_only_bitext(method, data, spelt)
     _check_silver(method, task, data, params, spelt)
 
     needs = method.needs(params)

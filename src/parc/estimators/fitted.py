@@ -115,6 +115,8 @@ class FittedMethod:
             remedies.insert(0, f"a dictionary ({spelt('dictionary')})")
         if not self.has_gloss and self.language is None:
             remedies.insert(0, f"the language's name ({spelt('language')})")
+        if self.task.pair:
+            remedies = ["pairs in that language that a speaker labelled, in the pool"]
         log.warning(
             "%s of %s rows are in a language or script all but unknown to the encoders, so their confidence is low. "
             "What would help: %s.",

@@ -38,7 +38,7 @@ def _with_slot(hypothesis: str) -> str:
 
 class NliParams(CodebookParams):
     nli_model: str = "mdeberta"
-    """For nli, and for auto on pairs: any model that classifies pairs as entailment or not. auto also takes none."""
+    """A model that tells entailment. nli's default is mdeberta. auto on pairs has two by default, and takes none."""
     hypothesis: Annotated[str, AfterValidator(_with_slot)] = "This example is {}."
     """For nli: what a text must entail, with {} for a label's description, or else its name."""
 

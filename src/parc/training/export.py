@@ -13,6 +13,7 @@ lazy from safetensors.torch import load_file, save_file
 lazy from torch import Tensor
 
 from parc.errors import ParcError
+from parc.models.engine import SECOND_LANGUAGE
 from parc.models.hub import Model
 from parc.models.hub.downloads import EXPORTS, SUFFIXES
 from parc.models.hub.families import ARCHITECTURE_PREFIX, short_name, tied_weights, trainable_family
@@ -92,7 +93,8 @@ def _other_files(model: Model) -> list[str]:
     """The tokenizer's, and those of sentence-transformers' modules."""
     paths = [path for path in model.folder.rglob("*") if path.suffix in SUFFIXES and path.is_file()]
     names = [path.relative_to(model.folder).as_posix() for path in paths]
-    return [name for name in names if name not in (WEIGHTS, CONFIG) and not name.startswith((".", *EXPORTS))]
+    left_out = ".", f"{SECOND_LANGUAGE}/", *EXPORTS
+    return [name for name in names if name not in (WEIGHTS, CONFIG) and not name.startswith(left_out)]
 
 
 def _trained_weights(model: Model) -> dict[str, Tensor]:

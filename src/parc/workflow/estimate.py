@@ -7,6 +7,7 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -37,7 +38,7 @@ from parc.workflow.settings.retrieval import Embed
 from parc.workflow.settings.sets import Prepare
 from parc.workflow.stages.predict import name_in_cache
 from parc.workflow.stages.prepare import prepared_rows
-from parc.workflow.stages.train_model import rows_in
+from parc.workflow.stages.train_model import part_of, rows_in
 from parc.workflow.stubs import STEP_TOKENS, TRAINING_PASSES, DryRunEngine
 
 MOST_PROMPTS = 12_000  # that are built
@@ -62,8 +63,14 @@ class Estimate:
 
     def _add(self, job: DueJob) -> None:
         stamp = job.stamp
-        if stamp.runtime is None or stamp.stage == "teach":  # its rows are counted with the first shard's
+        if stamp.runtime is None or stamp.stage in ("teach", "export_model"):  # a student counts with the first shard
             return
+        for name in stamp.settings["models"]:
+            if (maker := self.makers.get(Path(name).as_posix())) and maker.stage == "export_model":
+                self.engine.add_trained(name, maker.settings["base"], None)
+            elif maker:
+                self.left_out[stamp.rule] += 1
+                return
         for name, folder in stamp.runtime.trained.items():
             stand_in = folder.base if folder.path in self.makers else folder.path
             if stand_in is None:
@@ -107,8 +114,13 @@ class Estimate:
 
     def _train_model(self, job: TrainModel) -> None:
         data = job.data
-        tables = [rows_in(file, pair=None) for file in [*data.text.files, *data.bitext_files]]
-        texts = joined(pl.concat([no_rows(), *tables, *(self.rows(Shard(path)) for path in data.tables)]))
+        parts = [rows_in(file, pair=None) for file in [*data.text.files, *data.bitext_files]]
+        parts += [part_of(self.rows(Shard(table.path)), table) for table in data.text.tables]
+        parts += [self.rows(Shard(path)) for bitext in data.bitext_tables for path in bitext.tables]
+        if not parts:  # it is aligned on dictionaries alone
+            self.left_out["train_model"] += 1
+            return
+        texts = joined(pl.concat(parts))
         self._train(str(job.base), EncoderConfig(**job.config), texts, len(texts))
 
     def _train(self, model: str, config: TrainingConfig | EncoderConfig, texts: pl.Series, rows: int) -> None:

@@ -81,7 +81,7 @@ def _recorded(stamp: Stamp[Any], job: Job, name: str) -> Iterator[None]:
     notices = Notices()
     logging.getLogger("parc").addHandler(notices)
     record: dict[str, Any] = {"stage": stamp.rule, "notices": notices.messages, "inputs": _inputs(stamp)}
-    record["files"] = stamp.files
+    record |= {"files": stamp.files, "model_names": stamp.settings.models}
     try:
         yield
         if stamp.settings.runs_model:

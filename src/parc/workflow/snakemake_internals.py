@@ -88,7 +88,7 @@ def drop_idle_rate_limit(workflow: Any) -> None:
 def is_running() -> bool:
     """Whether a run in this folder holds the lock that `clear_dead_locks` takes."""
     try:
-        with (STATE / "parc-runs").open("rb") as mark:
+        with (STATE / "parc-runs").open("r+b") as mark:  # NFS locks only a file that is open for writing
             fcntl.flock(mark, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except OSError as error:
         return isinstance(error, BlockingIOError)

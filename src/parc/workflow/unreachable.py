@@ -1,8 +1,10 @@
 """The outputs in results/ that no experiment's results come from any more."""
 
-from collections.abc import Container, Iterable
+import os
+from collections.abc import Iterable
 from pathlib import Path
 
+from parc.config.load import experiments_in
 from parc.storage.checksums import delete_with_checksum
 from parc.storage.files import read_json
 from parc.workflow import paths
@@ -14,8 +16,9 @@ WANTED_FOR_THEMSELVES = ("models", "trained", "links")
 LOGS = Path(paths.RESULTS, "logs")
 
 
-def unreachable_outputs(defined: Container[str] | None) -> list[Path]:
-    """`defined` are the config's experiments. With no config, all count."""
+def unreachable_outputs(configfile: Path | None) -> list[Path]:
+    """With no config, all experiments count."""
+    defined = experiments_in(configfile) if configfile else None
     names = {path.name for folder in (*OF_AN_EXPERIMENT, "experiments") for path in (LOGS / folder).glob("*")}
     wanted = [output for folder in WANTED_FOR_THEMSELVES for output in _recorded_outputs(folder)]
     for name in names:
@@ -24,7 +27,9 @@ def unreachable_outputs(defined: Container[str] | None) -> list[Path]:
     # A fit's two files have one stem.
     reached = {Path(output).with_suffix("") for output in _with_their_inputs(wanted)}
     files = (path for folder in (*OF_AN_EXPERIMENT, *SHARED) for path in Path(paths.RESULTS, folder).rglob("[!.]*"))
-    return sorted(path for path in files if _is_output(path) and path.with_suffix("") not in reached)
+    unreached = sorted(path for path in files if _is_output(path) and path.with_suffix("") not in reached)
+    config = configfile.read_text("utf-8") if configfile else ""
+    return [path for path in unreached if path.with_suffix("").as_posix() not in config]  # a model that has yet to run
 
 
 def delete_output(path: Path) -> None:
@@ -36,14 +41,15 @@ def delete_output(path: Path) -> None:
 
 
 def _ends_of(experiment: str) -> list[str]:
-    """Its results. Until it has those, all that it has made."""
-    if Path(paths.result(experiment, "metrics.tsv")).exists():
-        return _recorded_outputs(f"experiments/{experiment}")
-    return [output for folder in OF_AN_EXPERIMENT for output in _recorded_outputs(f"{folder}/{experiment}")]
+    """Its results, and all that it has made since those, as a run that has not finished needs that."""
+    finished = paths.record(paths.result(experiment, "metrics.tsv"))
+    since = finished.stat().st_mtime_ns if finished.exists() else 0
+    made = [output for folder in OF_AN_EXPERIMENT for output in _recorded_outputs(f"{folder}/{experiment}", since)]
+    return [*_recorded_outputs(f"experiments/{experiment}"), *made]
 
 
-def _recorded_outputs(folder: str) -> list[str]:
-    records = (LOGS / folder).rglob("*.json")
+def _recorded_outputs(folder: str, since: int = 0) -> list[str]:
+    records = [record for record in (LOGS / folder).rglob("*.json") if record.stat().st_mtime_ns > since]
     return [f"{paths.RESULTS}/{record.relative_to(LOGS).with_suffix('').as_posix()}" for record in records]
 
 
@@ -53,10 +59,16 @@ def _with_their_inputs(outputs: Iterable[str]) -> set[str]:
     while waiting:
         record = paths.record(waiting.pop())
         if record.exists():
-            new = set(read_json(record)["inputs"]) - found
+            job = read_json(record)
+            new = {*job["inputs"], *map(_from_here, job.get("model_names", []))} - found
             found |= new
             waiting += new
     return found
+
+
+def _from_here(model: str) -> str:
+    """A model may be named by the path of a fit's checkpoint."""
+    return Path(os.path.relpath(model)).as_posix()
 
 
 def _is_output(path: Path) -> bool:

@@ -5,6 +5,7 @@ from typing import Any, ClassVar
 
 from parc.alignment.layer_maps import layer_rotations
 from parc.alignment.word_links import Aligner, linked_pairs
+from parc.errors import ParcError
 from parc.methods.adaptation.params import BitextParams
 from parc.methods.base import Method, State
 from parc.methods.bitext import check_sides_differ, only_bitext, without_slipped_pairs
@@ -25,6 +26,10 @@ class Mapping(Method[Any]):
     Params: ClassVar[type[Params]] = MappedParams
     runs_after = "feature-based"
     adapts_in_place = True
+
+    def check(self, task: Task, params: MappedParams, engine: Engine) -> None:
+        if task.pair:
+            raise ParcError(f"The method {self.name} is not for pairs of texts. Use feature-based.")
 
     def adapt(self, task: Task, state: State, data: TrainingData, params: MappedParams, engine: Engine) -> Arrays:
         bitext = only_bitext(self.name, data)

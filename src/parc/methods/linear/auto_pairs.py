@@ -3,6 +3,7 @@
 The regressions are mixed by each row's trust. Held-out pool rows weigh them against the NLI models.
 """
 
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -30,8 +31,11 @@ MOST_ROWS = 2000  # of the pool that it learns from
 FOLDS = 4
 USUAL_MIX = np.array([0.3, 0.7])  # of the regressions and the NLI model, where the pool is too small to tell
 PRIOR_ROWS = 5  # that this counts as much as
-NLI_DOUBT = 0.5  # a factor for its logits: it is as sure in other languages as in the pool's, and less often right
+# It is as sure in other languages as in the pool's, and less often right. So it counts for less than the pool says.
+NLI_DOUBT = 0.5
 NLI = "nli/"  # before the names of the arrays that turn its outputs into classes
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -59,8 +63,12 @@ def fit(task: Task, data: TrainingData, encoder: str | None, nli_models: Sequenc
     meanings = list(by_label(data.descriptions, task.classes).values())
     marks = outputs_of_each_class(task.classes, meanings, output_names(engine, nli_models[0]))
 
+    is_known = marks.any(0).all()  # to the model, every class
+    if not is_known and meanings != list(task.classes):
+        log.warning("For pairs of texts, descriptions count only if they are NLI's own, such as entailment.")
+
     def nli_head(rows: np.ndarray) -> Arrays:
-        if marks.any(0).all():  # every class is one that the model knows
+        if is_known:
             return {"marks": marks}
         return logistic(outputs[rows], labels[rows], len(task.classes))
 

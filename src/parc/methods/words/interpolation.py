@@ -7,6 +7,7 @@ from typing import Annotated
 import polars as pl
 from pydantic import Field
 
+from parc.errors import ParcError
 from parc.methods.base import Needs, Queries, State
 from parc.methods.data import TrainingData
 from parc.methods.finetune.transforms import split_pool
@@ -38,6 +39,8 @@ class WordInterpolated(WordFinetune):
         return replace(super().needs(params), silver="labelled")
 
     def fit(self, task: Task, data: TrainingData, params: WordParams, engine: Engine) -> Arrays:
+        if data.silver.is_empty():
+            raise ParcError(f"The method {self.name} is for a grid, with tagged pools in its `silver` languages.")
         source = split_pool(data, params.examples, label_sets=True)
         target = split_pool(TrainingData(pool=data.silver), params.examples, label_sets=True)
         held_out = pl.concat([source.held_out, target.held_out])

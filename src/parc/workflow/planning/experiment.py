@@ -20,6 +20,7 @@ from parc.workflow.planning.target_data import target_data_of
 from parc.workflow.settings.predictions import TargetData
 
 MOST_NAMED = 12  # languages in a notice
+METHOD_FOR = {"pairs": "auto with `adapt: bitext`", "mix": "finetune-interpolated"}
 
 
 @dataclass(frozen=True)
@@ -141,7 +142,7 @@ class Experiment:
             if axis in params.options() or is_default or self._has_axis(grid, axis):
                 continue
             methods = ", ".join(grid.methods) or "none"
-            remedy = "auto with `adapt: bitext`" if axis == "pairs" else "auto"
+            remedy = METHOD_FOR.get(axis, "auto")
             self.notices.append(f"`{axis}` changes nothing for its grid's methods ({methods}). It is for {remedy}.")
 
     def _has_axis(self, grid: Grid, axis: str) -> bool:

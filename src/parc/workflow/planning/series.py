@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
+from pathlib import Path
 from typing import Any
 
 from parc.analysis.metrics import CELL
@@ -18,6 +19,7 @@ from parc.methods.registry import method_named
 from parc.params import Params
 from parc.storage.files import canonical
 from parc.tasks.kinds import task_from
+from parc.workflow import paths
 from parc.workflow.planning.sets import TaskSets
 from parc.workflow.settings.base import Axes
 
@@ -116,9 +118,12 @@ def _check_fit_for_task(method: Method[Any], sets: TaskSets) -> None:
 def _check_bilingual_models(config: Config, method: str, params: Any, needs: Needs, source: str | None) -> None:
     """What is learnt with the first language's model has to hold for the second's."""
     for name in needs.models:
-        model = config.models.get(name)
+        is_folder = Path(name).parent.as_posix() == paths.TRAINED
+        model = config.models.get(Path(name).name if is_folder else name)
         if model is None or not model.second_text:
             continue
+        if is_folder:
+            raise ParcError(f"{name} holds a model for each language. Name it as {Path(name).name}, to use both.")
         if method != "finetune" or canonical_code(source or "") != ENGLISH:
             raise ParcError(f"{name} has a model for each language, and only finetune on an English pool uses both.")
         if params.freeze < model.separate_blocks:

@@ -24,8 +24,7 @@ Sources = Sequence[DataFile | TaskData]
 def train_model(project: Project, name: str) -> TrainModel:
     defined = project.config.models
     if name not in defined:
-        remedy = suggest(name, defined) or " Add it under `models`."
-        raise ParcError(f"the config defines no model {name!r}.{remedy}")
+        raise ParcError(f"the config defines no model {name!r}. Add it under `models`.{suggest(name, defined)}")
     model = defined[name]
     try:
         data = _data_of(project, model)

@@ -17,6 +17,7 @@ from parc.workflow.settings.results import Aggregate
 from parc.workflow.stages.job import Job
 
 OPEN_TABLES = 8  # the grid's order goes to and fro between a few
+TEXTS = ["text", "text_b", "nearest_text"]  # which no metric reads
 GROUP_ROWS = 100_000  # that are written at a time
 
 
@@ -37,7 +38,7 @@ def run(settings: Aggregate, job: Job) -> None:
     empty = empty.select(*axes, *ROW, pl.exclude(*axes, *ROW))
     cells = pl.DataFrame(settings.cells, schema=empty.select(axes).schema, strict=False).rows()
     stretches = _stretches_by_cell(settings.tables, empty.select(axes))
-    labelled = [empty]
+    labelled = [empty.drop(TEXTS, strict=False)]
 
     @lru_cache(OPEN_TABLES)
     def table(path: str) -> pl.DataFrame:
@@ -49,7 +50,7 @@ def run(settings: Aggregate, job: Job) -> None:
             for stretch in stretches[cell]:
                 rows = table(stretch.table).slice(stretch.start, stretch.length)
                 if is_scored:
-                    labelled.append(rows.with_columns(text=None, text_b=None).cast(empty.schema))
+                    labelled.append(rows.drop(TEXTS, strict=False))
                 yield rows
 
     metrics_path, predictions_path = job.outputs

@@ -83,7 +83,10 @@ def _align(settings: TrainModel, config: EncoderConfig, job: Job) -> None:
 
 def _texts(given: Texts) -> list[list[str]]:
     """Those of each source, bar any that came before. A pair gives two."""
-    tables = [*(rows_in(file, pair=None) for file in given.files), *map(_part_of, given.tables)]
+    tables = [
+        *(rows_in(file, pair=None) for file in given.files),
+        *(part_of(read_table(one.path), one) for one in given.tables),
+    ]
     seen: set[str] = set()
     sources = []
     for table in tables:
@@ -92,9 +95,9 @@ def _texts(given: Texts) -> list[list[str]]:
     return sources
 
 
-def _part_of(table: TextTable) -> pl.DataFrame:
+def part_of(rows: pl.DataFrame, table: TextTable) -> pl.DataFrame:
     """Which rows goes by their first text, so that two halves never have the same one."""
-    rows = usable(read_table(table.path))
+    rows = usable(rows)
     if table.is_bitext:
         rows = rows.with_columns(text_b=None)
     if table.half is None and table.rows is None:
