@@ -22,16 +22,18 @@ continued-bm-switched: {<<: *continued, dictionaries: {task: sib200, languages: 
 continued-nqo: {<<: *continued, text: {task: sib200, split: seed, languages: nqo_Nkoo}, vocabulary: 2000}
 
 # For `pretraining`: English, and a copy of it that has ids of its own, on disjoint text.
+# With long passages or a large vocabulary, so small a model is very slow to start using context.
 small-copy: &copy
-  base: {blocks: 4, width: 64, heads: 2}
+  base: {blocks: 4, width: 64, heads: 4}
   objective: masked-lm
-  vocabulary: 2000
+  vocabulary: 800
+  length: 24
   text: {task: amazon, languages: en, half: 1}
   second_text: {task: amazon, languages: en, half: 2}
   anchors: punctuation
   sampling: 0.7
-  epochs: 60
-  batch: 64
+  epochs: 30
+  batch: 96
   rate: 0.003
 small-copy-other-domain: {<<: *copy, second_text: {task: ag_news, languages: en, half: 2}}
 small-copy-no-anchors: {<<: *copy, anchors: none}
@@ -43,7 +45,7 @@ small-copy-separate-2: {<<: *copy, separate_blocks: 2}
 # A real pair. The Afrikaans text is machine-translated.
 small-af: &afrikaans
   <<: *copy
-  vocabulary: 4000
+  vocabulary: 1200
   anchors: all
   text: {task: amazon, languages: en}
   second_text:
@@ -56,12 +58,14 @@ small-af-separate-2: {<<: *afrikaans, separate_blocks: 2}
 
 # For `corpus-size`: so many Afrikaans news items, alone and with English.
 small-af-2000-alone: &alone
-  base: {blocks: 4, width: 64, heads: 2}
+  base: {blocks: 4, width: 64, heads: 4}
   objective: masked-lm
-  vocabulary: 2000
+  vocabulary: 800
+  length: 24
   text: &af_2000 {task: ag_news, languages: af, split: test}
   sampling: 0.7
-  epochs: 60
+  epochs: 30
+  batch: 96
   rate: 0.003
 small-af-500-alone: {<<: *alone, text: &af_500 {<<: *af_2000, rows: 500}, epochs: 100}
 small-af-125-alone: {<<: *alone, text: &af_125 {<<: *af_2000, rows: 125}, epochs: 100}

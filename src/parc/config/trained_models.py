@@ -10,7 +10,7 @@ from parc.methods.retrieving import POOLING
 from parc.models.hub import ALIASES
 from parc.training.config import MASKED_LM, Architecture, EncoderConfig
 
-ONLY_FOR_MASKED_LM = ("text", "second_text", "vocabulary", "sampling")
+ONLY_FOR_MASKED_LM = ("text", "second_text", "vocabulary", "length", "sampling")
 ONLY_FOR_TWO_LANGUAGES = ("anchors", "switched", "separate_embeddings", "separate_blocks")
 ONLY_FOR_ALIGNMENT = ("bitexts", "aligner", "penalty")
 

@@ -16,7 +16,7 @@ TRAINING_NUMERICS = 1
 
 RECORDED = {
     "forward": "3fc6d1b560d57749",
-    "training": "81f0dc4e3c198a1b",
+    "training": "8901d46fc9540615",
 }
 
 SOURCES = {

@@ -77,6 +77,8 @@ class EncoderConfig(Params):
     seed: Annotated[int, Field(ge=0, lt=2**31), NoBoolean] = 0
     vocabulary: Annotated[int, Field(ge=0, le=100_000), NoBoolean] = 0
     """For masked-lm: add up to so many tokens, for the characters of the text that the tokenizer lacks."""
+    length: Annotated[int, Field(ge=16, le=512), NoBoolean] = 128
+    """For masked-lm: texts are cut into passages of so many tokens. A model from scratch reads no more at a time."""
     sampling: Annotated[float, Field(ge=0, le=1), NoBoolean] = 1.0
     """For masked-lm: each source of text is drawn in proportion to its size to this power."""
     penalty: Annotated[float, Field(ge=0, le=1e6), NoBoolean] = 1.0

@@ -17,7 +17,6 @@ lazy import transformers
 from parc.storage.files import write_text
 from parc.training.config import Architecture, EncoderConfig
 from parc.training.encoders.new_tokens import learn_tokens, with_tokens
-from parc.training.encoders.texts import LONGEST
 
 SPECIAL_TOKENS = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"]
 FEED_FORWARD = 4  # times the width
@@ -30,11 +29,11 @@ def untrained_model_for(texts: Sequence[str], architecture: Architecture, config
     """Yield a temporary model folder. Its files are the same each time, so the cache knows it again."""
     blank = _blank_tokenizer()
     tokens = learn_tokens(texts, blank, config.vocabulary)
-    settings = {"tokenizer_class": "BertTokenizer", "do_lower_case": False, "model_max_length": LONGEST}
+    settings = {"tokenizer_class": "BertTokenizer", "do_lower_case": False, "model_max_length": config.length}
     with TemporaryDirectory() as folder:
         write_text(Path(folder, "tokenizer.json"), json.dumps(with_tokens(blank, tokens), ensure_ascii=False))
         write_text(Path(folder, "tokenizer_config.json"), json.dumps(settings, indent=2) + "\n")
-        _save_random_weights(architecture, len(SPECIAL_TOKENS) + len(tokens), config.seed, folder)
+        _save_random_weights(architecture, len(SPECIAL_TOKENS) + len(tokens), config, folder)
         yield folder
 
 
@@ -49,17 +48,17 @@ def _blank_tokenizer() -> tokenizers.Tokenizer:
     return tokenizer
 
 
-def _save_random_weights(architecture: Architecture, tokens: int, seed: int, folder: str) -> None:
-    config = transformers.BertConfig(
+def _save_random_weights(architecture: Architecture, tokens: int, config: EncoderConfig, folder: str) -> None:
+    settings = transformers.BertConfig(
         vocab_size=tokens,
         hidden_size=architecture.width,
         num_hidden_layers=architecture.blocks,
         num_attention_heads=architecture.heads,
         intermediate_size=FEED_FORWARD * architecture.width,
         initializer_range=BERT_SPREAD * (BERT_WIDTH / architecture.width) ** 0.5,
-        max_position_embeddings=LONGEST,  # any further positions would never be trained
+        max_position_embeddings=config.length,  # any further positions would never be trained
     )
     transformers.logging.disable_progress_bar()
     with torch.random.fork_rng(devices=[]):
-        torch.manual_seed(seed)
-        transformers.BertForMaskedLM(config).save_pretrained(folder)
+        torch.manual_seed(config.seed)
+        transformers.BertForMaskedLM(settings).save_pretrained(folder)

@@ -13,7 +13,7 @@ from parc.models.tokenizer import Tokenizer, Tokens
 from parc.training.config import EncoderConfig
 from parc.training.dataset import batches_of
 
-LONGEST = 128  # tokens
+LONGEST_WORD = 128  # tokens that are looked at
 HELD_OUT = 0.05  # the share of the passages
 MOST_HELD_OUT = 500
 MANY_UNKNOWN = 0.05  # the share of the tokens
@@ -47,7 +47,7 @@ def text_dataset(
     """
     if tokenizer.mask is None:
         raise ParcError("The base's tokenizer has no mask token. Use mbert or xlmr as the `base`, say.")
-    limit = min(LONGEST, tokenizer.positions)
+    limit = min(config.length, tokenizer.positions)
     by_source = [list(passages_of(texts, tokenizer, limit)) for texts in sources]
     passages = list(chain.from_iterable(by_source))
     source_of = np.repeat(np.arange(len(sources)), [len(its) for its in by_source])
@@ -88,7 +88,7 @@ def passages_of(texts: Sequence[str], tokenizer: Tokenizer, limit: int) -> Itera
 def unknown_words(words: Iterable[str], tokenizer: Tokenizer) -> set[str]:
     """Those with an unknown token, which the caller leaves out. It says so."""
     distinct = sorted(set(words))
-    encoded = tokenizer.first_ids(distinct, LONGEST)
+    encoded = tokenizer.first_ids(distinct, LONGEST_WORD)
     unknown = [word for word, ids in zip(distinct, encoded, strict=True) if tokenizer.unknown in ids]
     if unknown:
         log.warning(
