@@ -7,6 +7,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+import yaml
 from project import POOL, write_csv
 
 LABEL = "/r/outage"
@@ -46,6 +47,27 @@ def test_a_report_holds_no_absolute_path_tells_models_apart_and_goes_into_snakem
 
     project.run("--report", "snakemake.html", target="report.html")
     assert "metrics.tsv" in (project.folder / "snakemake.html").read_text()
+
+
+def test_the_config_shows_the_models_that_it_defines_and_uses(project, tmp_path_factory, bert):
+    private = tmp_path_factory.mktemp("secret")
+    base = shutil.copytree(bert, private / "start")
+    text = write_csv(private / "news.csv", [(text,) for text, _ in POOL], ["text"])
+    training = {"objective": "masked-lm", "epochs": 1}
+    project.config["models"] = {
+        "first": {"base": str(base), "text": str(text), **training},
+        "second": {"base": "first", "text": {"task": "tickets", "languages": "en"}, **training},
+        "unused": {"base": "first", "text": str(text), **training},
+    }
+    project.grid |= {"methods": ["direct"], "models": ["second"]}
+    project.build("report.html")
+    page = project.path("report.html").read_text()
+    models = yaml.safe_load(html.unescape(re.search("<pre>(.*)</pre>", page, re.S)[1]))["models"]
+    assert {name: (model["base"], model["text"]) for name, model in models.items()} == {
+        "first": ("start", [{"path": "news.csv"}]),
+        "second": ("first", [{"task": "tickets", "languages": ["en"]}]),
+    }
+    assert "news.csv (digest" in page and "secret" not in page
 
 
 def test_each_method_shows_its_own_models_and_neighbours(project, bert, retriever):

@@ -19,6 +19,8 @@ from parc.report.table import Entry, Number, ReportTable
 PACKAGES = ("torch", "transformers", "tokenizers", "sentence-transformers", "snakemake", "polars", "sacrebleu")
 MODEL_KEYS = ("models", "retrievers")  # of a grid
 FILE_KEYS = ("pool", "test", "references", "bitext", "dictionaries")  # of a task
+TRAINING_MODEL_KEYS = ("base", "aligner")  # of a model that the config defines
+TRAINING_FILE_KEYS = ("text", "second_text", "bitexts", "dictionaries")
 
 # A job's `stage`, `seconds`, `notices`, and the digests of the `files` that it read. One that used models adds
 # `counts`, `model_seconds`, `device`, `precision` and their identities as `models`.
@@ -98,7 +100,7 @@ def models_in(config: dict[str, Any]) -> list[str]:
     models = [model for grid in config["grids"] for key in MODEL_KEYS for model in grid.get(key) or []]
     if config["translator"]:
         models.append(config["translator"])
-    return models
+    return models + [model[key] for model, key in _training_models(config)]
 
 
 def files_in(config: dict[str, Any]) -> list[str]:
@@ -114,6 +116,8 @@ def _with_short_paths(config: dict[str, Any], names: Mapping[str, str]) -> dict[
         for key, values in grid.items():
             if isinstance(values, list):
                 grid[key] = [short.get(value, value) if isinstance(value, str) else value for value in values]
+    for model, key in _training_models(config):
+        model[key] = short.get(model[key], model[key])
     for file in _file_settings(config):
         file["path"] = short.get(file["path"], file["path"])
     return config
@@ -124,3 +128,12 @@ def _file_settings(config: dict[str, Any]) -> Iterator[dict[str, Any]]:
         for key in FILE_KEYS:
             if isinstance(task.get(key), dict):  # a bitext may be a task's name
                 yield from task[key].values()
+    for model in config.get("models", {}).values():
+        for key in TRAINING_FILE_KEYS:
+            yield from (source for source in model.get(key, []) if "path" in source)  # the others are a task's data
+
+
+def _training_models(config: dict[str, Any]) -> Iterator[tuple[dict[str, Any], str]]:
+    """Each model that the config defines, with each of its keys that names another. A `base` may be a size instead."""
+    for model in config.get("models", {}).values():
+        yield from ((model, key) for key in TRAINING_MODEL_KEYS if isinstance(model.get(key), str))

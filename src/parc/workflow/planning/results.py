@@ -14,6 +14,7 @@ from parc.workflow.planning.predictions import Predictions
 from parc.workflow.planning.rankings import Rankings
 from parc.workflow.planning.series import Series
 from parc.workflow.planning.sets import TaskSets
+from parc.workflow.planning.trained_models import trainings_for
 from parc.workflow.settings.base import distinct
 from parc.workflow.settings.results import Aggregate, Encoders, Report, Similarity, ValidationTable
 
@@ -115,6 +116,10 @@ def _shown_config(experiment: Experiment) -> dict[str, Any]:
     config = experiment.project.config
     translator = config.translator
     tasks = distinct(task for grid in experiment.grids for task in grid.tasks)
+    used = [model for cell in experiment.cells for model in cell.series.needs.models]
+    used += [study.model for study in experiment.studies]
+    trained = distinct(training.name for training in trainings_for(experiment.project, distinct(used)))
+    models = {name: config.models[name].model_dump(exclude_defaults=True) for name in trained}
     return {
         "precision": config.precision,
         "sample": config.sample,
@@ -122,4 +127,5 @@ def _shown_config(experiment: Experiment) -> dict[str, Any]:
         "translator": translator and (translator.service or translator.model),
         "grids": [grid.model_dump(exclude_defaults=True) for grid in experiment.grids],
         "tasks": {task: config.tasks[task].model_dump(exclude_defaults=True) for task in tasks},
+        **({"models": models} if models else {}),
     }
