@@ -46,8 +46,8 @@ def test_methods_are_ranked_by_macro_f1_beside_a_task_that_goes_by_accuracy(tmp_
     assert low < score < high
     assert values(found["t-paired"].rows[0])[:4] == ["probe", "majority", 100, percent(GUESS)]
     assert [values(row)[-2] for row in found["t-labels"].rows[:3]] == percent(GUESS, None)
-    assert found["overview"].header[1:3] == ["t, macro F1", "one, accuracy"]
-    assert values(found["overview"].rows[1]) == ["probe", percent(GUESS), 75, None]
+    assert found["overview"].header[1:] == ["t, macro F1", "one, accuracy"]
+    assert values(found["overview"].rows[1]) == ["probe", percent(GUESS), 75]
 
     report.write(tmp_path / "report.html")
     page = (tmp_path / "report.html").read_text()

@@ -151,7 +151,7 @@ def test_two_settings_in_one_language_get_mcnemars_test(page, built):
 
 def test_seeds_languages_together_and_f1_get_the_tests_of_the_tables(page, built):
     exact = paired_test(built.news.filter(method="random"), built.news.filter(method="direct"))
-    found, p = compared(page, first="random", second="direct", language=f"the {len(SIZES) + 1} target languages")
+    found, p = compared(page, first="random", second="direct", language=f"the {len(SIZES)} target languages")
     assert found[:2, 0] == pytest.approx([100 * exact.first, 100 * exact.second], abs=0.06)
     assert p == pytest.approx(exact.p, abs=0.02)
 
@@ -178,6 +178,13 @@ def test_cases_are_counted_over_the_whole_set_at_any_k(page, built):
         assert "holds a sample of" in count
         assert set(re.findall(r"· row (\d+)", page.text_content("#list"))) <= set(wrong["id"])
         assert page.locator("#list .wrong", has_text=f"k={k}").count() == page.locator("#list .case").count() == 10
+
+
+def test_rows_with_no_label_are_counted_as_neither_right_nor_wrong(page):
+    choose(page, task="ag_news", line="direct", outcome="wrong")
+    assert f"of {sum(SIZES.values()):,} rows with a label are wrong" in page.text_content("#count")
+    choose(page, language="Yoruba (yo)")
+    assert "have no labels, so none is right or wrong" in page.text_content("#count")
 
 
 def test_a_case_keeps_text_as_text_and_shows_only_what_the_method_saw(page):
@@ -222,6 +229,9 @@ def test_a_phone_shows_each_mean_and_says_that_there_is_more(page):
     table.get_by_text("Scroll sideways").wait_for()
     mean = table.locator(".scroll td:last-child").first.bounding_box()
     assert mean["x"] + mean["width"] <= 360 and page.evaluate("document.documentElement.scrollWidth") <= 360
+    long_and_wide = page.locator("#table-inputs")
+    long_and_wide.scroll_into_view_if_needed()
+    long_and_wide.get_by_text("Scroll sideways and down").wait_for()
     page.locator("#figure-ag_news-k").scroll_into_view_if_needed()
     image = page.locator("#figure-ag_news-k img")
     assert image.evaluate("async (image) => { await image.decode(); return image.width / image.naturalWidth }") > 0.75

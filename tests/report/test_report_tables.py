@@ -4,36 +4,58 @@ import numpy as np
 import polars as pl
 import pytest
 from scipy import stats
-from small_experiment import predicted, report_of, tables_of
+from small_experiment import predicted, report_of, tables_of, together
 
 from parc.analysis.metrics import PREDICTIONS
 from parc.analysis.similarity import similarities
+from parc.report.predictions import Predictions
 from parc.report.results import PAPER_LANGUAGES, ExperimentResults
+from parc.report.table import ReportTable
 
 
-def test_the_papers_figures_stand_beside_ours():
+def results_of(folder, rows):
+    pl.DataFrame(rows, PREDICTIONS).write_parquet(folder / "predictions.parquet")
+    return ExperimentResults(Predictions(str(folder / "predictions.parquet")))
+
+
+def test_the_papers_figures_stand_beside_ours(tmp_path):
     cell = {"task": "ag_news", "method": "parc-labeled", "model": "mbert", "retriever": "paraphrase", "pattern": "p0"}
     cell |= {"weights": "pretrained", "alignment": "none"}
     cell |= {"k": 1, "source": "en", "id": "1", "label": "world", "prediction": "world", "confidence": 1.0}
     rows = [cell | {"language": language} for language in ["en", *sorted(PAPER_LANGUAGES)]]
-    results = ExperimentResults(pl.DataFrame(rows, PREDICTIONS))
+    results = results_of(tmp_path, rows)
     assert results.means["languages", "published"].row(0) == (10, pytest.approx(0.676))
     paper = dict(results.cells["language", "published"].rows())
     assert [paper["ur"], paper["jv"]] == pytest.approx([0.681, 0.725])  # the columns' true order
-    aligned = ExperimentResults(pl.DataFrame([row | {"alignment": "procrustes"} for row in rows], PREDICTIONS))
+    aligned = results_of(tmp_path, [row | {"alignment": "procrustes"} for row in rows])
     assert aligned.means["published"].is_null().all()
 
 
-def test_means_are_over_the_languages_that_every_series_has():
+def test_means_are_over_the_languages_that_every_series_has(tmp_path):
     cell = {"task": "t", "method": "vote", "id": "1", "label": "a", "confidence": 1.0}
     rows = [
         cell | {"k": k, "language": language, "prediction": prediction}
         for k, language, prediction in [(1, "sw", "a"), (1, "zu", "b"), (3, "sw", "a")]
     ]
-    assert ExperimentResults(pl.DataFrame(rows, PREDICTIONS)).means["languages", "accuracy"].rows() == [
-        (1, 1.0),
-        (1, 1.0),
-    ]
+    assert results_of(tmp_path, rows).means["languages", "accuracy"].rows() == [(1, 1.0), (1, 1.0)]
+
+
+def test_means_over_few_of_the_languages_say_so_wherever_they_are(tmp_path):
+    everywhere = [predicted(dict.fromkeys(["af", "sw", "te"], [1, 0]), k=k) for k in (1, 3)]
+    others = [predicted({"te": [1, 1]}, method="probe"), predicted({"te": [1, 1]}, task="u")]
+    report = report_of(tmp_path, together(*everywhere, *others))
+    parts = [part for section in report.sections for part in section.parts]
+    note = "For t, means are over only 1 of the 3 languages: Telugu (te)."
+    said = {part.name for part in parts if note in (part.note if isinstance(part, ReportTable) else part.caption)}
+    assert said == {"overview", "t-languages", "t-means", "t-paired", "t-k", "t-confusion"}
+
+
+def test_a_set_with_no_labels_is_no_target_language(tmp_path):
+    tables = [predicted({"en": [1, 1, 1, 0]}), predicted({"en": [1, 0, 0, 0]}, method="probe")]
+    tables += [predicted({"sw": [1, 0]}, label=None, method=method) for method in ("vote", "probe")]
+    report = report_of(tmp_path, together(*tables))
+    assert [(card.best["score"], card.languages) for card in report.cards] == [(0.75, "English (en)")]
+    assert report.comparison["tasks"][0]["targets"] == ["en"]
 
 
 def test_seeds_add_no_rows_to_any_table(tmp_path):

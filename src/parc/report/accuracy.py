@@ -7,7 +7,7 @@ from typing import Any
 import polars as pl
 
 from parc.datasets.label_sets import SEPARATOR
-from parc.report.credits import settings_note
+from parc.report.credits import few_targets_note, settings_note
 from parc.report.language_names import LanguageCode, name_and_code
 from parc.report.results import NO_LABEL, YES_TO_ALL, ExperimentResults, capitalised
 from parc.report.table import Entry, Number, ReportTable, with_best_in
@@ -29,21 +29,13 @@ def overview(results: ExperimentResults) -> Iterator[ReportTable]:
             mean = Number.percent(_mean_if_complete(group["score"]), _mean_if_complete(group["published"]))
         rows.append([str(name), *map(by_task.get, tasks), mean])
     note = f"Mean {results.measure_name(tasks)} over the target languages, in percent."
-    for task in tasks:
-        if over_few := _mean_over_few(results, task):
-            note += f" For {task}, that is only {over_few}."
+    note = " ".join(filter(None, [note, *(few_targets_note(results, task) for task in tasks)]))
     note += f" {settings_note(results, tasks)}"
     titles = tasks if is_one_measure else [f"{task}, {measure}" for task, measure in measures.items()]
-    yield ReportTable("overview", "All tasks", note, ["method", *titles, "mean"], with_best_in(rows))
-
-
-def _mean_over_few(results: ExperimentResults, task: str) -> str:
-    """Which languages a mean is over, if some method ran on only a few of many. Otherwise empty."""
-    count = results.cells.filter(task=task)["language"].n_unique()
-    targets = results.targets(task)
-    if count - len(targets) <= max(WIDEST, len(targets)):
-        return ""
-    return f"{len(targets)} of the {count} languages: {', '.join(map(name_and_code, targets))}"
+    header = ["method", *titles, "mean"]
+    if all(row[-1] is None for row in rows):
+        header, rows = header[:-1], [row[:-1] for row in rows]
+    yield ReportTable("overview", "All tasks", note, header, with_best_in(rows))
 
 
 def by_language(results: ExperimentResults) -> Iterator[ReportTable]:
@@ -61,8 +53,8 @@ def by_language(results: ExperimentResults) -> Iterator[ReportTable]:
             rows.append(_yes_to_all(cells, targets))
         note = f"{capitalised(results.measure(task).name)} in percent. {settings_note(results, [task])}".strip()
         left_out = [language for language in languages if language not in targets]
-        if over_few := _mean_over_few(results, task):
-            note += f" The mean is over {over_few}."
+        if few_targets := few_targets_note(results, task):
+            note += f" {few_targets}"
         elif left_out:
             note += f" The mean leaves out {', '.join(map(name_and_code, left_out))}."
         header = ["method", *map(LanguageCode, languages), "mean"]
@@ -84,7 +76,8 @@ def details(results: ExperimentResults) -> Iterator[ReportTable]:
         for mean in means.to_dicts():
             shares = [mean[name] for name in ("ci_low", "ci_high", "macro_f1", "copied", "calibration_error")]
             rows.append([mean["name"], mean["n"], _score(mean), *map(Number.percent, shares)])
-        yield ReportTable(f"{task}-means", f"{task}, means and intervals", note, header, with_best_in(rows, 2))
+        its_note = f"{note} {few_targets_note(results, str(task))}"
+        yield ReportTable(f"{task}-means", f"{task}, means and intervals", its_note, header, with_best_in(rows, 2))
 
 
 def paired_tests(results: ExperimentResults) -> Iterator[ReportTable]:
@@ -92,7 +85,8 @@ def paired_tests(results: ExperimentResults) -> Iterator[ReportTable]:
         measure = results.measure(task)
         note = (
             "Each method at its best setting, on the rows that both scored. Languages weigh equally, and seeds are "
-            f"averaged. p is from {measure.test}. It is uncorrected for the number of comparisons."
+            f"averaged. p is from {measure.test}. It is uncorrected for the number of comparisons. "
+            f"{few_targets_note(results, task)}"
         )
         best = results.best(task)["name", "series"].rows()
         rows: list[list[Entry]] = []
@@ -105,16 +99,17 @@ def paired_tests(results: ExperimentResults) -> Iterator[ReportTable]:
 
 
 def unlabelled(results: ExperimentResults) -> Iterator[ReportTable]:
-    rows = results.whole_text_rows.filter(pl.col("label").count().over("task", "language") == 0).drop_nulls(
-        "prediction"
-    )
-    seed = pl.col("seed")
-    rows = rows.filter(seed.eq_missing(seed.min().over("series", "language")))
+    has_no_labels = pl.col("scored").sum().over("task", "language") == 0
+    runs = results.predictions.first_runs.filter(has_no_labels, ~pl.col("task").is_in(list(results.on_words)))
+    keys = ["task", "language", "series", "prediction"]
+    batches = results.predictions.batches(["prediction"], runs)
+    counts = pl.concat(batch.drop_nulls("prediction").group_by(keys).len() for batch in batches)
     if results.multi_label:  # a row counts for each of its labels
         has_sets = pl.col("task").is_in(list(results.multi_label))
         labels = pl.col("prediction").replace("", NO_LABEL).str.split(SEPARATOR)
-        rows = pl.concat([rows.filter(~has_sets), rows.filter(has_sets).with_columns(labels).explode("prediction")])
-    counts = rows.group_by("task", "language", "series", "prediction").len().sort("series", "language", "prediction")
+        of_sets = counts.filter(has_sets).with_columns(labels).explode("prediction")
+        counts = pl.concat([counts.filter(~has_sets), of_sets])
+    counts = counts.group_by(keys).sum().sort("series", "language", "prediction")
     if counts.is_empty():
         return
     named = counts.join(results.series["series", "name"], on="series", maintain_order="left")

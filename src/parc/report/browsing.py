@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,16 +10,33 @@ import polars as pl
 
 from parc.datasets.languages import canonical_code
 from parc.report.language_names import is_right_to_left, name_and_code
+from parc.report.predictions import Predictions
 
 QUERY = ["task", "language", "id"]
-COLUMNS = [*QUERY, "series", "seed", "text", "text_b", "label", "prediction"]
+COLUMNS = ["id", "text", "text_b", "label", "prediction"]
+ANSWERED = pl.col("prediction").is_not_null()
 MOST_BYTES = 2_000_000  # of the page, for one browser's rows
 
 
-def answered(rows: pl.DataFrame) -> pl.DataFrame:
-    """The rows with a prediction, of each cell's lowest seed."""
-    seed = pl.col("seed")
-    return rows.filter(seed.eq_missing(seed.min().over("series", "language"))).drop_nulls("prediction")
+def candidates(
+    predictions: Predictions, runs: pl.DataFrame, each: int, may_show: pl.Expr = ANSWERED, extra: Sequence[str] = ()
+) -> pl.DataFrame:
+    """The rows to take a `sample` from, with their texts: all that these runs have of any one's first `each` queries.
+
+    `may_show` judges a row by its prediction.
+    """
+    is_early = pl.col("id").hash().rank("ordinal").over("run") <= each
+    batches = predictions.batches(["id", "prediction"], runs)
+    early = pl.concat(_copied(batch.filter(may_show).filter(is_early)) for batch in batches)
+    queries = early.filter(is_early).select(QUERY).unique()
+    batches = predictions.batches([*COLUMNS, *extra], runs)
+    found = (batch.join(queries, on=QUERY, how="semi", maintain_order="left").filter(may_show) for batch in batches)
+    return pl.concat(map(_copied, found))
+
+
+def _copied(rows: pl.DataFrame) -> pl.DataFrame:
+    """A few rows of a batch share its strings' buffers, and would keep them all in memory."""
+    return pl.DataFrame(rows.to_dict(as_series=False), rows.schema)
 
 
 def sample(rows: pl.DataFrame, each: int) -> pl.DataFrame:
@@ -42,19 +59,17 @@ def within_budget(items: list[dict[str, Any]], places: pl.Series) -> list[dict[s
     return [item for item, place in zip(items, places, strict=True) if place < each]
 
 
-def totals(rows: pl.DataFrame, is_right: pl.Expr) -> dict[int, dict[str, list[int]]]:
-    """By series and language: how many rows there are, how many are right, and how many wrong."""
-    counts = rows.group_by("series", "language", maintain_order=True).agg(
-        pl.len(), right=is_right.sum(), wrong=(~is_right).sum()
-    )
+def totals(runs: pl.DataFrame) -> dict[int, dict[str, list[int]]]:
+    """By series and language: how many rows have a prediction, how many are right, and how many wrong."""
+    counts = runs.select("series", "language", "answered", "right", wrong=pl.col("scored") - pl.col("right"))
     found: dict[int, dict[str, list[int]]] = defaultdict(dict)
     for series, language, *numbers in counts.rows():
         found[series][language] = numbers
     return found
 
 
-def with_several_seeds(rows: pl.DataFrame) -> set[int]:
-    seeds = rows.group_by("series").agg(pl.col("seed").n_unique())
+def with_several_seeds(predictions: Predictions) -> set[int]:
+    seeds = predictions.runs.group_by("series").agg(pl.col("seed").n_unique())
     return set(seeds.filter(pl.col("seed") > 1)["series"])
 
 

@@ -10,31 +10,31 @@ import polars as pl
 from parc.datasets.rows import as_typed, read_table, usable
 from parc.report import browsing
 from parc.report.inputs import Ranking
+from parc.report.predictions import OWN_NEIGHBOUR
 from parc.report.results import NO_LABEL, ExperimentResults
-from parc.tasks.whole_text import RIGHT
 
 MOST_CASES = 1200
 MOST_A_LANGUAGE = 60
 NEIGHBOURS = 3
 CHARACTERS = 500
 PROMPT = ("model", "pattern", "layout", "weights", "examples", "freeze", "epochs", "batch", "rate")
-# The columns of the predictions that only a method that ranks its own pool adds.
-OWN_NEIGHBOUR = {"nearest_text": pl.String(), "nearest_label": pl.String(), "nearest_similarity": pl.Float32()}
 
 # By a query's task, language and id, and then by the ranking's name.
 NearestRows = dict[tuple[str, str, str], dict[str, list[dict[str, Any]]]]
 
 
 def cases(results: ExperimentResults, rankings: Sequence[Ranking]) -> dict[str, Any]:
-    rows = browsing.answered(results.whole_text_rows.select(*browsing.COLUMNS, *OWN_NEIGHBOUR))
-    sets = rows["task", "language"].n_unique() if len(rows) else 1
-    chosen = browsing.sample(rows, max(2, min(MOST_A_LANGUAGE, MOST_CASES // sets)))
+    runs = results.predictions.first_runs.filter(~pl.col("task").is_in(list(results.on_words)))
+    sets = runs["task", "language"].n_unique() if len(runs) else 1
+    each = max(2, min(MOST_A_LANGUAGE, MOST_CASES // sets))
+    rows = browsing.candidates(results.predictions, runs, each, extra=list(OWN_NEIGHBOUR))
+    chosen = browsing.sample(rows, each)
     nearest = _nearest_rows(results, chosen, rankings)
     _add_own_neighbours(nearest, rows.join(chosen, on=browsing.QUERY, how="semi"))
     direct = results.series.filter(method="direct")
     prompt_axes = [*PROMPT, *(axis for axis in results.extra_axes if direct[axis].count())]
-    totals = browsing.totals(rows, RIGHT)
-    seeded = browsing.with_several_seeds(results.whole_text_rows)
+    totals = browsing.totals(runs)
+    seeded = browsing.with_several_seeds(results.predictions)
     self_ranking = set(rows.drop_nulls("nearest_text")["series"])
     series = []
     for one in results.series.to_dicts():

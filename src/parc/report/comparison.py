@@ -18,6 +18,8 @@ from parc.report.results import ExperimentResults
 
 MOST_BITS = 24_000_000  # 4 MB of the page
 
+Outcome = tuple[int, ...]  # a row's counts
+
 
 def comparison(results: ExperimentResults, cards: Sequence[Card]) -> dict[str, Any]:
     contested = [card for card in cards if card.rival is not None]
@@ -28,26 +30,23 @@ def comparison(results: ExperimentResults, cards: Sequence[Card]) -> dict[str, A
 def _task(results: ExperimentResults, card: Card, most_bits: int) -> dict[str, Any]:
     task = card.best["task"]
     measure = results.measure(task)
-    rows = results.rows.select("task", "series", "language", "seed", "label", "prediction", OBSERVATION)
-    rows = rows.filter(task=task).drop_nulls(["label", "prediction"])
-    counts = pl.DataFrame(measure.counts(rows).astype(np.int32), orient="row")
-    outcomes = counts.unique().sort(pl.all())
-    codes = counts.join(outcomes.with_row_index("code"), on=counts.columns, maintain_order="left")["code"]
-    bits = max(1, (len(outcomes) - 1).bit_length())
-    rows = rows.select("series", "language", "seed", "observation", code=codes)
-
-    scored = rows["series"].n_unique()
-    kept = _within(results, card, rows, most_bits // bits)
-    rows = rows.filter(pl.col("series").is_in(kept))
-    numbers = rows.select(pl.col("observation").unique().sort()).with_row_index("number")
-    rows = rows.join(numbers, on="observation", maintain_order="left").drop("observation")
+    scored = results.scored_series(task)
+    codes: dict[Outcome, int] = {}
+    outcomes = {series: _coded(measure.counts(results.predictions.scored(series)), codes) for series in scored}
+    bits = max(1, (len(codes) - 1).bit_length())
+    kept = _within(results, card, {series: len(found) for series, found in outcomes.items()}, most_bits // bits)
+    observations = pl.concat(results.predictions.scored(one).select(OBSERVATION.unique()) for one in kept)
+    numbers = observations.unique().sort("observation").with_row_index("number")
 
     row_sets: dict[bytes, int] = {}
-    runs = []
-    for (series, language, _), run in rows.group_by("series", "language", "seed", maintain_order=True):
-        run = run.sort("number")
-        row_set = row_sets.setdefault(run["number"].to_numpy().astype(np.int64).tobytes(), len(row_sets))
-        runs.append([series, language, row_set, _packed(run["code"].to_numpy(), bits)])
+    runs: list[list[Any]] = []
+    for series in sorted(kept):
+        rows = results.predictions.scored(series).select("language", "seed", OBSERVATION, code=outcomes[series])
+        rows = rows.join(numbers, on="observation", maintain_order="left")
+        for (language, _), run in rows.group_by("language", "seed", maintain_order=True):
+            run = run.sort("number")
+            row_set = row_sets.setdefault(run["number"].to_numpy().astype(np.int64).tobytes(), len(row_sets))
+            runs.append([series, language, row_set, _packed(run["code"].to_numpy(), bits)])
     series_names = results.series.filter(pl.col("series").is_in(kept)).select("name", id="series")
     return {
         "name": task,
@@ -55,22 +54,29 @@ def _task(results: ExperimentResults, card: Card, most_bits: int) -> dict[str, A
         "unit": measure.unit,
         "isShareOfRows": task not in results.multi_label and task not in results.on_words,
         "series": series_names.to_dicts(),
-        "leftOut": scored - len(kept),
+        "leftOut": len(scored) - len(kept),
         "first": card.best["series"],
         "second": card.rival,
-        "languages": [[code, name_and_code(code)] for code in rows["language"].unique(maintain_order=True)],
+        "languages": [[code, name_and_code(code)] for code in dict.fromkeys(run[1] for run in runs)],
         "targets": results.targets(task),
-        "outcomes": outcomes.rows(),
+        "outcomes": list(codes),
         "bits": bits,
         "rowSets": [_ranges(np.frombuffer(row_set, np.int64)) for row_set in row_sets],
         "runs": runs,
     }
 
 
-def _within(results: ExperimentResults, card: Card, rows: pl.DataFrame, most_rows: int) -> list[int]:
+def _coded(counts: np.ndarray, codes: dict[Outcome, int]) -> pl.Series:
+    """Each row's code. Outcomes that are new are added to `codes`."""
+    rows = pl.DataFrame(counts.astype(np.int32), orient="row")
+    outcomes = rows.unique(maintain_order=True)
+    numbers = pl.Series([codes.setdefault(one, len(codes)) for one in outcomes.rows()], dtype=pl.UInt32)
+    return rows.join(outcomes.with_columns(code=numbers), on=rows.columns, maintain_order="left")["code"]
+
+
+def _within(results: ExperimentResults, card: Card, sizes: dict[int, int], most_rows: int) -> list[int]:
     """The series that there is room for: the card's two, each method's best, and then the rest from the top."""
     task = card.best["task"]
-    sizes = dict(rows["series"].value_counts().rows())
     order: list[Any] = [
         card.best["series"],
         card.rival,

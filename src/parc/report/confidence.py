@@ -1,6 +1,7 @@
 """Whether confidence can be trusted, above all in the languages where accuracy is low."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import polars as pl
 
@@ -30,32 +31,39 @@ def confidence_tables(results: ExperimentResults) -> Iterator[ReportTable]:
         "In percent. The gap is the distance between a language's mean confidence and its accuracy, averaged over "
         "seeds and languages. The last two columns take all languages' rows together."
     )
-    for (task,), summaries in _summaries(results).group_by("task", maintain_order=True):
+    for task in results.tasks:
+        if task in results.on_words:
+            continue
         rows: list[list[Entry]] = []
-        for one in summaries.to_dicts():
+        for one in _summaries(results, task):
             gaps = [one["languages"], Number.percent(one["gap"]), one["weak"], Number.percent(one["weak_gap"])]
             rows.append([one["name"], *gaps, Number.percent(one["sure"]), Number.percent(one["sure_right"])])
         its_note = f"{note} A row is right if its whole set of labels is." if task in results.multi_label else note
-        yield ReportTable(f"{task}-confidence", f"{task}, confidence against accuracy", its_note, header, rows)
+        if rows:
+            yield ReportTable(f"{task}-confidence", f"{task}, confidence against accuracy", its_note, header, rows)
 
 
-def _summaries(results: ExperimentResults) -> pl.DataFrame:
-    """A row for each series that gives confidences."""
-    rows = results.whole_text_rows.drop_nulls(["label", "confidence"])
+def _summaries(results: ExperimentResults, task: str) -> Iterator[dict[str, Any]]:
+    """One for each series that gives confidences."""
+    for series, name in results.series.filter(task=task)["series", "name"].rows():
+        rows = results.predictions.scored(series).drop_nulls("confidence")
+        if not rows.is_empty():
+            yield {"name": name} | _summary(rows)
+
+
+def _summary(rows: pl.DataFrame) -> dict[str, Any]:
     confidence = pl.col("confidence")
-    each_seed = rows.group_by("series", "language", "seed").agg(
+    each_seed = rows.group_by("language", "seed").agg(
         accuracy=RIGHT.mean(),
         gap=(confidence.cast(pl.Float64).mean() - RIGHT.mean()).abs(),
     )
-    each_language = each_seed.group_by("series", "language").agg(pl.col("accuracy", "gap").mean())
+    each_language = each_seed.group_by("language").agg(pl.col("accuracy", "gap").mean())
     is_weak = pl.col("accuracy") < LOW_ACCURACY
-    gaps = each_language.group_by("series").agg(
+    gaps = each_language.select(
         languages=pl.len(),
         gap=pl.col("gap").mean(),
         weak=is_weak.sum(),
         weak_gap=pl.col("gap").filter(is_weak).mean(),
     )
     is_sure = confidence >= SURE
-    sure_rows = rows.group_by("series").agg(sure=is_sure.mean(), sure_right=RIGHT.filter(is_sure).mean())
-    named = results.series.select("series", "task", "name")
-    return named.join(gaps, on="series").join(sure_rows, on="series").sort("series")
+    return gaps.hstack(rows.select(sure=is_sure.mean(), sure_right=RIGHT.filter(is_sure).mean())).row(0, named=True)

@@ -6,6 +6,7 @@ from typing import Any
 
 import polars as pl
 
+from parc.report.language_names import name_and_code
 from parc.report.results import ExperimentResults
 from parc.report.table import Entry, ReportTable
 
@@ -55,7 +56,17 @@ def method_tables(results: ExperimentResults) -> Iterator[ReportTable]:
     rows: list[list[Entry]] = [[*method, ", ".join(used) or "none"] for method, used in models.items()]
     if rows:
         note = "The models are all that any of a method's settings ran. Provenance has their full names and revisions."
-        yield ReportTable("methods", "Methods", note, ["method", "what it does", "models"], rows)
+        yield ReportTable("methods", "Methods and their models", note, ["method", "what it does", "models"], rows)
+
+
+def few_targets_note(results: ExperimentResults, task: str) -> str:
+    """Empty, unless the means leave out most languages, as they do if one setting ran on only a few."""
+    count = results.cells.filter(task=task)["language"].n_unique()
+    targets = results.targets(task)
+    if count <= 2 * len(targets):
+        return ""
+    names = ", ".join(map(name_and_code, targets))
+    return f"For {task}, means are over only {len(targets)} of the {count} languages: {names}."
 
 
 def settings_note(results: ExperimentResults, tasks: Sequence[str]) -> str:

@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 from matplotlib.axes import Axes
 
-from parc.report.credits import settings_note
+from parc.report.credits import few_targets_note, settings_note
 from parc.report.drawing import (
     COLOURS,
     DASHES,
@@ -67,7 +67,8 @@ def against_k(results: ExperimentResults) -> Iterator[Figure]:
             caption += " Crosses are the figures of Nie et al. (2023)."
         if len(patterns) > len(drawn):
             caption += f" These are the first {len(drawn)} of {len(patterns)} patterns."
-        yield Figure(f"{task}-k", f"{caption} {settings_note(results, [task])}".strip(), canvas)
+        sentences = [caption, few_targets_note(results, task), settings_note(results, [task])]
+        yield Figure(f"{task}-k", " ".join(filter(None, sentences)), canvas)
 
 
 def _styles(means: pl.DataFrame) -> dict[str, dict[str, Any]]:
@@ -137,8 +138,7 @@ def confusions(results: ExperimentResults) -> Iterator[Figure | NotDrawn]:
     for task in results.means["task"].unique(maintain_order=True):
         if task in results.multi_label or task in results.on_words:
             continue
-        rows = results.rows.filter(task=task)
-        labels = pl.concat([rows["label"], rows["prediction"]]).drop_nulls().unique().sort().to_list()
+        labels = _labels_of(results, task)
         if len(labels) > MOST_LABELS:
             yield NotDrawn(f"{task}-confusion", f"{task} has too many labels for a confusion matrix.")
             continue
@@ -148,7 +148,7 @@ def confusions(results: ExperimentResults) -> Iterator[Figure | NotDrawn]:
         canvas, all_axes = panels(len(best), side, 0.9 * side, across=max(1, int(PAGE_INCHES // side)))
         for axes, (series, name) in zip(all_axes, best["series", "name"].rows(), strict=True):
             counts = np.zeros((len(labels), len(labels)))
-            outcomes = results.rows_of(series).group_by("label", "prediction").len().drop_nulls()
+            outcomes = results.rows_of(series).group_by("label", "prediction").len()
             for label, prediction, count in outcomes.rows():
                 counts[labels.index(label), labels.index(prediction)] = count
             percent = 100 * counts / counts.sum(1, keepdims=True).clip(1)
@@ -158,4 +158,13 @@ def confusions(results: ExperimentResults) -> Iterator[Figure | NotDrawn]:
         caption += " Each method is at its best setting."
         if len(methods) > len(best):
             caption += f" These are the best {len(best)} of {len(methods)} methods."
-        yield Figure(f"{task}-confusion", caption, canvas)
+        yield Figure(f"{task}-confusion", f"{caption} {few_targets_note(results, task)}".strip(), canvas)
+
+
+def _labels_of(results: ExperimentResults, task: str) -> list[str]:
+    """Those that any scored row has or was given."""
+    labels: set[str] = set()
+    for series in results.scored_series(task):
+        rows = results.predictions.scored(series)
+        labels.update(rows["label"].unique(), rows["prediction"].unique())
+    return sorted(labels)

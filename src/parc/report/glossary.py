@@ -49,12 +49,14 @@ def glossary(results: ExperimentResults, config: dict[str, Any]) -> dict[str, st
     if series.is_empty():
         return {}
     terms = dict(ALWAYS)
-    terms |= dict(term for axis, term in OF_AXES.items() if axis in results.rows.columns and results.rows[axis].count())
+    runs = results.predictions.runs
+    settings = runs.select("series", "seed").join(series, on="series")
+    terms |= dict(term for axis, term in OF_AXES.items() if axis in settings.columns and settings[axis].count())
     terms |= {value: meaning for (axis, value), meaning in OF_VALUES.items() if value in series[axis]}
     if set(results.tasks) - set(results.on_words):
         terms |= OF_WHOLE_TEXTS
     terms |= dict(_patterns(results, config))
-    codes = [*results.rows["language"].unique(maintain_order=True), *series["source"].drop_nulls()]
+    codes = [*runs["language"].unique(maintain_order=True), *series["source"].drop_nulls()]
     terms["languages"] = ", ".join(map(name_and_code, dict.fromkeys(codes))) + "."
     return terms
 

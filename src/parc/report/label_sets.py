@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import polars as pl
 
 from parc.analysis.f1 import RESAMPLES
+from parc.report.credits import few_targets_note
 from parc.report.drawing import Figure, HeatGrid, NotDrawn, heat, panels
 from parc.report.figures import MOST_LABELS
 from parc.report.results import YES_TO_ALL, ExperimentResults
@@ -40,7 +41,8 @@ def means_tables(results: ExperimentResults) -> Iterator[ReportTable]:
         baseline = {"score": best["yes_to_all_macro_f1"], "micro_f1": best["yes_to_all_micro_f1"]}
         rows.append([YES_TO_ALL, best["n"], *(Number.percent(baseline.get(column)) for column in MEANS)])
         header = ["method", "rows", *MEANS.values()]
-        yield ReportTable(f"{name}-means", f"{name}, means and intervals", note, header, rows)
+        its_note = f"{note} {few_targets_note(results, name)}"
+        yield ReportTable(f"{name}-means", f"{name}, means and intervals", its_note, header, rows)
 
 
 def by_label(results: ExperimentResults) -> Iterator[ReportTable | Figure | NotDrawn]:
@@ -59,7 +61,7 @@ def _label_means(results: ExperimentResults, name: str, task: MultiLabel) -> pl.
     """For each method at its best setting, and each label: means over the seeds, and then the target languages."""
     best = results.best(name).select("series", "name")
     keys = ["series", "language", "seed"]
-    rows = results.target_rows.join(best, on="series", how="semi")
+    rows = results.rows_of(*best["series"])
     each_seed = task.by_label(task.counts(rows, keys), keys)
     each_seed = each_seed.with_columns(share=pl.col("true") / pl.col("n"), given=pl.col("predicted") / pl.col("n"))
     figures = pl.col(*SHARES, "f1", "yes_to_all_f1")

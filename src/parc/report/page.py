@@ -10,11 +10,9 @@ from typing import Any
 import polars as pl
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from parc.analysis.metrics import ROW, axes_of
-from parc.datasets.rows import read_table
 from parc.errors import ParcError
 from parc.report.cards import Card, cards
-from parc.report.cases import OWN_NEIGHBOUR, cases
+from parc.report.cases import cases
 from parc.report.comparison import comparison
 from parc.report.drawing import Figure
 from parc.report.files import FIGURES, TABLES, parts_beside
@@ -23,6 +21,7 @@ from parc.report.inputs import ReportInputs
 from parc.report.latex import latex
 from parc.report.page_width import blocks
 from parc.report.paths import short_names, without_paths
+from parc.report.predictions import Predictions
 from parc.report.provenance import Provenance, Record, files_in, models_in, provenance
 from parc.report.results import ExperimentResults
 from parc.report.sections import Section, sections
@@ -83,9 +82,7 @@ class Report:
 
 def build_report(inputs: ReportInputs, records: Sequence[Record]) -> Report:
     """`records` are those of the jobs that made the inputs."""
-    predictions = _read_predictions(inputs.predictions)
-    columns = pl.read_parquet_schema(inputs.predictions)
-    labels = [column.removeprefix("p_") for column in columns if column.startswith("p_")]
+    predictions = Predictions(inputs.predictions)
     encoders = _read_tsv(inputs.encoders)
     models = [*models_in(inputs.config), *(ranking.retriever for ranking in inputs.rankings)]
     if encoders is not None:
@@ -99,22 +96,12 @@ def build_report(inputs: ReportInputs, records: Sequence[Record]) -> Report:
         name=inputs.name,
         cards=leaders,
         comparison=comparison(results, leaders),
-        notices=[without_paths(notice, names, labels) for notice in dict.fromkeys(notices)],
+        notices=[without_paths(notice, names, predictions.labels) for notice in dict.fromkeys(notices)],
         sections=sections(results, _read_tsv(inputs.validation), _read_tsv(inputs.similarity), encoders),
         cases=cases(results, inputs.rankings),
         sentences=sentences(results),
         glossary=glossary(results, inputs.config),
         provenance=provenance(inputs.config, records, names),
-    )
-
-
-def _read_predictions(path: str) -> pl.DataFrame:
-    """Without the probabilities, which with many labels are most of the file."""
-    schema = pl.read_parquet_schema(path)
-    axes = axes_of(pl.DataFrame(schema=schema))
-    rows = read_table(path, [*axes, *ROW, *(name for name in OWN_NEIGHBOUR if name in schema)])
-    return rows.with_columns(
-        pl.lit(None, kind).alias(name) for name, kind in OWN_NEIGHBOUR.items() if name not in schema
     )
 
 

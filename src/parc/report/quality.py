@@ -42,7 +42,7 @@ def _against_references(scored: pl.DataFrame) -> ReportTable:
 def machine_against_human(results: ExperimentResults) -> Iterator[ReportTable]:
     rows: list[list[Entry]] = []
     for one in results.series.to_dicts():
-        by_language = results.rows.filter(series=one["series"]).partition_by("language", as_dict=True)
+        by_language = results.predictions.scored(one["series"]).partition_by("language", as_dict=True)
         for (name,), human in by_language.items():
             language = str(name).removesuffix("-human")
             machine = by_language.get((f"{language}-machine",), by_language.get((language,)))
@@ -64,20 +64,16 @@ def inputs(results: ExperimentResults) -> Iterator[ReportTable]:
     """By each series' chief model, which is the one whose unknown tokens are counted."""
     chief = {series: next(iter(results.models_of(series)), None) for series in results.series["series"]}
     chief_model = pl.col("series").replace_strict(chief, return_dtype=pl.String)
-    columns = ["task", "language", "id", "prediction", "in_pool", "shortened", "unknown_rate"]
-    rows = results.rows.select(columns, model=chief_model)
-    rows = rows.filter(pl.col("model").is_not_null() | (pl.col("model").count().over("task", "language") == 0))
-    ids = pl.col("id")
-    counts = rows.group_by("task", "language", "model", maintain_order=True).agg(
-        rows=ids.n_unique(),
-        empty=ids.filter(pl.col("prediction").is_null()).n_unique(),
-        in_pool=ids.filter("in_pool").n_unique(),
-        shortened=ids.filter("shortened").n_unique(),
-        unknown=pl.col("unknown_rate").max(),
+    runs = results.predictions.runs.with_columns(model=chief_model)
+    runs = runs.filter(pl.col("model").is_not_null() | (pl.col("model").count().over("task", "language") == 0))
+    counts = runs.group_by("task", "language", "model", maintain_order=True).agg(
+        pl.col("rows").max(),
+        (pl.col("rows") - pl.col("answered")).max().alias("empty"),
+        pl.col("in_pool", "shortened", "unknown_rate").max(),
     )
     note = (
         "Empty rows get no prediction. A row that is also in the pool never uses its own copy. Shortened counts the "
-        "rows with a prompt that was cut to fit the model."
+        "rows with a prompt that was cut to fit the model. Where settings differ, each figure is their highest."
     )
     header = ["task", "language", "model", "rows", "empty", "also in the pool", "shortened", "unknown tokens, %"]
     entries = [

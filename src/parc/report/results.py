@@ -8,16 +8,15 @@ from typing import Any
 import polars as pl
 
 from parc.analysis.measures import Measure, measure_of
-from parc.analysis.metrics import CELL, F1_SCORES, axes_of, metrics, multi_label_tasks, word_tasks
+from parc.analysis.metrics import CELL, F1_SCORES, metrics, multi_label_tasks, word_tasks
 from parc.analysis.statistics import PairedTest
 from parc.datasets.languages import canonical_code
 from parc.report.inputs import SeriesNeeds
 from parc.report.paths import is_absolute, short_names
+from parc.report.predictions import EXTRA, RUN, Predictions
 from parc.storage.places import RESOURCES
 from parc.tasks.base import Task
 
-# Goes before the column of an axis that is not in CELL. A user names it, so it could be `name`, `n` or `accuracy`.
-EXTRA = "axis:"
 CODEBOOK = f"{EXTRA}codebook"
 MODELS = ("model", "retriever")  # the axes whose values are shown by their short names
 PUBLISHED = ["task", "method", "model", "retriever", "pattern", "k", "source", "weights"]
@@ -51,7 +50,7 @@ class ExperimentResults:
 
     def __init__(
         self,
-        predictions: pl.DataFrame,
+        predictions: Predictions,
         models: Iterable[str] = (),
         tasks: Mapping[str, Task] | None = None,
         needs: Sequence[SeriesNeeds] = (),
@@ -63,26 +62,19 @@ class ExperimentResults:
         self._tasks = tasks or {}
         self.multi_label = multi_label_tasks(self._tasks)
         self.on_words = word_tasks(self._tasks)
-        extra = {axis: EXTRA + axis for axis in axes_of(predictions) if axis not in CELL}
-        predictions = predictions.rename(extra)
-        axes = [axis for axis in axes_of(predictions) if axis not in ("language", "seed")]
-        series = predictions.select(axes).unique(maintain_order=True).with_row_index("series")
-        self.extra_axes = list(extra.values())
-        self.settings = [axis for axis in axes if axis not in ("task", "method")]
+        self.predictions = predictions
+        series = predictions.series
+        self.settings = [axis for axis in series.columns if axis not in ("series", "task", "method")]
+        self.extra_axes = [axis for axis in self.settings if axis.startswith(EXTRA)]
         paths = [value for axis in self.settings for value in series[axis] if _has_short_name(axis, value)]
         self.needs = _by_series(series, needs)
         used = [model for one in self.needs.values() for model in one.models]
         self.short_names = short_names([*paths, *used, *models])
         self._tests: dict[tuple[int, int], PairedTest | None] = {}
-        self.rows = predictions.join(series, on=axes, nulls_equal=True, maintain_order="left")
         self.tasks: list[str] = series["task"].unique(maintain_order=True).to_list()
         self.usual = {task: _usual(series.filter(task=task), self.settings) for task in self.tasks}
         names = [self.name(one) for one in series.to_dicts()]
         self.series = series.with_columns(name=pl.Series(names, dtype=pl.String))
-
-    @cached_property
-    def whole_text_rows(self) -> pl.DataFrame:
-        return self.rows.filter(~pl.col("task").is_in(list(self.on_words)))
 
     def measure(self, task: object) -> Measure:
         return measure_of(self._tasks.get(str(task)))
@@ -115,28 +107,36 @@ class ExperimentResults:
     def targets(self, task: str) -> list[str]:
         """The languages that means are taken over, as far as any are left by each condition.
 
-        They are not English or the pool's, and every series has them, so that the series' means compare.
+        They have labels, are not English or the pool's, and every series has them, so that the series' means compare.
         """
-        series = self.series.filter(task=task)
-        sources = series["source"].drop_nulls().unique().to_list()
+        sources = self.series.filter(task=task)["source"].drop_nulls().unique().to_list()
         left_out = {"en"}
         if len(sources) == 1:
             left_out.add(canonical_code(sources[0]))
-        covered = self.rows.filter(task=task).group_by("language", maintain_order=True).agg(pl.col("series").n_unique())
-        counts = dict(covered.rows())
+        runs = self.predictions.scored_runs.filter(task=task)
+        counts = dict(runs.group_by("language", maintain_order=True).agg(pl.col("series").n_unique()).rows())
         foreign = [one for one in counts if canonical_code(one) not in left_out] or list(counts)
-        return [one for one in foreign if counts[one] == len(series)] or foreign
+        all_series = runs["series"].n_unique()
+        return [one for one in foreign if counts[one] == all_series] or foreign
+
+    def scored_series(self, task: str) -> list[int]:
+        return self.predictions.scored_runs.filter(task=task)["series"].unique(maintain_order=True).to_list()
 
     @cached_property
-    def target_rows(self) -> pl.DataFrame:
+    def _target_runs(self) -> pl.DataFrame:
         pairs = [(task, language) for task in self.tasks for language in self.targets(task)]
         targets = pl.DataFrame(pairs, {"task": pl.String, "language": pl.String}, orient="row")
-        return self.rows.join(targets, on=["task", "language"], how="semi", maintain_order="left")
+        return self.predictions.scored_runs.join(targets, on=["task", "language"], how="semi", maintain_order="left")
 
     @cached_property
     def each_seed(self) -> pl.DataFrame:
         """The metrics of each series, language and seed."""
-        found = metrics(self.rows, ["task", "series", "language", "seed"], self._tasks)
+        parts = [metrics(self.predictions.scored(), RUN, self._tasks)]  # no rows, but every task's columns
+        for task in self.tasks:
+            own = {name: one for name, one in self._tasks.items() if name == task}
+            parts += [metrics(self.predictions.scored(series), RUN, own) for series in self.scored_series(task)]
+        found = pl.concat(parts, how="diagonal_relaxed")
+        found = self.predictions.runs[RUN].join(found, on=RUN, nulls_equal=True, maintain_order="left")
         lacking = [pl.lit(None, pl.Float64).alias(name) for name in AVERAGED if name not in found.columns]
         scores = [pl.when(task=task).then(self.measure(task).column) for task in self.tasks]
         return found.with_columns(*lacking, score=pl.coalesce(*scores, pl.lit(None, pl.Float64))).drop("task")
@@ -155,7 +155,7 @@ class ExperimentResults:
     def means(self) -> pl.DataFrame:
         """For each series, its means over the target languages."""
         paper = pl.col("published")
-        cells = self.cells.join(self.target_rows.select("series", "language").unique(), on=["series", "language"])
+        cells = self.cells.join(self._target_runs, on=["series", "language"], how="semi")
         plain_means = cells.group_by("series").agg(
             pl.col(AVERAGED).mean(),
             languages=pl.len(),
@@ -163,7 +163,8 @@ class ExperimentResults:
             of_cells=pl.when(paper.is_not_null().all()).then(paper.mean()),
         )
         stated = published().filter(language="mean").drop("language")
-        scores = [self.measure(task).mean(self.target_rows.filter(task=task), ["series"]) for task in self.tasks]
+        scored = self._target_runs["task", "series"].unique(maintain_order=True).rows()
+        scores = [self.measure(task).mean(self.rows_of(series), ["series"]) for task, series in scored]
         return (
             self.series.join(pl.concat([pl.DataFrame(schema=SCORED), *scores], how="vertical_relaxed"), on="series")
             .join(plain_means, on="series")
@@ -180,8 +181,9 @@ class ExperimentResults:
         """Each method's series with the highest score, the best first."""
         return self.ranked(task).unique("method", keep="first", maintain_order=True)
 
-    def rows_of(self, series: int) -> pl.DataFrame:
-        return self.target_rows.filter(series=series)
+    def rows_of(self, *series: int) -> pl.DataFrame:
+        """Their scored rows in the target languages."""
+        return self.predictions.scored(*series).filter(pl.col("run").is_in(self._target_runs["run"].implode()))
 
     def paired_test(self, task: str, first: int, second: int) -> PairedTest | None:
         """Of two series, over the target languages."""

@@ -20,12 +20,13 @@ Mark = tuple[int, int, str]  # a first word, the one after the last, and what is
 
 def sentences(results: ExperimentResults) -> dict[str, Any]:
     is_on_words = pl.col("task").is_in(list(results.on_words))
-    rows = browsing.answered(results.rows.select(browsing.COLUMNS).filter(is_on_words))
-    cells = rows["series", "language"].n_unique() if len(rows) else 1
-    short = rows.filter(pl.col("text").str.count_matches(" ") < LONGEST_SHOWN)
-    chosen = browsing.sample(short, max(2, min(MOST_A_LANGUAGE, MOST_TAGGINGS // cells)))
-    totals = browsing.totals(rows.with_columns(right=_are_right(results, rows)), pl.col("right"))
-    seeded = browsing.with_several_seeds(results.rows.filter(is_on_words))
+    runs = results.predictions.first_runs.filter(is_on_words)
+    each = max(2, min(MOST_A_LANGUAGE, MOST_TAGGINGS // max(1, len(runs))))
+    is_short = pl.col("prediction").str.count_matches(" ") < LONGEST_SHOWN  # it has a tag for each word
+    chosen = browsing.sample(browsing.candidates(results.predictions, runs, each, is_short), each)
+    right = [_count_right(results, run) for run in runs.to_dicts()]
+    totals = browsing.totals(runs.with_columns(right=pl.Series(right, dtype=pl.UInt32)))
+    seeded = browsing.with_several_seeds(results.predictions)
     series = results.series.filter(is_on_words).select("task", "name", id="series").to_dicts()
     found = [_sentence(results.on_words[row["task"]], row) for row in chosen.to_dicts()]
     return {
@@ -36,12 +37,9 @@ def sentences(results: ExperimentResults) -> dict[str, Any]:
     }
 
 
-def _are_right(results: ExperimentResults, rows: pl.DataFrame) -> pl.Series:
-    found = [
-        None if label is None else _is_right(results.on_words[task], label, prediction)
-        for task, label, prediction in rows["task", "label", "prediction"].rows()
-    ]
-    return pl.Series(found, dtype=pl.Boolean)
+def _count_right(results: ExperimentResults, run: dict[str, Any]) -> int:
+    rows = results.predictions.scored(run["series"]).filter(run=run["run"])
+    return sum(_is_right(results.on_words[run["task"]], *row) for row in rows["label", "prediction"].rows())
 
 
 def _is_right(task: WordTask, label: str, prediction: str) -> bool:

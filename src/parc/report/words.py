@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
 import polars as pl
 
 from parc.analysis.f1 import RESAMPLES
+from parc.report.credits import few_targets_note
 from parc.report.drawing import Figure, HeatGrid, heat, panels
 from parc.report.language_names import language_name
 from parc.report.results import ExperimentResults
@@ -31,7 +33,7 @@ def means_tables(results: ExperimentResults) -> Iterator[ReportTable]:
         ]
         note = (
             f"Means over the target languages, in percent. {MEANINGS[task.kind]} The interval is from {RESAMPLES:,} "
-            "bootstrap samples of the sentences."
+            f"bootstrap samples of the sentences. {few_targets_note(results, name)}"
         )
         if rows:
             header = ["method", "sentences", *columns.values()]
@@ -48,7 +50,7 @@ def by_tag(results: ExperimentResults) -> Iterator[ReportTable | Figure]:
 
 def _table(name: str, task: WordTask, results: ExperimentResults, best: pl.DataFrame) -> ReportTable:
     keys = ["series", "seed"]
-    each_seed = task.by_label(task.counts(results.target_rows.join(best, on="series", how="semi"), keys), keys)
+    each_seed = task.by_label(task.counts(results.rows_of(*best["series"]), keys), keys)
     means = each_seed.group_by("series", "label").agg(pl.col("true").max(), pl.col("f1").mean())
     f1 = {(series, label): score for series, label, score in means["series", "label", "f1"].rows()}
     labels = means.group_by("label").agg(pl.col("true").max()).sort(-pl.col("true"), "label")
@@ -60,11 +62,10 @@ def _table(name: str, task: WordTask, results: ExperimentResults, best: pl.DataF
     return ReportTable(f"{name}-tags", f"{name}, by tag", note, ["tag", "true", *best["name"]], rows)
 
 
-def _figure(name: str, task: WordTask, results: ExperimentResults, best: dict[str, object]) -> Figure:
+def _figure(name: str, task: WordTask, results: ExperimentResults, best: dict[str, Any]) -> Figure:
     keys = ["language", "seed"]
-    each_seed = task.by_label(task.counts(results.rows.filter(series=best["series"]), keys), keys).filter(
-        pl.col("true") > 0
-    )
+    rows = results.predictions.scored(best["series"])
+    each_seed = task.by_label(task.counts(rows, keys), keys).filter(pl.col("true") > 0)
     cells = each_seed.group_by("language", "label", maintain_order=True).agg(
         pl.col("true").max(), pl.col("f1").mean() * 100
     )

@@ -23,7 +23,12 @@ function directionOf(text, isRightToLeftLanguage) {
 function listedOf(totals, outcome, unit, matching, shown) {
   const sum = (column) => totals.reduce((total, counts) => total + counts[column], 0);
   const total = sum(["all", "right", "wrong"].indexOf(outcome));
-  const whole = outcome === "all" ? `${counted(total)} ${unit}.` : `${counted(total)} of ${counted(sum(0))} ${unit} are ${outcome}.`;
+  const scored = sum(1) + sum(2);
+  let whole = `${counted(total)} ${unit}.`;
+  if (outcome !== "all") {
+    if (!scored) return `These ${unit} have no labels, so none is right or wrong.`;
+    whole = `${counted(total)} of ${counted(scored)} ${unit}${scored < sum(0) ? " with a label" : ""} are ${outcome}.`;
+  }
   const sample = matching < total ? ` This page holds a sample of ${counted(matching)} of them.` : "";
   return whole + sample + (shown < matching ? ` The first ${shown} are shown.` : "");
 }

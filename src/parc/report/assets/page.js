@@ -8,8 +8,11 @@ for (const link of document.querySelectorAll("a[download$='.svg']")) {
 const overflows = new ResizeObserver((entries) => {
   const boxes = entries.map(({ target }) => target.closest(".scroll"));
   const cues = boxes.map((box) => {
-    if (box.scrollWidth > box.clientWidth + 1) return "Scroll sideways for the rest →";
-    return box.scrollHeight > box.clientHeight + 1 ? "Scroll within the table for the rest ↓" : "";
+    const isWide = box.scrollWidth > box.clientWidth + 1;
+    const isLong = box.scrollHeight > box.clientHeight + 1;
+    if (isWide && isLong) return "Scroll sideways and down within the table for the rest → ↓";
+    if (isWide) return "Scroll sideways for the rest →";
+    return isLong ? "Scroll within the table for the rest ↓" : "";
   });
   boxes.forEach((box, at) => { box.previousElementSibling.textContent = cues[at]; });
 });
