@@ -2,8 +2,12 @@
 
 import logging
 import sys
+import threading
 
 from tqdm import tqdm
+
+# Its own lock is one between processes, which starts a process to watch it, and is reported as leaked when a job ends.
+tqdm.set_lock(threading.RLock())
 
 
 def progress(what: str, total: int, done: int = 0) -> tqdm:

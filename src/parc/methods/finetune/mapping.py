@@ -1,7 +1,7 @@
 """`feature-based-mapped`: the feature-based model, with each layer of the target language rotated onto the source's."""
 
 import hashlib
-from typing import Any, ClassVar
+from typing import Any
 
 from parc.alignment.layer_maps import layer_rotations
 from parc.alignment.word_links import Aligner, linked_pairs
@@ -12,7 +12,6 @@ from parc.methods.bitext import check_sides_differ, only_bitext, without_slipped
 from parc.methods.data import TrainingData
 from parc.methods.finetune.presets import FeatureBased, FeatureBasedParams
 from parc.models.engine import Engine
-from parc.params import Params
 from parc.storage.arrays import Arrays, as_array
 from parc.tasks.base import Task
 from parc.training.config import ROTATIONS
@@ -23,7 +22,6 @@ class MappedParams(BitextParams, FeatureBasedParams):
 
 
 class Mapping(Method[Any]):
-    Params: ClassVar[type[Params]] = MappedParams
     runs_after = "feature-based"
     adapts_in_place = True
 
@@ -41,4 +39,4 @@ class Mapping(Method[Any]):
 
 
 class Mapped(Mapping, FeatureBased):
-    pass
+    Params = MappedParams

@@ -12,7 +12,7 @@ from parc.methods.adaptation.params import BitextParams
 from parc.methods.base import Method, Needs, Queries, State
 from parc.methods.bitext import only_bitext
 from parc.methods.data import TrainingData, text_order
-from parc.methods.finetune.mapping import Mapping
+from parc.methods.finetune.mapping import MappedParams, Mapping
 from parc.methods.finetune.presets import FeatureBasedParams
 from parc.methods.finetune.transforms import split_pool
 from parc.methods.words.fitting import finetune, finetune_further, tag
@@ -72,7 +72,7 @@ class WordFeatureBased(WordFinetune):
 
 
 class WordMapped(Mapping, WordFeatureBased):
-    pass
+    Params = MappedParams
 
 
 class WordBitextParams(BitextParams, WordParams):
