@@ -11,6 +11,19 @@ import typer
 from typer import Argument, Option
 
 from parc.cli.parsing import Command, Unparsed
+from parc.cli.shared_options import (
+    Device,
+    Labels,
+    LabelsSheet,
+    Mirror,
+    PoolEncoding,
+    PoolSheet,
+    PoolTextColumn,
+    Precision,
+    Text,
+    TextBColumn,
+    Texts,
+)
 from parc.errors import exit_on_signals, reported
 lazy from parc.cli.align import AlignRequest, align_file
 lazy from parc.cli.caches import show_caches
@@ -35,17 +48,12 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-Text = str | None
-Texts = list[str] | None
 
 # How `review` and `summary` read a labelled file. They need none of it for one that this user's `classify` wrote.
 LabelledArgument = Annotated[str, Argument(help="An output of parc classify.")]
-Labels = Annotated[Texts, Option(metavar="A,B|FILE", help="The labels, or a file of labels and descriptions.")]
-LabelsSheet = Annotated[Text, Option(metavar="S", help="The sheet of the --labels file.")]
 MultiLabel = Annotated[bool, Option("--multi-label", help="A row has any number of labels.")]
 Other = Annotated[Text, Option(metavar="NAME", help="The label for rows that fit none.")]
 TextColumn = Annotated[Text, Option(metavar="NAME", help="The column with the text.")]
-TextBColumn = Annotated[Text, Option(metavar="NAME", help="The second text of a pair.")]
 Encoding = Annotated[Text, Option(metavar="E", help="LABELLED's encoding, if it is not UTF-8.")]
 Sheet = Annotated[Text, Option(metavar="S", help="One sheet; by default all that were labelled.")]
 
@@ -54,7 +62,6 @@ Sheet = Annotated[Text, Option(metavar="S", help="One sheet; by default all that
 def classify(context: typer.Context) -> None:
     """Label every row of INPUT, from a labelled pool or from the labels' names alone."""
     options = parse_options(context.args, context.command_path)
-
     classify_file(options)
 
 
@@ -78,8 +85,8 @@ def align(
         float | None, Option(min=0, max=1, metavar="T", help="By default 0.1 for LaBSE, else 0.001.")
     ] = None,
     encoding: Annotated[Text, Option(metavar="E", help="BITEXT's encoding, if it is not UTF-8.")] = None,
-    precision: Annotated[str, Option(metavar="P", help="auto, fp32, bf16 or fp16.")] = "auto",
-    device: Annotated[str, Option(metavar="D", help="auto, cpu, cuda or mps.")] = "auto",
+    precision: Precision = "auto",
+    device: Device = "auto",
 ) -> None:
     """Link the words of each sentence with those of its translation, as i-j from 0."""
     file = TableFile(Path(bitext), encoding=encoding, options={"encoding": "--encoding"})
@@ -166,14 +173,14 @@ def diagnose(
     language: Annotated[Text, Option(metavar="CODE", help="INPUT's language, to look for its dictionary.")] = None,
     language_column: Annotated[Text, Option(metavar="NAME", help="Diagnose each language in this column.")] = None,
     dictionary: Annotated[Texts, Option(metavar="FILE", help="Your own, to see how much it covers.")] = None,
-    mirror: Annotated[Path | None, Option(metavar="DIR", help="Local copies of the public data.")] = None,
+    mirror: Mirror = None,
     model: Annotated[list[str] | None, Option(metavar="M", help="A further model's tokenizer; repeat it.")] = None,
     encoding: Annotated[Text, Option(metavar="E", help="INPUT's encoding, if it is not UTF-8.")] = None,
     sheet: Annotated[Text, Option(metavar="S", help="INPUT's sheet, if several have the text column.")] = None,
-    pool_text_column: Annotated[Text, Option(metavar="NAME", help="If the pool's differs from INPUT's.")] = None,
-    pool_encoding: Annotated[Text, Option(metavar="E", help="The pool's encoding.")] = None,
-    pool_sheet: Annotated[Text, Option(metavar="S", help="The pool's sheet.")] = None,
-    device: Annotated[str, Option(metavar="D", help="auto, cpu, cuda or mps.")] = "auto",
+    pool_text_column: PoolTextColumn = None,
+    pool_encoding: PoolEncoding = None,
+    pool_sheet: PoolSheet = None,
+    device: Device = "auto",
 ) -> None:
     """Will this work in my language? How well the encoders read it, and what would help."""
     file = TableFile(Path(input), text_column, encoding=encoding, sheet=sheet, options=INPUT_OPTIONS)
@@ -185,8 +192,8 @@ def diagnose(
 
 @app.command()
 def check_device(
-    device: Annotated[str, Option(metavar="D", help="auto, cpu, cuda or mps.")] = "auto",
-    precision: Annotated[str, Option(metavar="P", help="auto, fp32, bf16 or fp16.")] = "auto",
+    device: Device = "auto",
+    precision: Precision = "auto",
     timing: Annotated[bool, Option(help="Also time scoring and fine-tuning, beside transformers.")] = True,
 ) -> None:
     """Does my GPU give the CPU's answers, and how quickly? It takes a few minutes, and needs no network."""

@@ -1,6 +1,8 @@
 """A command whose options are the fields of a dataclass, and the settings of some methods."""
 
 import inspect
+from collections.abc import Sequence
+from dataclasses import fields
 from itertools import pairwise
 from typing import Any
 
@@ -8,7 +10,8 @@ from typer import Typer
 from typer.main import get_command
 
 from parc.cli.parsing import Command
-from parc.cli.settings import Setting, spread_mappings
+from parc.cli.settings import Setting, as_option, spread_mappings
+from parc.errors import ParcError
 
 
 def parse_arguments(options: type, settings: list[Setting], arguments: list[str], program: str) -> dict[str, Any]:
@@ -33,6 +36,18 @@ def own_method_in(arguments: list[str]) -> str | None:
         elif argument and argument.startswith("--method="):
             method = argument.removeprefix("--method=")
     return method if method and ":" in method else None
+
+
+def taken_names(options: type) -> list[str]:
+    """Those that no setting of a user's own method may have."""
+    return ["help", "o", *(one.name for one in fields(options))]
+
+
+def refuse_fitting_with_load(options: Any, fitting: Sequence[str], saved: str) -> None:
+    """`fitting` names the options that only a new fit reads. `saved` is what --load loads, such as "tagger"."""
+    given = [name for name in fitting if getattr(options, name)] + list(options.settings)
+    if options.load and given:
+        raise ParcError(f"A saved {saved} has its own settings, so --load does not go with {as_option(given[0])}.")
 
 
 def _command(options: type, settings: list[Setting]) -> Any:

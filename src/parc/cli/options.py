@@ -1,19 +1,31 @@
-"""The options of `parc classify`. Each is declared once, here; those of the methods come from `declared`."""
+"""The options of `parc classify`. Those of the methods come from `declared`."""
 
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from parc.cli.option_classes import own_method_in, parse_arguments
+from parc.cli.option_classes import own_method_in, parse_arguments, refuse_fitting_with_load, taken_names
 from parc.cli.parsing import check_one_language_option
 from parc.cli.settings import Setting, as_option, settings_for_help
+from parc.cli.shared_options import (
+    Bitexts,
+    Device,
+    Dictionaries,
+    Labels,
+    LabelsSheet,
+    Mirror,
+    PoolEncoding,
+    PoolSheet,
+    PoolTextColumn,
+    Precision,
+    Text,
+    TextBColumn,
+    Texts,
+)
 from parc.errors import ParcError
 lazy from parc.cli.declared import settings_for
-
-Text = str | None
-Texts = list[str] | None
 
 DATA_FILES = ("pool", "labels", "bitext", "silver", "dictionary", "checked")
 FITTING = (
@@ -54,25 +66,19 @@ class Options:
     pool: Annotated[
         Texts, Option(metavar="FILE", help="Examples in a high-resource language, with labels or not; repeatable.")
     ] = None
-    labels: Annotated[Texts, Option(metavar="A,B|FILE", help="The labels, or a file of labels and descriptions.")] = (
-        None
-    )
+    labels: Labels = None
     other: Annotated[Text, Option(metavar="NAME", help="The label for rows that fit none of the others.")] = None
     multi_label: Annotated[bool, Option("--multi-label", help="A row may have any number of labels.")] = False
     language: Annotated[
         Text, Option(metavar="CODE", help="INPUT's language, by a code or its name. It brings the public dictionary.")
     ] = None
     language_column: Annotated[Text, Option(metavar="NAME", help="The same, row by row.")] = None
-    dictionary: Annotated[
-        Texts, Option(metavar="FILE", help="Your own: an English `word` and its `translation`; repeatable.")
-    ] = None
-    bitext: Annotated[
-        Texts, Option(metavar="FILE", help="Sentence pairs: `text` in your language, `text_b` in English; repeatable.")
-    ] = None
+    dictionary: Dictionaries = None
+    bitext: Bitexts = None
     checked: Annotated[
         Texts, Option(metavar="FILE", help="Rows that a person labelled, such as review's answers; repeatable.")
     ] = None
-    mirror: Annotated[Path | None, Option(metavar="DIR", help="Local copies of the public data.")] = None
+    mirror: Mirror = None
     silver: Annotated[
         Texts,
         Option(metavar="FILE", help="For finetune-projected and finetune-self-trained: rows in your language."),
@@ -81,17 +87,18 @@ class Options:
 
     # How to read the files.
     text_column: Annotated[str, Option(metavar="NAME", help="The column with the text.")] = "text"
-    text_b_column: Annotated[Text, Option(metavar="NAME", help="The second text of a pair.")] = None
+    text_b_column: TextBColumn = None
     label_column: Annotated[Text, Option(metavar="NAME", help="The pool's labels, and any gold ones in INPUT.")] = None
     encoding: Annotated[Text, Option(metavar="E", help="Of INPUT and checked files, if they are not UTF-8.")] = None
-    sheet: Annotated[Texts, Option(metavar="S", help="INPUT's sheet, if several have the text column; repeatable.")] = (
-        None
-    )
+    sheet: Annotated[
+        Texts,
+        Option(metavar="S", help="INPUT's sheet, if several have the text column; repeatable."),
+    ] = None
     all_sheets: Annotated[bool, Option("--all-sheets", help="Label every visible sheet that has it.")] = False
-    pool_text_column: Annotated[Text, Option(metavar="NAME", help="If the pool's differs from INPUT's.")] = None
-    pool_encoding: Annotated[Text, Option(metavar="E", help="The pool's encoding.")] = None
-    pool_sheet: Annotated[Text, Option(metavar="S", help="The pool's sheet.")] = None
-    labels_sheet: Annotated[Text, Option(metavar="S", help="The sheet of the --labels file.")] = None
+    pool_text_column: PoolTextColumn = None
+    pool_encoding: PoolEncoding = None
+    pool_sheet: PoolSheet = None
+    labels_sheet: LabelsSheet = None
 
     # What to write.
     format: Annotated[Text, Option(metavar="F", help="The output's format: csv, tsv, jsonl, parquet or xlsx.")] = None
@@ -110,8 +117,8 @@ class Options:
         int | None, Option(min=200, max=100_000, metavar="N", help="The same with a sample of N rows, and not 8,000.")
     ] = None
     cache: Annotated[bool, Option(help="Keep embeddings and scores, so that a second run is quick.")] = True
-    precision: Annotated[str, Option(metavar="P", help="auto, fp32, bf16 or fp16.")] = "auto"
-    device: Annotated[str, Option(metavar="D", help="auto, cpu, cuda or mps.")] = "auto"
+    precision: Precision = "auto"
+    device: Device = "auto"
     prefix: Annotated[Text, Option(metavar="TEXT", help="Goes before each text that the retriever embeds.")] = None
     method: Annotated[
         Text,
@@ -124,10 +131,7 @@ class Options:
     settings: dict[str, Any] = field(default_factory=dict)  # only those that were given
 
     def __post_init__(self) -> None:
-        given = [name for name in FITTING if getattr(self, name)] + list(self.settings)
-        if self.load and given:
-            option = as_option(given[0])
-            raise ParcError(f"A saved classifier has its own settings, so --load does not go with {option}.")
+        refuse_fitting_with_load(self, FITTING, "classifier")
         if not (self.load or self.pool or self.labels):
             raise ParcError("Give labelled examples with --pool FILE, or the labels' names with --labels a,b,c.")
         check_one_language_option(self.language, self.language_column)
@@ -158,7 +162,7 @@ def _settings(arguments: list[str]) -> list[Setting]:
     asks_for_help = "--help" in arguments or not arguments
     if asks_for_help and own_method is None:
         return settings_for_help()
-    return settings_for(own_method, taken=["help", "o", *(one.name for one in fields(Options))])
+    return settings_for(own_method, taken=taken_names(Options))
 
 
 def _refuse_stray_files(arguments: list[str], inputs: list[str]) -> None:

@@ -1,15 +1,14 @@
 """The options of `parc tag`. Those of the methods come from `declared`."""
 
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from parc.cli.declared import settings_for
-from parc.cli.option_classes import own_method_in, parse_arguments
-from parc.cli.options import Text, Texts
-from parc.cli.settings import as_option
+from parc.cli.option_classes import own_method_in, parse_arguments, refuse_fitting_with_load, taken_names
+from parc.cli.shared_options import Bitexts, Device, Dictionaries, Mirror, PoolEncoding, Precision, Text, Texts
 from parc.errors import ParcError
 
 DATA_FILES = ("pool", "bitext", "dictionary", "checked")
@@ -33,19 +32,15 @@ class TagOptions:
     ] = None
     labels: Annotated[Text, Option(metavar="A,B", help="Find only these types of entity.")] = None
     language: Annotated[Text, Option(metavar="CODE", help="INPUT's language. It brings the public dictionary.")] = None
-    dictionary: Annotated[
-        Texts, Option(metavar="FILE", help="Your own: an English `word` and its `translation`; repeatable.")
-    ] = None
-    bitext: Annotated[
-        Texts, Option(metavar="FILE", help="Sentence pairs: `text` in your language, `text_b` in English; repeatable.")
-    ] = None
+    dictionary: Dictionaries = None
+    bitext: Bitexts = None
     checked: Annotated[Texts, Option(metavar="FILE", help="Sentences that a person tagged; repeatable.")] = None
-    mirror: Annotated[Path | None, Option(metavar="DIR", help="Local copies of the public data.")] = None
+    mirror: Mirror = None
 
     text_column: Annotated[str, Option(metavar="NAME", help="In a table, the column with the text.")] = "text"
     encoding: Annotated[Text, Option(metavar="E", help="INPUT's encoding, if it is not UTF-8.")] = None
     sheet: Annotated[Text, Option(metavar="S", help="INPUT's sheet, if several have the text column.")] = None
-    pool_encoding: Annotated[Text, Option(metavar="E", help="The pool's encoding.")] = None
+    pool_encoding: PoolEncoding = None
 
     format: Annotated[
         Text, Option(metavar="F", help="The output's: conllu, conll, jsonl, csv, tsv, parquet or xlsx.")
@@ -55,8 +50,8 @@ class TagOptions:
 
     load: Annotated[Path | None, Option(metavar="DIR", help="Use a saved tagger. --checked adds to it.")] = None
     cache: Annotated[bool, Option(help="Keep what is trained, so that a second run is quick.")] = True
-    precision: Annotated[str, Option(metavar="P", help="auto, fp32, bf16 or fp16.")] = "auto"
-    device: Annotated[str, Option(metavar="D", help="auto, cpu, cuda or mps.")] = "auto"
+    precision: Precision = "auto"
+    device: Device = "auto"
     method: Annotated[
         Text,
         Option(
@@ -68,9 +63,7 @@ class TagOptions:
     settings: dict[str, Any] = field(default_factory=dict)  # only those that were given
 
     def __post_init__(self) -> None:
-        given = [name for name in FITTING if getattr(self, name)] + list(self.settings)
-        if self.load and given:
-            raise ParcError(f"A saved tagger has its own settings, so --load does not go with {as_option(given[0])}.")
+        refuse_fitting_with_load(self, FITTING, "tagger")
         if not (self.load or self.task):
             raise ParcError("Say what to find, with --task entities, pos or parse.")
 
@@ -80,6 +73,5 @@ class TagOptions:
 
 
 def parse_tag_options(arguments: list[str], program: str) -> TagOptions:
-    taken = ["help", "o", *(one.name for one in fields(TagOptions))]
-    settings = settings_for(own_method_in(arguments), taken, for_words=True)
+    settings = settings_for(own_method_in(arguments), taken_names(TagOptions), for_words=True)
     return TagOptions(**parse_arguments(TagOptions, settings, arguments, program))
