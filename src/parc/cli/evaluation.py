@@ -12,6 +12,7 @@ from parc.tasks.multi_label import MultiLabel
 WIDEST = 14  # labels in a matrix; beyond that, the commonest mistakes are listed
 LISTED = 20
 KEYS = ["decided"]
+SCORES = {"precision": "precision", "recall": "recall", "f1": "F1"}  # each with its title
 
 
 class Evaluation:
@@ -58,22 +59,9 @@ class Evaluation:
 
     def _details(self, counts: pl.DataFrame) -> Table:
         if isinstance(self.task, MultiLabel):
-            return self._by_label(self.task.by_label(counts, KEYS))
+            return table_by_label(self.task.by_label(counts, KEYS), SCORES | {"yes_to_all_f1": "yes to all"})
         pairs = counts.group_by("label", "prediction").agg(pl.col("rows").sum())
         return self._matrix(pairs) if len(self.task.classes) <= WIDEST else self._mistakes(pairs)
-
-    @staticmethod
-    def _by_label(labels: pl.DataFrame) -> Table:
-        table = Table("label", box=box.SIMPLE_HEAD, show_edge=False)
-        if len(labels) > LISTED:
-            table.title = "Commonest labels"
-            labels = labels.sort(-pl.col("true"), "label").head(LISTED)
-        for title in ("true", "predicted", "precision", "recall", "F1", "yes to all"):
-            table.add_column(title, justify="right")
-        for row in labels.to_dicts():
-            shares = [f"{row[name]:.1%}" for name in ("precision", "recall", "f1", "yes_to_all_f1")]
-            table.add_row(Text(row["label"]), f"{row['true']:,}", f"{row['predicted']:,}", *shares)
-        return table
 
     def _matrix(self, pairs: pl.DataFrame) -> Table:
         counts = {(label, prediction): rows for label, prediction, rows in pairs.rows()}
@@ -91,3 +79,17 @@ class Evaluation:
         for row in mistakes.sort(-pl.col("rows"), "label", "prediction").head(LISTED).rows():
             table.add_row(*(Text(str(cell)) for cell in row))
         return table
+
+
+def table_by_label(labels: pl.DataFrame, scores: dict[str, str] = SCORES) -> Table:
+    """`labels` is from a task's `by_label`."""
+    table = Table("label", box=box.SIMPLE_HEAD, show_edge=False)
+    if len(labels) > LISTED:
+        table.title = "Commonest labels"
+        labels = labels.sort(-pl.col("true"), "label").head(LISTED)
+    for title in ("true", "predicted", *scores.values()):
+        table.add_column(title, justify="right")
+    for row in labels.to_dicts():
+        shares = [f"{row[name]:.1%}" for name in scores]
+        table.add_row(Text(row["label"]), f"{row['true']:,}", f"{row['predicted']:,}", *shares)
+    return table

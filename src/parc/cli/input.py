@@ -16,7 +16,7 @@ from parc.datasets.reader import RowReader
 from parc.datasets.rows import joined, usable
 from parc.errors import ParcError
 from parc.formats.table import Chunk, Table
-from parc.formats.writing import Column, arrow_type, types_of
+from parc.formats.writing import Column, columns_of, types_of
 
 SAMPLE = 200  # texts kept for the check of unknown tokens
 
@@ -69,10 +69,7 @@ class Input:
             yield chunk, rows
 
     def columns(self) -> list[Column]:
-        table = self.reader.table
-        types = table.schema.types if table.schema else [arrow_type(self.types[at]) for at in range(len(table.header))]
-        verbatim = table.format in ("csv", "tsv")
-        return [Column(name, kind, verbatim) for name, kind in zip(table.header, types, strict=True)]
+        return columns_of(self.reader.table, self.types)
 
     def _note(self, number: int, chunk: Chunk, rows: pl.DataFrame) -> None:
         self.rows += len(rows)

@@ -16,7 +16,7 @@ from parc.cli.options import Options
 from parc.errors import ParcError
 from parc.formats.reading import FORMATS
 from parc.formats.stacking import Stack
-from parc.formats.table import Chunk, Record, Table
+from parc.formats.table import Chunk, Record, Table, free_name
 from parc.formats.writing import WRITABLE, Column, write_rows
 from parc.text import name_key
 lazy from parc.formats.workbook_copy import check_copyable, copy_workbook
@@ -68,10 +68,7 @@ class Output:
 
     def name_for(self, ours: str) -> str:
         """The name of a column that we add. It never takes that of one of the user's."""
-        name = ours
-        while name_key(name) in self._taken:
-            name = f"parc_{name}"
-        return name
+        return free_name(ours, self._taken)
 
     def warn_of_renamed(self, ours: Iterable[str]) -> None:
         for name in ours:

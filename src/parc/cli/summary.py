@@ -8,8 +8,7 @@ from pathlib import Path
 from parc.cli.destination import STDOUT, check_destination, destination
 from parc.cli.labelled_file import LabelledFile, answers_in
 from parc.errors import ParcError
-from parc.formats.reading import FORMATS
-from parc.formats.writing import WRITABLE
+from parc.formats.writing import WRITABLE, WRITABLE_SUFFIXES
 from parc.review.summary import wording
 from parc.review.summary.drawn import Answers
 from parc.review.summary.figures import Summary, summarise
@@ -18,10 +17,7 @@ from parc.review.summary.table import write_table
 from parc.text import name_key
 
 PAGE = "page"
-KINDS = {
-    **{suffix: kind for suffix, kind in FORMATS.items() if kind in WRITABLE and suffix != ".xlsm"},
-    **{".html": PAGE, ".htm": PAGE, ".json": "json", ".txt": "tsv", "": "csv"},
-}
+KINDS = WRITABLE_SUFFIXES | {".html": PAGE, ".htm": PAGE, ".json": "json", ".txt": "tsv", "": "csv"}
 MAX_COLUMNS = 10  # after --by
 
 log = logging.getLogger(__name__)

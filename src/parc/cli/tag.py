@@ -8,13 +8,11 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import polars as pl
-from rich import box
 from rich.console import Console
-from rich.table import Table
-from rich.text import Text
 
 from parc.cli.data import read_bitexts, read_dictionaries
 from parc.cli.destination import STDOUT, check_destination, check_spares_saved, destination
+from parc.cli.evaluation import table_by_label
 from parc.cli.files import readable
 from parc.cli.settings import as_option
 from parc.cli.tag_options import TagOptions
@@ -39,7 +37,6 @@ from parc.storage.places import user_cache
 from parc.tasks.words.parsing import MAX_PARSED_WORDS
 
 INPUT_OPTIONS = {"text_column": "--text-column", "encoding": "--encoding", "sheet": "--sheet"}
-LISTED = 20  # labels in the table of scores
 
 log = logging.getLogger(__name__)
 
@@ -199,12 +196,4 @@ def _show(evaluation: WordEvaluation, console: Console) -> None:
     uas = f" and UAS {found['uas']:.1%}" if "uas" in found else ""
     console.print(f"{task.measure_name[0].upper()}{task.measure_name[1:]} {score}{uas} on {found['n']:,} sentences.")
     labels = evaluation.by_label().sort(-pl.col("true"), "label")
-    table = Table(
-        "label", box=box.SIMPLE_HEAD, show_edge=False, title="Commonest labels" if len(labels) > LISTED else None
-    )
-    for title in ("true", "predicted", "precision", "recall", "F1"):
-        table.add_column(title, justify="right")
-    for row in labels.head(LISTED).to_dicts():
-        shares = [f"{row[name]:.1%}" for name in ("precision", "recall", "f1")]
-        table.add_row(Text(row["label"]), f"{row['true']:,}", f"{row['predicted']:,}", *shares)
-    console.print(table)
+    console.print(table_by_label(labels))

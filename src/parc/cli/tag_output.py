@@ -14,20 +14,19 @@ from parc.datasets.words.documents import Document, Tagged
 from parc.datasets.words.files import CONLL_SUFFIXES, CONLLU_SUFFIXES, WordFile
 from parc.datasets.words.records import DIGITS, entity_records, word_records
 from parc.datasets.words.sentences import ENTITIES, PARSE
-from parc.datasets.words.table_columns import NAMES_OF, OURS
+from parc.datasets.words.table_columns import NAMES_OF
 from parc.datasets.words.table_file import TableOfTexts
 from parc.datasets.words.trees import arc_in
 from parc.errors import ParcError
 from parc.formats.conll import Layout
-from parc.formats.reading import FORMATS
-from parc.formats.table import Record, in_chunks
-from parc.formats.writing import WRITABLE, Column, arrow_type, types_of, write_rows
+from parc.formats.table import Record, free_name, in_chunks
+from parc.formats.writing import WRITABLE, WRITABLE_SUFFIXES, Column, columns_of, types_of, write_rows
 from parc.text import name_key
 
 CONLLU = "conllu"
 CONLL = "conll"
 BY_SUFFIX = {
-    **{suffix: kind for suffix, kind in FORMATS.items() if kind in WRITABLE and suffix != ".xlsm"},
+    **WRITABLE_SUFFIXES,
     **dict.fromkeys(CONLLU_SUFFIXES, CONLLU),
     **dict.fromkeys(CONLL_SUFFIXES, CONLL),
     ".json": "json",
@@ -144,9 +143,8 @@ class TagOutput:
         if not isinstance(self.source, TableOfTexts):
             return dict(enumerate([Column("text", pa.string()), Column("words", pa.list_(pa.string()))]))
         table = self.source.table
-        types = table.schema.types if table.schema else [arrow_type(self._types[at]) for at in range(len(table.header))]
         hidden = table.sheet.hidden_columns if table.sheet else ()
-        columns = [Column(*column, table.format in ("csv", "tsv")) for column in zip(table.header, types, strict=True)]
+        columns = columns_of(table, self._types)
         return {at: column for at, column in enumerate(columns) if at not in hidden}
 
     def _their_cells(self, document: Document) -> Sequence[Any]:
@@ -192,9 +190,7 @@ class TagOutput:
 
 
 def _free(ours: str, taken: set[str]) -> str:
-    name = ours
-    while name_key(name) in taken:
-        name = OURS + name
+    name = free_name(ours, taken)
     if name != ours:
         log.warning("The input has a column %r, which is kept as it is. The new ones are in %r.", ours, name)
     return name

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Sequence
 import polars as pl
 
 from parc.datasets.label_cells import COLLECTION, list_items, visible_labels
-from parc.datasets.labels import label_error, spellings
+from parc.datasets.labels import cell_counts, label_error, spellings
 from parc.errors import ParcError
 from parc.text import label_key, name_key
 
@@ -57,7 +57,7 @@ def with_label_sets(
     `[]` and `other` say that no label applies. So does an empty cell, unless `skip_empty`, which leaves it null.
     """
     check_names(classes or [])
-    counts = dict(rows.drop_nulls("label").group_by("label", maintain_order=True).len().rows())
+    counts = cell_counts(rows)
     named = [*(classes or []), *filter(None, [other])]
     spelt: dict[str, str | None] = {}
     cell = ""

@@ -32,7 +32,7 @@ def with_labels(
         remedy = f"Allow that with {multi_label_option}, keep one of them, or list it among the labels if it is one."
         return label_error(rows, source, cell, f"{verb} several labels. {remedy}")
 
-    counts = Counter(dict(rows.drop_nulls("label").group_by("label", maintain_order=True).len().rows()))
+    counts = cell_counts(rows)
     listed = set(classes or [])
     single: dict[str, str | None] = {}
     for label in counts:
@@ -58,6 +58,11 @@ def with_labels(
             raise label_error(rows, source, label, fault)
         spelt[label] = item if item is None or item in listed else known[label_key(item)]
     return rows.with_columns(pl.col("label").replace(spelt))
+
+
+def cell_counts(rows: pl.DataFrame) -> dict[str, int]:
+    """How many rows have each cell of the label column, in the order in which they first occur."""
+    return dict(rows.drop_nulls("label").group_by("label", maintain_order=True).len().rows())
 
 
 def label_error(rows: pl.DataFrame, source: str, cell: str, fault: str) -> ParcError:

@@ -14,7 +14,7 @@ from parc.datasets.rows import SCHEMA, make_rows
 from parc.errors import ParcError
 from parc.formats.file import CONFIG_KEYS, TableFile
 from parc.formats.reading import open_table
-from parc.formats.table import Chunk, ErrorValue, Table, as_text
+from parc.formats.table import Chunk, Table, as_text_unless_error
 from parc.text import MAX_CHARACTERS, MAX_POOL, name_key
 
 MULTI_LABEL_IN_CONFIG = "`kind: multi-label` in the task"
@@ -37,7 +37,7 @@ def text_of(cell: Any) -> str | None:
             raise NotText("is bytes that are not UTF-8. Decode it first.") from None
     if isinstance(cell, dict | list | tuple | set):
         raise NotText(f"is a {type(cell).__name__}. Give each row one string.")
-    text = None if isinstance(cell, ErrorValue) else as_text(cell)
+    text = as_text_unless_error(cell)
     if text and len(text) > MAX_CHARACTERS:
         raise NotText(f"is over the limit of {MAX_CHARACTERS:,} characters. Split it.")
     return text
@@ -119,7 +119,7 @@ class RowReader:
             self._texts(chunk, self.text),
             text_b=None if self.text_b is None else self._texts(chunk, self.text_b),
             label=self._labels(chunk),
-            id=None if self.id is None else map(_name_of, chunk.values(self.id)),
+            id=None if self.id is None else map(as_text_unless_error, chunk.values(self.id)),
         )
         return rows.with_columns(line=pl.Series(chunk.numbers, dtype=pl.Int64))
 
@@ -170,7 +170,7 @@ class RowReader:
     def _labels(self, chunk: Chunk) -> Iterable[str | None] | None:
         if self.sets and self.sets.columns:
             return self.sets.columns.cells(chunk)
-        return None if self.label is None else map(_name_of, chunk.values(self.label))
+        return None if self.label is None else map(as_text_unless_error, chunk.values(self.label))
 
     def _texts(self, chunk: Chunk, column: int) -> list[str | None]:
         texts: list[str | None] = []
@@ -180,7 +180,3 @@ class RowReader:
         except NotText as error:
             raise ParcError(f"{self.table.file.name}, line {chunk.numbers[len(texts)]}: the text {error}") from None
         return texts
-
-
-def _name_of(cell: Any) -> str | None:
-    return None if isinstance(cell, ErrorValue) else as_text(cell)

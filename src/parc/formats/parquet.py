@@ -10,6 +10,8 @@ from parc.errors import ParcError
 from parc.formats.file import TableFile
 from parc.formats.table import CHUNK_ROWS, Chunk, Table
 
+READ_OPTIONS = {"pre_buffer": False, "buffer_size": 1 << 20, "page_checksum_verification": True}
+
 
 def open_parquet(file: TableFile) -> Table:
     def read() -> Iterator[Chunk]:
@@ -27,8 +29,8 @@ def open_parquet(file: TableFile) -> Table:
 @contextmanager
 def _opened(file: TableFile) -> Iterator[pq.ParquetFile]:
     try:
-        with pq.ParquetFile(file.path, pre_buffer=False, buffer_size=1 << 20, page_checksum_verification=True) as one:
-            yield one
+        with pq.ParquetFile(file.path, **READ_OPTIONS) as parquet:
+            yield parquet
     except PermissionError:
         raise
     except (pa.ArrowException, OSError, UnicodeError) as error:

@@ -1,7 +1,7 @@
 """An open table: its header, and its rows a chunk at a time."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import zip_longest
@@ -16,6 +16,7 @@ from parc.text import name_key
 
 CHUNK_ROWS = 1024
 CHUNK_CHARACTERS = 1 << 23
+OUR_PREFIX = "parc_"  # before the name of a column that we add, if the user has one of that name
 
 Record = tuple[int, Sequence[Any]]  # a row's number as the user's program shows it, and its cells
 
@@ -119,6 +120,18 @@ def as_text(value: Any) -> str | None:
     return str(value)
 
 
+def as_text_unless_error(cell: Any) -> str | None:
+    return None if isinstance(cell, ErrorValue) else as_text(cell)
+
+
+def free_name(ours: str, taken: Container[str]) -> str:
+    """For a column that we add. `taken` has the `name_key` of each of the user's."""
+    name = ours
+    while name_key(name) in taken:
+        name = OUR_PREFIX + name
+    return name
+
+
 def is_filled(cell: Any) -> bool:
     return bool(cell.strip()) if isinstance(cell, str) else cell is not None
 
@@ -147,7 +160,9 @@ def in_chunks(records: Iterable[Record], width: int) -> Iterator[Chunk]:
                 characters += len(cell)
         if len(rows) == CHUNK_ROWS or characters >= CHUNK_CHARACTERS:
             yield _chunk(numbers, rows, width)
-            numbers, rows, characters = [], [], 0
+            numbers = []
+            rows = []
+            characters = 0
     if rows:
         yield _chunk(numbers, rows, width)
 

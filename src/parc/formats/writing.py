@@ -5,7 +5,7 @@ import datetime as dt
 import json
 import math
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,11 +14,14 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from parc.errors import ParcError
+from parc.formats.reading import FORMATS
 from parc.formats.table import Chunk, Table, as_text
 from parc.text import FORMULA
 lazy from parc.formats.workbook_new import write_workbook
 
 WRITABLE = ("csv", "tsv", "jsonl", "parquet", "xlsx")
+# Only the copy of a workbook can be an .xlsm file.
+WRITABLE_SUFFIXES = {suffix: kind for suffix, kind in FORMATS.items() if kind in WRITABLE and suffix != ".xlsm"}
 LOOKS_LIKE_FORMULA = re.compile(rf"(?![-+]?\d*\.?\d+\Z){FORMULA}")  # a signed number is harmless
 ARROW_TYPES = {
     frozenset({bool}): pa.bool_(),
@@ -45,6 +48,13 @@ def types_of(values: Iterable[Any]) -> set[type]:
 
 def arrow_type(types: set[type]) -> pa.DataType:
     return ARROW_TYPES.get(frozenset(types), pa.string())
+
+
+def columns_of(table: Table, seen: Mapping[int, set[type]]) -> list[Column]:
+    """`seen` has the types of each column's cells, for a table with no schema."""
+    types = table.schema.types if table.schema else [arrow_type(seen[at]) for at in range(len(table.header))]
+    verbatim = table.format in ("csv", "tsv")
+    return [Column(name, kind, verbatim) for name, kind in zip(table.header, types, strict=True)]
 
 
 def write_rows(path: Path, kind: str, columns: Sequence[Column], chunks: Iterable[Chunk], *sources: Table) -> None:

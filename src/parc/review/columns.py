@@ -24,8 +24,9 @@ import pyarrow.parquet
 from parc.datasets.label_sets import SEPARATOR
 from parc.formats.file import TableFile
 from parc.formats.header import names
+from parc.formats.parquet import READ_OPTIONS
 from parc.formats.reading import FORMATS, open_table
-from parc.formats.table import Chunk, ErrorValue, FileVersion, Table, as_text
+from parc.formats.table import Chunk, FileVersion, Table, as_text, as_text_unless_error
 from parc.text import name_key
 lazy from parc.formats.workbook_values import bare_rows
 
@@ -103,13 +104,13 @@ def _series(cells: Any) -> pl.Series:
         if pa.types.is_list(cells.type) and cells.type.value_type == pa.string():
             return pl.Series(cells).list.join(SEPARATOR)
         cells = cells.to_pylist()
-    types = set(map(type, cells)) - {type(None)}
+    types = set(map(type, cells)) - {NoneType}
     if types == {float}:
         return pl.Series(cells, dtype=pl.Float64)
     if types == {list}:  # of labels, which a table joins
         cells = [None if cell is None else SEPARATOR.join(map(str, cell)) for cell in cells]
     elif types - {str}:
-        cells = [None if isinstance(cell, ErrorValue) else as_text(cell) for cell in cells]
+        cells = list(map(as_text_unless_error, cells))
     return pl.Series(cells, dtype=pl.String)
 
 
@@ -210,8 +211,7 @@ def _has_one_of(keys: set[str], cells: pl.Series) -> bool:
 
 def _parquet_frames(table: Table, positions: Sequence[int]) -> Frames:
     wanted = {str(at): table.header[at] for at in positions}
-    options = {"pre_buffer": False, "buffer_size": 1 << 20, "page_checksum_verification": True}
-    with pyarrow.parquet.ParquetFile(table.file.path, **options) as parquet:
+    with pyarrow.parquet.ParquetFile(table.file.path, **READ_OPTIONS) as parquet:
         groups = [parquet.metadata.row_group(number) for number in range(parquet.num_row_groups)]
         row_bytes = max((group.total_byte_size / max(1, group.num_rows) for group in groups), default=0)
         if row_bytes * BATCH_ROWS > 4 * BATCH_BYTES or len(set(table.header)) < len(table.header):

@@ -8,14 +8,13 @@ import polars as pl
 from parc.errors import ParcError
 from parc.formats.file import MissingColumn, TableFile
 from parc.formats.reading import FORMATS, open_tables
-from parc.formats.table import Table
+from parc.formats.table import OUR_PREFIX, Table
 from parc.review.codebook import Codebook, are_joined
 from parc.review.columns import ColumnReader, as_strings
 from parc.review.keys import text_keys
 from parc.storage.label_records import LabelRecord
 from parc.text import name_key
 
-PREFIX = "parc_"  # before a name of ours that was taken
 ADDED = ("prediction", "confidence", "guess", "guess_confidence", "checked", "nearest_similarity")
 TRUE = ["true", "1", "yes"]
 SCHEMA = pl.Schema(
@@ -220,9 +219,9 @@ def _part(reader: ColumnReader, record: LabelRecord | None) -> Part:
 def _added_columns(header: Sequence[str]) -> dict[str, int]:
     """Where a name was taken, ours has the most prefixes. Ours stand to the right of the user's, `prediction` first."""
     found: dict[str, int] = {}
-    for at, name in sorted(enumerate(header), key=lambda column: column[1].count(PREFIX)):
-        while name.startswith(PREFIX):
-            name = name.removeprefix(PREFIX)
+    for at, name in sorted(enumerate(header), key=lambda column: column[1].count(OUR_PREFIX)):
+        while name.startswith(OUR_PREFIX):
+            name = name.removeprefix(OUR_PREFIX)
         if name.startswith("p_"):
             found[name] = at
         elif name_key(name) in ADDED:
@@ -230,7 +229,7 @@ def _added_columns(header: Sequence[str]) -> dict[str, int]:
     if "prediction" not in found:
         return {}
     first = found["prediction"]
-    was_labelled_before = header[first].startswith(PREFIX)
+    was_labelled_before = header[first].startswith(OUR_PREFIX)
     anywhere = {"confidence"}
     if "guess_confidence" in found and not was_labelled_before:  # no user's name, so the columns were only moved
         anywhere = set(ADDED)

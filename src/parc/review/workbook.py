@@ -19,6 +19,7 @@ TEXT_WIDTH = 80  # characters
 LINE_HEIGHT = 16  # points
 MAX_ROW_HEIGHT = 409
 RIGHT_TO_LEFT = 2  # the reading order's number
+MAY_FORMAT = {"format_cells": True, "format_columns": True, "format_rows": True}  # on a protected sheet
 
 
 @dataclass(frozen=True)
@@ -76,7 +77,7 @@ def _write_questions(sheet: Any, questions: Questions, styles: Styles) -> None:
     sheet.data_validation(1, first_label, len(questions.rows), first_hidden - 1, _drop_down(questions.codebook))
     sheet.set_selection(1, first_label, 1, first_label)
     # With no password. It keeps a slip from changing a text, and sorting from undoing the random order.
-    sheet.protect(options={"format_cells": True, "format_columns": True, "format_rows": True})
+    sheet.protect(options=MAY_FORMAT)
 
 
 def _columns(questions: Questions) -> tuple[dict[str, list[str]], dict[str, list[str]]]:
@@ -138,7 +139,7 @@ def _write_codebook(sheet: Any, codebook: Codebook, styles: Styles) -> None:
         sheet.set_row(row, max(_height([label], _label_width(codebook)), _height([description], TEXT_WIDTH)))
         _write_text(sheet, row, 0, label, styles.for_text(label))
         _write_text(sheet, row, 1, _pieces(description)[0], styles.for_text(description))
-    sheet.protect(options={"format_cells": True, "format_columns": True, "format_rows": True})
+    sheet.protect(options=MAY_FORMAT)
 
 
 def _write_text(sheet: Any, row: int, column: int, text: str, style: Any = None) -> None:

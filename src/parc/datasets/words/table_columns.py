@@ -10,9 +10,8 @@ from parc.datasets.words.entities import is_entity_tag
 from parc.datasets.words.records import is_span
 from parc.datasets.words.sentences import ENTITIES, UNKNOWN
 from parc.formats.json_rows import WORD_COLUMNS
-from parc.formats.table import Chunk, Table
+from parc.formats.table import OUR_PREFIX, Chunk, Table
 
-OURS = "parc_"  # before a name of ours that was taken
 NAMES_OF = "entities_"  # and a type: the column that lists a row's entities of that type
 
 
@@ -39,11 +38,13 @@ class WordColumns:
     @cached_property
     def word_records(self) -> int | None:
         """As `parc tag` writes them for a text."""
-        return self._lists([f"{OURS}words", "words"], lambda items: is_span(items[0]))
+        return self._lists([f"{OUR_PREFIX}words", "words"], lambda items: is_span(items[0]))
 
     @cached_property
     def spans(self) -> int | None:
-        return self._lists([f"{OURS}entities", "entities", "spans", "label", "labels"], lambda items: is_span(items[0]))
+        return self._lists(
+            [f"{OUR_PREFIX}entities", "entities", "spans", "label", "labels"], lambda items: is_span(items[0])
+        )
 
     @cached_property
     def names(self) -> dict[str, int]:
@@ -80,7 +81,7 @@ class WordColumns:
 
     def _generic_tags(self, fit: Callable[[list[Any]], bool]) -> int | None:
         """Under such a name, a list may as well be of the whole row's topics."""
-        for name in (f"{OURS}tags", "tags", "labels"):
+        for name in (f"{OUR_PREFIX}tags", "tags", "labels"):
             column = self._lists([name], lambda items: not is_span(items[0]) and fit(items))
             if column is None or self.words is None:
                 continue

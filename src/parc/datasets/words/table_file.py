@@ -12,7 +12,7 @@ from parc.datasets.words.table_columns import NAMES_OF, WordColumns, as_list
 from parc.errors import ParcError
 from parc.formats.file import TableFile
 from parc.formats.reading import open_table
-from parc.formats.table import ErrorValue, Table, as_text
+from parc.formats.table import Table, as_text, as_text_unless_error
 
 Cells = Sequence[Any]
 
@@ -118,7 +118,7 @@ def _listed(names: str) -> list[str]:
 def _text_in(cell: Any) -> str:
     if isinstance(cell, dict | list):
         raise ValueError(f"a text is due where it has a {type(cell).__name__}")
-    return "" if isinstance(cell, ErrorValue) else as_text(cell) or ""
+    return as_text_unless_error(cell) or ""
 
 
 def _list_in(cells: Cells, column: int | None) -> list[Any] | None:
