@@ -10,8 +10,6 @@ from parc.formats.file import TableFile
 from parc.formats.reading import COMPRESSED, FORMATS, OTHER_FORMATS
 from parc.text import label_key, tidy
 
-LONGEST_PATH = 255
-
 log = logging.getLogger(__name__)
 
 
@@ -34,6 +32,6 @@ def read_descriptions(given: list[str], sheet: str | None) -> dict[str, str]:
 
 def _names_a_file(given: str) -> bool:
     path = Path(given)
-    if len(given.encode(errors="replace")) < LONGEST_PATH and (path.is_file() or path.is_fifo()):
+    if path.is_file() or path.is_fifo():
         return True
     return "," not in given and path.suffix.lower() in (*FORMATS, *COMPRESSED, *OTHER_FORMATS)

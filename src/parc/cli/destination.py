@@ -1,7 +1,6 @@
 """An output appears whole or not at all, replaces nothing that it should not, and exposes nothing."""
 
 import errno
-import os
 import shutil
 import sys
 import tempfile
@@ -31,8 +30,8 @@ def check_destination(name: str, files_read: Mapping[str, Sequence[str]]) -> Non
     if not path.is_file():
         return
     for role, names in files_read.items():
-        for read in filter(_is_file, names):
-            if path.samefile(read):
+        for read in names:
+            if Path(read).is_file() and path.samefile(read):
                 raise ParcError(f"The output would overwrite the {role}, {read}. Choose another name for -o.")
     if is_read_only(path):
         raise ParcError(f"The output {path} is read-only. Choose another name for -o, or make it writable.")
@@ -63,7 +62,8 @@ def destination(name: str, quoted: Iterable[str | Path]) -> Iterator[Path]:
     """
     path = Path(name)
     if is_plain_file(name):
-        originals = [Path(one) for one in quoted if _is_file(one) or os.path.isdir(one)]  # noqa: PTH112
+        named = [Path(one) for one in quoted if one]
+        originals = [one for one in named if one.is_file() or one.is_dir()]
         with atomic(path.resolve(), mode=mode_of_copy(originals)) as temporary:
             yield temporary
         return
@@ -86,7 +86,3 @@ def refuse_link_loop(path: Path) -> None:
     except OSError as error:
         if error.errno == errno.ELOOP:
             raise ParcError(f"{path} is behind symbolic links that form a loop. Choose another name.") from None
-
-
-def _is_file(name: str | Path) -> bool:
-    return os.path.isfile(name)  # noqa: PTH113  # unlike Path's, it takes a list of labels that is too long for a name
