@@ -3,7 +3,15 @@ import pytest
 
 from parc.errors import ParcError
 from parc.formats.file import TableFile
-from parc.review.answers import as_keys, check_texts_intact, drawn_texts, in_answer_order, open_answers, read_answers
+from parc.review.answers import (
+    as_keys,
+    check_texts_intact,
+    drawn_texts,
+    has_answers,
+    in_answer_order,
+    open_answers,
+    read_answers,
+)
 from parc.review.keys import text_keys
 
 HEADER = "text,label,sample,answered,keys,drawn_from,parc_answers\n"
@@ -71,6 +79,12 @@ def test_a_table_of_ones_own_may_have_the_inputs_columns(tmp_path):
 def test_what_holds_no_answers_is_refused(tmp_path, content, message):
     with pytest.raises(ParcError, match=message):
         answers(tmp_path, content)
+
+
+def test_a_table_that_is_no_review_has_no_answers_whatever_its_columns(tmp_path):
+    path = tmp_path / "out.jsonl"
+    path.write_text('{"text": "one", "label": "a", "Label": "b"}\n')
+    assert not has_answers(path)
 
 
 def test_texts_that_lost_their_letters_are_not_learnt_from(tmp_path):

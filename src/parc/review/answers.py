@@ -82,8 +82,8 @@ def has_answers(path: Path) -> bool:
         tables = open_tables(with_encoding_unless_utf8(file, ANY_BYTES), all_sheets=True)
     except ParcError:
         return False
-    ours = [table for table in tables if None not in (table.find(VERSION_COLUMN), table.find("label"))]
-    return any(map(_has_a_label, map(_rejoined, ours)))
+    ours = [table for table in tables if table.find(VERSION_COLUMN) is not None and table.find("label") is not None]
+    return any(_has_a_label(_rejoined(table)) for table in ours)
 
 
 def _has_a_label(table: Table) -> bool:
