@@ -36,7 +36,8 @@ def show_caches(prune: bool, days: float, configfile: Path | None) -> None:
                 if path.name == RECORD:  # each has a folder of its own
                     with suppress(OSError):
                         path.parent.rmdir()
-                freed += 0 if is_also_an_output else size
+                if not is_also_an_output:
+                    freed += size
             else:
                 kept[path.parts[-3]] += size
         note = f", after freeing {decimal(freed)}" if prune else ""

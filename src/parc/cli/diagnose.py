@@ -137,7 +137,8 @@ def advice(unknown: dict[str, float], trust: float, closeness: Closeness | None,
         verdict = "It should work: both encoders understand these rows alike."
     else:
         verdict = "It may work, on one encoder alone. Label 50 rows, and classify will measure it."
-    retriever = "paraphrase" if known or "labse" in unread and "paraphrase" not in unread else "labse"
+    only_paraphrase_reads = "labse" in unread and "paraphrase" not in unread
+    retriever = "paraphrase" if known or only_paraphrase_reads else "labse"
     choice = f"Use the retriever {retriever}, or the default method, auto, which weighs the two for each row."
     if not is_readable:
         choice = "Use the default method, auto, with no --retriever: only that can tell which rows it cannot read."
@@ -152,8 +153,10 @@ def advice(unknown: dict[str, float], trust: float, closeness: Closeness | None,
 
 
 def _closeness(engine: Engine, encoder: str, texts: list[str], pool_texts: list[str]) -> Closeness:
-    rows, pool = engine.embed(encoder, texts), engine.embed(encoder, pool_texts)
-    near, own = top_k(rows, [pool], 1).similarities, top_k(pool, [pool], 2).similarities[:, 1]
+    rows = engine.embed(encoder, texts)
+    pool = engine.embed(encoder, pool_texts)
+    near = top_k(rows, [pool], 1).similarities
+    own = top_k(pool, [pool], 2).similarities[:, 1]  # a pool row's nearest is itself
     return Closeness(float(np.mean(near)), float(np.mean(own)))
 
 

@@ -19,7 +19,9 @@ from parc.methods.teaching import DRAWN_PER_TAUGHT, TAUGHT_ROWS
 
 def wants_fast(options: Options, pending: Pending) -> bool:
     """A classifier that was saved with its student goes on using it."""
-    wanted = (pending.has_student or bool(options.fast_rows)) if options.fast is None else options.fast
+    wanted = options.fast
+    if wanted is None:
+        wanted = pending.has_student or bool(options.fast_rows)
     if wanted and pending.pair:
         raise ParcError("A student cannot learn how two texts relate, so --fast is not for pairs. Leave it out.")
     return wanted

@@ -76,7 +76,8 @@ class Input:
         self.longest = max(self.longest, rows.select(pl.col("text").str.len_chars().max()).item() or 0)
         texts = joined(rows).drop_nulls()
         self.with_text += len(texts)
-        self.sample += texts.gather_every(1 + len(texts) * number // SAMPLE).to_list()[: SAMPLE // number]
+        stride = 1 + len(texts) * number // SAMPLE  # later chunks give fewer
+        self.sample += texts.gather_every(stride).to_list()[: SAMPLE // number]
         if self.reader.table.format in ("json", "jsonl", "xlsx"):
             for at, values in enumerate(chunk.columns):
                 self.types[at] |= types_of(values)

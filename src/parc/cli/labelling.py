@@ -95,14 +95,17 @@ class Labelling:
         self.tally["empty"] += rows["text"].null_count()
         self.tally["shortened"] += int(found["shortened"].sum())
         self.tally["unreadable"] += int(found["unreadable"].sum())
-        self.tally["glossed"] += found["gloss"].count() if "gloss" in found else 0
         self.tally["undecided"] += int((~found["decided"]).sum())
+        if "gloss" in found:
+            self.tally["glossed"] += found["gloss"].count()
         if self.fast:
             self.tally[STUDENT] += int((found["labelled_by"] == STUDENT).sum())
 
     def _learnt_from(self, rows: pl.DataFrame, found: pl.DataFrame) -> pl.Series:
         in_pool = self.fitted.in_pool(rows)
-        return in_pool | found["checked"].fill_null(False) if "checked" in found else in_pool
+        if "checked" in found:
+            return in_pool | found["checked"].fill_null(False)
+        return in_pool
 
 
 def _predicted_together(fast: FastMethod, source: Input) -> Iterator[tuple[Chunk, pl.DataFrame, pl.DataFrame]]:

@@ -75,7 +75,9 @@ class Output:
             if self.name_for(name) != name:
                 log.warning(
                     "%s has a column %r, which is kept as it is. The new ones are in %r.",
-                    *(self._taken[name_key(name)].file.name, name, self.name_for(name)),
+                    self._taken[name_key(name)].file.name,
+                    name,
+                    self.name_for(name),
                 )
 
     def warn_of_misleading_suffix(self) -> None:

@@ -75,18 +75,24 @@ def _report(questions: Questions, labelled: Labelled, request: ReviewRequest) ->
         log.warning(
             "The speaker is offered only the %d labels that occur in %s, with no descriptions. "
             "Give the codebook with --labels.",
-            *(len(codebook.classes), labelled.file.name),
+            len(codebook.classes),
+            labelled.file.name,
         )
     elif codebook.unnamed:
         log.warning(
             "%s has labels that the codebook lacks, and the speaker is offered those too: %s.",
-            *(labelled.file.name, ", ".join(codebook.unnamed)[:300]),
+            labelled.file.name,
+            ", ".join(codebook.unnamed)[:300],
         )
     asked = len(questions.rows)
     random = len(questions.rows.filter(sample=RANDOM))
     log.info(
         "Wrote %s: %d of %s rows, %d drawn at random and %d chosen to teach.",
-        *(request.output, asked, f"{labelled.rows:,}", random, asked - random),
+        request.output,
+        asked,
+        f"{labelled.rows:,}",
+        random,
+        asked - random,
     )
     answers = "the filled workbook" if request.is_workbook else "the file of answers that it saves"
     log.info("Send it to a speaker, and give %s to --checked.", answers)

@@ -70,7 +70,7 @@ def tag_file(options: TagOptions) -> None:
     loaded = _loaded(options.load, options, engine) if options.load else None
     kind = loaded.task.kind if loaded else kind_named(options.task)
     given = TableFile(
-        Path(options.input), options.text_column, None, None, options.encoding, options.sheet, INPUT_OPTIONS
+        Path(options.input), options.text_column, encoding=options.encoding, sheet=options.sheet, options=INPUT_OPTIONS
     )
     with readable(given) as file, destination(options.output, [options.input]) as path:
         source = open_words(file, None if options.ignore_gold else kind)
@@ -152,10 +152,10 @@ def _loaded(folder: Path, options: TagOptions, engine: Engine) -> FittedMethod:
     fitted, _ = load_classifier(folder, engine, for_words=True)
     if options.task not in (None, fitted.task.kind):
         raise ParcError(f"{folder} was saved for the task {fitted.task.kind}. Drop --task, or fit again.")
-    if options.language and languages.require(options.language).code != fitted.language:
-        raise ParcError(
-            f"{folder} was not saved for {languages.require(options.language).name}. Fit again with --language."
-        )
+    if options.language:
+        language = languages.require(options.language)
+        if language.code != fitted.language:
+            raise ParcError(f"{folder} was not saved for {language.name}. Fit again with --language.")
     return fitted
 
 

@@ -56,11 +56,8 @@ class TagOutput:
     def note(self, document: Document) -> None:
         """Each document, before any is written."""
         has_records = self.kind != ENTITIES and not self._has_given_words
-        if (
-            self.format == "xlsx"
-            and has_records
-            and sum(len(one.words) for one in document.sentences) > WORDS_IN_A_CELL
-        ):
+        words = sum(len(sentence.words) for sentence in document.sentences)
+        if self.format == "xlsx" and has_records and words > WORDS_IN_A_CELL:
             raise ParcError(
                 f"The text of row {document.name} has more words than a workbook's cell holds. Write .jsonl or .conllu."
             )
@@ -102,9 +99,10 @@ class TagOutput:
         replaced = {name: at for name, at in self._earlier_answers().items() if name in ours and at in theirs}
         kept = [at for at in theirs if at not in replaced.values()]
         taken = {name_key(theirs[at].name) for at in kept}
-        added = [
-            Column(theirs[replaced[name]].name if name in replaced else _free(name, taken), ours[name]) for name in ours
-        ]
+        added = []
+        for name, kind in ours.items():
+            title = theirs[replaced[name]].name if name in replaced else _free(name, taken)
+            added.append(Column(title, kind))
 
         def records() -> Iterator[Record]:
             for number, (document, tagged) in enumerate(documents, 1):
@@ -141,7 +139,7 @@ class TagOutput:
     def _their_columns(self) -> dict[int, Column]:
         """By their positions. A workbook's hidden columns stay out of other files."""
         if not isinstance(self.source, TableOfTexts):
-            return dict(enumerate([Column("text", pa.string()), Column("words", pa.list_(pa.string()))]))
+            return {0: Column("text", pa.string()), 1: Column("words", pa.list_(pa.string()))}
         table = self.source.table
         hidden = table.sheet.hidden_columns if table.sheet else ()
         columns = columns_of(table, self._types)

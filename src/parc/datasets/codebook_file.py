@@ -33,7 +33,8 @@ def _description_column(table: Table) -> str:
     if len(table.header) > 1:
         log.warning(
             "%s has no column 'description' (found: %s), so only the labels' names are used.",
-            *(table.file.name, ", ".join(table.header)[:200]),
+            table.file.name,
+            ", ".join(table.header)[:200],
         )
     return DESCRIPTION_COLUMNS[0]
 

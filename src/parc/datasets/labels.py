@@ -93,12 +93,18 @@ def as_integers(classes: Sequence[str]) -> list[int] | None:
 def warn_of_misspelt_labels(labels: Iterable[str | None], source: str) -> None:
     counts = Counter(label for label in labels if label is not None)
     for label, count in counts.items():
-        commoner = [other for other in counts if counts[other] > count] if count <= RARE else []
+        if count > RARE:
+            continue
+        commoner = [other for other in counts if counts[other] > count]
         twin = next((other for other in commoner if _are_alike(label, other)), None)
         if twin is not None:
             log.warning(
                 "%s: the label %r has %s, and is learnt as a class of its own. Did you mean %r, which has %d?",
-                *(source, label, "1 row" if count == 1 else f"{count} rows", twin, counts[twin]),
+                source,
+                label,
+                "1 row" if count == 1 else f"{count} rows",
+                twin,
+                counts[twin],
             )
 
 

@@ -158,7 +158,8 @@ def _warn_of_blank_label_sets(data: TrainingData) -> None:
     if data.descriptions and blank > len(data.pool) / 2:
         log.warning(
             "%d of %d pool rows are learnt as rows that no label applies to. Take out any that nobody has labelled.",
-            *(blank, len(data.pool)),
+            blank,
+            len(data.pool),
         )
 
 

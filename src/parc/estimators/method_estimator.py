@@ -2,7 +2,6 @@
 
 import inspect
 from collections.abc import Mapping
-from contextlib import suppress
 from os import PathLike, fspath
 from pathlib import Path
 from typing import Any, ClassVar, Self
@@ -75,15 +74,15 @@ class MethodEstimator(BaseEstimator):
 
     @classmethod
     def _settings_of(cls, method: Any) -> list[str]:
-        with suppress(ParcError):  # scikit-learn's convention leaves errors to `fit`
-            if method is not None:
-                taken = cls._taken_names()
-                return [
-                    name
-                    for name in find_method(method, ENTITIES if cls.for_words else "classification").Params.options()
-                    if name not in taken
-                ]
-        return []
+        if method is None:
+            return []
+        kind = ENTITIES if cls.for_words else "classification"
+        try:
+            options = find_method(method, kind).Params.options()
+        except ParcError:  # scikit-learn's convention leaves errors to `fit`
+            return []
+        taken = cls._taken_names()
+        return [name for name in options if name not in taken]
 
     @classmethod
     def _taken_names(cls) -> set[str]:

@@ -85,9 +85,11 @@ def load_classifier(folder: Path, engine: Engine, for_words: bool = False) -> tu
         answered = [datetime.fromisoformat(time) if time else None for time in settings["answered"]]
         identities = dict(manifest["models"])
 
-    if for_words != (task.kind in WORD_KINDS):
-        what, use = ("classifier", "parc classify or Classifier") if for_words else ("tagger", "parc tag or Tagger")
-        raise ParcError(f"{folder} is a saved {what}. Load it with {use}.")
+    is_tagger = task.kind in WORD_KINDS
+    if for_words and not is_tagger:
+        raise ParcError(f"{folder} is a saved classifier. Load it with parc classify or Classifier.")
+    if is_tagger and not for_words:
+        raise ParcError(f"{folder} is a saved tagger. Load it with parc tag or Tagger.")
     method = _saved_method(settings["method"], task.kind, manifest.get("source"), folder)
     params = method.Params.checked(settings["params"])
     for name, identity in identities.items():

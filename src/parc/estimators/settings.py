@@ -44,9 +44,8 @@ def params_for(
         values.setdefault("alignment", "procrustes")
     params = method.Params.checked(values | {"of_pairs": task.pair})
 
-    declared = declared_settings(for_words=not set(method.kinds).isdisjoint(WORD_KINDS)) | dict.fromkeys(
-        options, method.Params
-    )
+    for_words = any(kind in WORD_KINDS for kind in method.kinds)
+    declared = declared_settings(for_words) | dict.fromkeys(options, method.Params)
     for name, value in given.items():
         if name not in declared:
             raise ParcError(f"There is no setting {spelt(name)}. Those of {method.name} are: {', '.join(options)}.")

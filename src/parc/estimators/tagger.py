@@ -95,12 +95,12 @@ class Tagger(MethodEstimator):
 
     def predict(self, X: Any) -> list[list[Any]]:
         """For a list of words, their tags. For a text, or anything in a file, what `explain` gives."""
-        X = X if _is_path(X) else _items(X, "X")
-        tagged = self._tagged(X)
         if _is_path(X):
-            return [self._records(*one) for one in tagged]
+            return self.explain(X)
+        items = _items(X, "X")
         return [
-            self._tags(one[1]) if _is_words(item) else self._records(*one) for item, one in zip(X, tagged, strict=True)
+            self._tags(tagged) if _is_words(item) else self._records(document, tagged)
+            for item, (document, tagged) in zip(items, self._tagged(items), strict=True)
         ]
 
     def explain(self, X: Any) -> list[list[dict[str, Any]]]:

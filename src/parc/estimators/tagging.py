@@ -83,10 +83,10 @@ def checked_sentences(rows: pl.DataFrame, task: Task) -> pl.DataFrame:
     """Those that have tags. A later answer replaces an earlier one."""
     if rows.is_empty():
         return rows
-    labelled = with_classes(
-        require_labels(rows, task.kind, "What was checked"), task.kind, task.classes, "What was checked"
-    )
-    return labelled.unique("text", keep="last", maintain_order=True)
+    source = "What was checked"
+    labelled = require_labels(rows, task.kind, source)
+    spelt = with_classes(labelled, task.kind, task.classes, source)
+    return spelt.unique("text", keep="last", maintain_order=True)
 
 
 def with_checked_sentences(fitted: FittedMethod, rows: pl.DataFrame) -> FittedMethod:

@@ -68,7 +68,8 @@ def open_delimited(file: TableFile, top: list[str], kind: str | None, two_fields
     if kind in ("csv", "tsv"):
         if not "".join(top).strip():
             raise ParcError(f"{file.name} is empty. It needs a header with the column {file.text_column!r}, and rows.")
-        raise no_header(file, max(splits, key=lambda split: split.widths()[:1] + [sum(split.widths())]).rows)
+        widest = max(splits, key=lambda split: split.widths()[:1] + [sum(split.widths())])
+        raise no_header(file, widest.rows)
     for split in splits:
         if not two_fields_a_line and _is_table(split, top, file, kind):
             raise no_header(file, split.rows)

@@ -55,7 +55,7 @@ def names(cells: Row, column: str) -> bool:
 
 
 def names_another_of_ours(cells: Row, column: str) -> bool:
-    return bool(_keys(cells) & OUR_COLUMNS - {name_key(column)})
+    return bool(_keys(cells) & (OUR_COLUMNS - {name_key(column)}))
 
 
 def _is_title_of_next(cells: Row, below: Sequence[Row], column: str) -> bool:

@@ -46,10 +46,10 @@ def _has_an_object_a_line(file: TableFile) -> bool:
         only = json.loads(first)
     except ValueError, RecursionError:
         return True
-    is_one_sentence = (
-        isinstance(only, dict) and file.text_column not in only and not only.keys().isdisjoint(WORD_COLUMNS)
-    )
-    return is_one_sentence or not _holds_columns(only)
+    if not _holds_columns(only):
+        return True
+    is_one_sentence = file.text_column not in only and any(name in only for name in WORD_COLUMNS)
+    return is_one_sentence
 
 
 def _lines(file: TableFile) -> Objects:

@@ -130,7 +130,9 @@ class RecordReader:
             log.warning(
                 "%s, line %d: quotation marks join %d lines into one row. If they are rows of their own, remove the "
                 "marks. Later cells of this kind are not named.",
-                *(self.file.name, start, stop - start),
+                self.file.name,
+                start,
+                stop - start,
             )
 
 

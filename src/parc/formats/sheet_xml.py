@@ -150,7 +150,8 @@ def _with_our_widths(columns: Any, added: AddedColumns) -> Any:
     )
     ranges = [ours]
     for theirs in columns:
-        low, high = int(theirs.get("min")), int(theirs.get("max"))
+        low = int(theirs.get("min"))
+        high = int(theirs.get("max"))
         for start, end in ((low, min(high, added.first - 1)), (max(low, added.last + 1), high)):
             if start <= end:
                 ranges.append(deepcopy(theirs))

@@ -56,9 +56,8 @@ class Codebook:
             # A copy even if none changes: a label that is kept would hold on to all of its batch.
             return cells.replace({cell: self._class_of(cell, source) for cell in distinct})
         lists = {cell: SEPARATOR.join(_items(cell)) for cell in distinct.filter(distinct.str.starts_with("["))}
-        mentions = pl.DataFrame({"cell": distinct, "label": distinct.replace(lists).str.split(SEPARATOR)}).explode(
-            "label"
-        )
+        labels = distinct.replace(lists).str.split(SEPARATOR)
+        mentions = pl.DataFrame({"cell": distinct, "label": labels}).explode("label")
         classes = {label: self._class_of(label, source) for label in mentions["label"].unique(maintain_order=True)}
         ordered = mentions.with_columns(pl.col("label").replace(classes)).unique().sort("label")
         sets = ordered.group_by("cell").agg("label")
@@ -69,9 +68,11 @@ class Codebook:
         named = self.classes if self.is_named else None
         if self.multi_label:
             cells = with_label_sets(rows, named, source, self.other, skip_empty=True)["label"]
+            mentions = mentions_in(cells)
         else:
             cells = with_labels(rows, named, source)["label"]
-        for label in (mentions_in(cells) if self.multi_label else cells.drop_nulls()).unique(maintain_order=True):
+            mentions = cells.drop_nulls()
+        for label in mentions.unique(maintain_order=True):
             if label_key(label) not in self._spellings:
                 log.warning("%s: no row was given the label %r. It counts as a label of its own.", source, label[:80])
         return self.spell(cells, source)

@@ -66,7 +66,7 @@ class Labelled:
         self.pair = "text_b" in self.parts[0].positions
         named = dict(descriptions or {})
         if record:
-            named = {**record.descriptions} if not named else _described_by(named, record.descriptions)
+            named = _described_by(named, record.descriptions) if named else dict(record.descriptions)
             multi_label = multi_label or record.kind == "multi-label"
             other = other or record.other
         else:

@@ -59,9 +59,11 @@ def with_entities(tags: Sequence[str], entities: Iterable[Entity]) -> list[str]:
 
 @lru_cache(maxsize=10_000)
 def _parts(tag: str) -> tuple[str, str | None]:
-    prefix, label = "I", tag
+    prefix = "I"
+    label = tag
     if match := _match(tag):
-        prefix, label = match["prefix"].upper(), match["label"] or UNTYPED
+        prefix = match["prefix"].upper()
+        label = match["label"] or UNTYPED
     return prefix, None if label in (*OUTSIDE_TAGS, UNKNOWN) else label
 
 

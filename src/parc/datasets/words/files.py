@@ -59,9 +59,9 @@ def _have_a_column_of_tags(lines: list[str], has_empty_lines: bool) -> bool:
         return False
 
     def is_tag(cell: str) -> bool:
-        return cell in UNIVERSAL_TAGS or bool(
-            ENTITY_TAG.fullmatch(cell) or has_empty_lines and PENN_TAG.fullmatch(cell)
-        )
+        if cell in UNIVERSAL_TAGS or ENTITY_TAG.fullmatch(cell):
+            return True
+        return has_empty_lines and bool(PENN_TAG.fullmatch(cell))
 
     counts = [sum(is_tag(row[at]) for row in rows if len(row) > at) for at in range(1, MOST_COLUMNS)]
     return max(counts) > 0.8 * len(rows)

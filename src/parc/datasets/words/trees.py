@@ -40,7 +40,9 @@ def checked_arc(upos: str, head: str, relation: str, number: int, length: int) -
     if not (head.isdecimal() and int(head) <= length and int(head) != number):
         raise ValueError(f"the head {head[:20]!r} is neither 0 nor the number of another of the {length} words")
     universal = upos.upper() if upos.upper() in UNIVERSAL_TAGS else UNKNOWN
-    return Arc(universal, int(head), ROOT if int(head) == 0 else relation.partition(":")[0] or UNKNOWN)
+    if int(head) == 0:
+        return Arc(universal, 0, ROOT)
+    return Arc(universal, int(head), relation.partition(":")[0] or UNKNOWN)
 
 
 def depths(heads: Sequence[int | None]) -> list[int]:
@@ -54,6 +56,7 @@ def depths(heads: Sequence[int | None]) -> list[int]:
                 raise ValueError("the heads form a cycle, and so no tree")
             path.append(above - 1)
             above = heads[above - 1] or 0
-        for depth, below in enumerate(reversed(path), (found[above - 1] if above else 0) + 1):
+        known_depth = found[above - 1] if above else 0
+        for depth, below in enumerate(reversed(path), known_depth + 1):
             found[below] = depth
     return found

@@ -76,8 +76,9 @@ class Summary:
 
 def summarise(labelled: Labelled, answers: Answers | None, columns: Sequence[str], accuracy: float) -> Summary:
     no_keys = pl.Series(dtype=pl.UInt64)
-    keys = (answers.drawn_keys, answers.answered_keys) if answers else (no_keys, no_keys)
-    tally = Tally(labelled.codebook, columns, *keys)
+    drawn = answers.drawn_keys if answers else no_keys
+    answered = answers.answered_keys if answers else no_keys
+    tally = Tally(labelled.codebook, columns, drawn, answered)
     for batch in labelled.batches(columns):
         tally.add(batch)
     if answers is None:
@@ -148,11 +149,12 @@ def _estimated(tally: Tally, texts: pl.DataFrame, accuracy: float) -> Summary:
             accuracy=estimate_accuracy(undrawn, sample)[order],
         )
 
+    has_answered_guess = (sample.totals.guessed * sample.is_answered).any()
     return replace(
         _plain_counts(tally),
         whole=breakdown(tally.whole),
         by_column=[breakdown(groups) for groups in tally.by_column],
-        triage=_triage(tally, cells, rate, accuracy) if (sample.totals.guessed * sample.is_answered).any() else None,
+        triage=_triage(tally, cells, rate, accuracy) if has_answered_guess else None,
         doubts=Doubts(
             skipped=int((~sample.is_answered).sum()),
             without_guess=int(sample.has_no_guess.sum()),
