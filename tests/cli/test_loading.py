@@ -1,7 +1,6 @@
 """What `parc classify --load` takes beside the saved classifier: checked rows, and the rows' language."""
 
 import stat
-import sys
 from pathlib import Path
 
 import invented
@@ -11,9 +10,9 @@ import polars as pl
 import pytest
 from invented import translated
 from project import POOL, read, write_csv
+from reviewing import command
 
 from parc import Classifier
-from parc.cli import main
 from parc.cli.checked import read_checked_files
 from parc.cli.input_files import opened_inputs
 from parc.cli.options import Options
@@ -203,13 +202,11 @@ def test_a_mirror_with_nothing_to_fetch_gets_a_warning(parc, language, warns):
 
 
 @pytest.mark.parametrize("learnt_from", ["--load kept", "--pool pool.csv"])
-def test_a_filled_in_review_goes_straight_into_checked(parc, monkeypatch, learnt_from):
+def test_a_filled_in_review_goes_straight_into_checked(parc, capfd, learnt_from):
     texts = ["=1+1", "long " * 8000, *QUERIES[:4]]
     write_csv(Path("in.csv"), [(text,) for text in texts], ["description"])
     parc("in.csv --text-column description --pool pool.csv --save kept -o labelled.csv")
-    monkeypatch.setattr(sys, "argv", ["parc", "review", "labelled.csv", "-o", "review.xlsx"])
-    with pytest.raises(SystemExit, match="0"):
-        main()
+    command(capfd, "review", "labelled.csv", "-o", "review.xlsx")
     book = openpyxl.load_workbook("review.xlsx")
     header, *rows = book.active.rows
     label_column = [cell.value for cell in header].index("label")

@@ -1,7 +1,6 @@
 """`parc tag` and `parc align`, from file to file."""
 
 import json
-import logging
 import subprocess
 import sys
 from pathlib import Path
@@ -10,10 +9,10 @@ import openpyxl
 import polars as pl
 import pytest
 from project import read, write_csv
+from reviewing import command
 from tagged import TREEBANK, corpus, write_conllu, write_iob
 
 from parc import Tagger
-from parc.cli import main
 
 SENTENCES, TAGS = corpus(60)
 TEST, GOLD = corpus(20, seed=1)
@@ -41,15 +40,9 @@ def run(tmp_path, monkeypatch, capfd, saved):
     write_csv(tmp_path / "in.csv", [(at, text) for at, text in enumerate(TEXTS)], ["id", "text"])
 
     def run(line, fails=False):
-        monkeypatch.setattr(sys, "argv", ["parc", *line.split(), "--precision", "fp32"])
-        with pytest.raises(SystemExit) as stop:
-            main()
-        printed = "".join(capfd.readouterr())
-        assert bool(stop.value.code) == fails, printed
-        return printed
+        return command(capfd, *line.split(), "--precision", "fp32", fails=fails)
 
-    yield run
-    logging.getLogger("parc").handlers.clear()
+    return run
 
 
 def records(name):
@@ -57,8 +50,8 @@ def records(name):
 
 
 def validate(name, level):
-    command = [Path(sys.executable).with_name("udvalidate"), "--lang", "en", "--level", str(level), name]
-    done = subprocess.run(command, capture_output=True, text=True)
+    arguments = [Path(sys.executable).with_name("udvalidate"), "--lang", "en", "--level", str(level), name]
+    done = subprocess.run(arguments, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
 
 
