@@ -48,8 +48,8 @@ def _has_an_object_a_line(file: TableFile) -> bool:
         return True
     if not _holds_columns(only):
         return True
-    is_one_sentence = file.text_column not in only and any(name in only for name in WORD_COLUMNS)
-    return is_one_sentence
+    # The words and tags of one sentence look like columns too.
+    return file.text_column not in only and any(name in only for name in WORD_COLUMNS)
 
 
 def _lines(file: TableFile) -> Objects:
