@@ -16,7 +16,7 @@ from parc.cli.options import Options
 from parc.errors import ParcError
 from parc.formats.reading import FORMATS
 from parc.formats.stacking import Stack
-from parc.formats.table import Chunk, Record, Table
+from parc.formats.table import Chunk, Record, Table, free_name
 from parc.formats.writing import WRITABLE, Column, write_rows
 from parc.text import name_key
 lazy from parc.formats.workbook_copy import check_copyable, copy_workbook
@@ -68,17 +68,16 @@ class Output:
 
     def name_for(self, ours: str) -> str:
         """The name of a column that we add. It never takes that of one of the user's."""
-        name = ours
-        while name_key(name) in self._taken:
-            name = f"parc_{name}"
-        return name
+        return free_name(ours, self._taken)
 
     def warn_of_renamed(self, ours: Iterable[str]) -> None:
         for name in ours:
             if self.name_for(name) != name:
                 log.warning(
                     "%s has a column %r, which is kept as it is. The new ones are in %r.",
-                    *(self._taken[name_key(name)].file.name, name, self.name_for(name)),
+                    self._taken[name_key(name)].file.name,
+                    name,
+                    self.name_for(name),
                 )
 
     def warn_of_misleading_suffix(self) -> None:

@@ -14,20 +14,19 @@ from parc.datasets.words.documents import Document, Tagged
 from parc.datasets.words.files import CONLL_SUFFIXES, CONLLU_SUFFIXES, WordFile
 from parc.datasets.words.records import DIGITS, entity_records, word_records
 from parc.datasets.words.sentences import ENTITIES, PARSE
-from parc.datasets.words.table_columns import NAMES_OF, OURS
+from parc.datasets.words.table_columns import NAMES_OF
 from parc.datasets.words.table_file import TableOfTexts
 from parc.datasets.words.trees import arc_in
 from parc.errors import ParcError
 from parc.formats.conll import Layout
-from parc.formats.reading import FORMATS
-from parc.formats.table import Record, in_chunks
-from parc.formats.writing import WRITABLE, Column, arrow_type, types_of, write_rows
+from parc.formats.table import Record, free_name, in_chunks
+from parc.formats.writing import WRITABLE, WRITABLE_SUFFIXES, Column, columns_of, types_of, write_rows
 from parc.text import name_key
 
 CONLLU = "conllu"
 CONLL = "conll"
 BY_SUFFIX = {
-    **{suffix: kind for suffix, kind in FORMATS.items() if kind in WRITABLE and suffix != ".xlsm"},
+    **WRITABLE_SUFFIXES,
     **dict.fromkeys(CONLLU_SUFFIXES, CONLLU),
     **dict.fromkeys(CONLL_SUFFIXES, CONLL),
     ".json": "json",
@@ -57,11 +56,8 @@ class TagOutput:
     def note(self, document: Document) -> None:
         """Each document, before any is written."""
         has_records = self.kind != ENTITIES and not self._has_given_words
-        if (
-            self.format == "xlsx"
-            and has_records
-            and sum(len(one.words) for one in document.sentences) > WORDS_IN_A_CELL
-        ):
+        words = sum(len(sentence.words) for sentence in document.sentences)
+        if self.format == "xlsx" and has_records and words > WORDS_IN_A_CELL:
             raise ParcError(
                 f"The text of row {document.name} has more words than a workbook's cell holds. Write .jsonl or .conllu."
             )
@@ -103,9 +99,10 @@ class TagOutput:
         replaced = {name: at for name, at in self._earlier_answers().items() if name in ours and at in theirs}
         kept = [at for at in theirs if at not in replaced.values()]
         taken = {name_key(theirs[at].name) for at in kept}
-        added = [
-            Column(theirs[replaced[name]].name if name in replaced else _free(name, taken), ours[name]) for name in ours
-        ]
+        added = []
+        for name, kind in ours.items():
+            title = theirs[replaced[name]].name if name in replaced else _free(name, taken)
+            added.append(Column(title, kind))
 
         def records() -> Iterator[Record]:
             for number, (document, tagged) in enumerate(documents, 1):
@@ -142,11 +139,10 @@ class TagOutput:
     def _their_columns(self) -> dict[int, Column]:
         """By their positions. A workbook's hidden columns stay out of other files."""
         if not isinstance(self.source, TableOfTexts):
-            return dict(enumerate([Column("text", pa.string()), Column("words", pa.list_(pa.string()))]))
+            return {0: Column("text", pa.string()), 1: Column("words", pa.list_(pa.string()))}
         table = self.source.table
-        types = table.schema.types if table.schema else [arrow_type(self._types[at]) for at in range(len(table.header))]
         hidden = table.sheet.hidden_columns if table.sheet else ()
-        columns = [Column(*column, table.format in ("csv", "tsv")) for column in zip(table.header, types, strict=True)]
+        columns = columns_of(table, self._types)
         return {at: column for at, column in enumerate(columns) if at not in hidden}
 
     def _their_cells(self, document: Document) -> Sequence[Any]:
@@ -192,9 +188,7 @@ class TagOutput:
 
 
 def _free(ours: str, taken: set[str]) -> str:
-    name = ours
-    while name_key(name) in taken:
-        name = OURS + name
+    name = free_name(ours, taken)
     if name != ours:
         log.warning("The input has a column %r, which is kept as it is. The new ones are in %r.", ours, name)
     return name
