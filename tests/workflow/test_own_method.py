@@ -83,6 +83,22 @@ def test_a_k_past_the_pool_counts_no_row_twice(project, retriever):
     np.testing.assert_allclose(project.predictions()["p_billing"], expected(retriever, 20, 0.1), atol=1e-4)
 
 
+def test_a_setting_of_its_own_named_fast_brings_no_student(project):
+    source = LEARNER.replace("Params = RetrievalParams", "class Params(RetrievalParams):\n        fast: bool = True")
+    (project.folder / "my_methods.py").write_text(source)
+    project.grid |= {"methods": ["my_methods:Nearest"], "k": 1}
+    assert "teach" not in project.build().jobs
+    assert project.predictions()["fast"].all()
+
+
+def test_a_subclass_of_auto_can_teach_a_student(project):
+    source = "from parc.methods.linear.auto import Auto\nclass Mine(Auto): pass"
+    (project.folder / "my_methods.py").write_text(source)
+    project.grid |= {"methods": ["my_methods:Mine"], "fast": True}
+    project.build()
+    assert (project.folder / "results/students/mine/tickets/sw/my_methods.Mine.safetensors").exists()
+
+
 def test_one_that_learns_and_retrieves_never_sees_a_test_row(project):
     (project.folder / "my_methods.py").write_text(LEARNER)
     (project.folder / "sw.csv").write_text((project.folder / "sw.csv").read_text() + ",".join(POOL[0]))

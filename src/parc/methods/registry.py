@@ -87,10 +87,11 @@ def method_of(cls: Any) -> Method[Any]:
     return _users_method(cls, f"{cls.__module__}:{cls.__qualname__}")
 
 
-def find_methods_in(folder: Path) -> None:
-    """Let `module:Class` name a file in this folder. It comes last, so that no file there hides a library."""
-    if str(folder) not in sys.path:
-        sys.path.append(str(folder))
+def find_methods_in(*folders: Path | str) -> None:
+    """Let `module:Class` name a file in these folders. They come last, so that no file there hides a library."""
+    for folder in map(str, folders):
+        if folder not in sys.path:
+            sys.path.append(folder)
 
 
 def source_of(name: str) -> Path | None:

@@ -32,8 +32,7 @@ Wildcards = Any
 def load_project(given: Mapping[str, Any], files: Sequence[Path]) -> Project:
     """`files` are the user's config files."""
     folder = files[-1].resolve().parent if files else Path.cwd()
-    for place in method_folders(folder):
-        find_methods_in(place)
+    find_methods_in(*method_folders(folder))
     config = load_config(given, files[-1].name if files else "the config")
     if config.translator and config.translator.url:
         os.environ[URL_VARIABLE] = config.translator.url

@@ -101,7 +101,7 @@ class Fits:
         name_of = self.project.model_names.of
         models = "+".join(map(name_of, series.needs.models)) or "no-model"
         axes = {axis: value for axis, value in series.off_default.items() if axis not in ("model", "retriever")}
-        plain = f"{series.task}/{paths.slug(series.method.name.replace(':', '.'))}/{paths.slug(models)}"
+        plain = f"{series.task}/{series.method_in_paths}/{paths.slug(models)}"
         return Label(plain, axes | {"language": fit.language})
 
 

@@ -41,7 +41,7 @@ class Predictions:
         self.tables = self._with_shared_scores(apart) if self._has_too_many_starts(apart) else apart
         self.askable = apart | self.tables  # one language's scores are always a target
         self.names = {folder: self._names_in(folder) for folder in (COUNTS, SCORES, PREDICTIONS)}
-        taught = {cell: _student_label(cell) for cell in experiment.cells if cell.series.axes.get("fast")}
+        taught = {cell: _student_label(cell) for cell in experiment.cells if cell.series.has_student}
         self.students = Names(taught, f"the experiment {experiment.name!r} has no student")
 
     def paths_of(self, table: Table) -> list[str]:
@@ -193,14 +193,15 @@ class Predictions:
         )
 
     def _student_of(self, cell: Cell) -> str | None:
-        if not cell.series.axes.get("fast"):
+        if not cell.series.has_student:
             return None
         return paths.student(self.experiment.name, self.students.of(cell))
 
 
 def _student_label(cell: Cell) -> Label:
     series = cell.series
-    return Label(f"{series.task}/{cell.language}/{series.method.name}", series.off_default | {"sample": cell.sample})
+    plain = f"{series.task}/{cell.language}/{series.method_in_paths}"
+    return Label(plain, series.off_default | {"sample": cell.sample})
 
 
 def _models_run_by(cell: Cell) -> list[str]:

@@ -15,6 +15,7 @@ from parc.datasets.languages import ENGLISH, canonical_code
 from parc.errors import ParcError
 from parc.methods.base import Method, Needs
 from parc.methods.core import check_kind, check_takes_other
+from parc.methods.linear.adaptive import AutoParams
 from parc.methods.registry import method_named
 from parc.params import Params
 from parc.storage.files import canonical
@@ -66,6 +67,14 @@ class Series:
         return {axis: value for axis, value in axes.items() if value != defaults.get(axis)}
 
     @property
+    def method_in_paths(self) -> str:
+        return paths.slug(self.method.name.replace(":", "."))
+
+    @property
+    def has_student(self) -> bool:
+        return _asks_for_student(self.params)
+
+    @property
     def _switched_off(self) -> set[str]:
         """A switch that only grids have, such as `codebook`, adds no column to the results while it is off."""
         only_in_grid = set(self.params.axes()) - set(self.params.options())
@@ -95,14 +104,19 @@ def series_of(grid: Grid, sets: TaskSets, name: str) -> Iterator[Series]:
     axes = sorted(method.Params.axes(), key=_position)
     for values in product(*(_values(grid, sets, method.Params, axis) for axis in axes)):
         chosen = dict(zip(axes, values, strict=True))
-        if chosen.get("fast") and sets.settings.pair:
-            raise ParcError(f"a student cannot learn how two texts relate, so `fast` is not for {sets.name!r}.")
         params = _params(method, chosen, sets)
+        if _asks_for_student(params) and sets.settings.pair:
+            raise ParcError(f"a student cannot learn how two texts relate, so `fast` is not for {sets.name!r}.")
         needs = method.needs(params)
         silver = _silver(grid, sets, name, needs)
         for source in _sources(grid, sets, name, needs):
             _check_bilingual_models(sets.config, name, params, needs, source)
             yield Series(sets.name, method, params, chosen.get("pattern"), source, silver)
+
+
+def _asks_for_student(params: Params) -> bool:
+    """A user's own method may mean something else by `fast`."""
+    return isinstance(params, AutoParams) and params.fast
 
 
 def _check_fit_for_task(method: Method[Any], sets: TaskSets) -> None:

@@ -18,8 +18,7 @@ from parc.workflow.stages.tables import bitext_pairs, dictionary_from
 
 
 def run(settings: Fit, job: Job) -> None:
-    for folder in settings.method_folders:
-        find_methods_in(Path(folder))
+    find_methods_in(*settings.method_folders)
     method = STEPS.get(settings.method) or method_named(settings.method, settings.task.kind)
     task = task_from(settings.task)
     public_dictionaries = [dictionary_in(read_table(path)) for path in settings.public_dictionaries]

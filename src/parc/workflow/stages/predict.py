@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -35,8 +34,6 @@ FOR_ONE_FILE = ["nearest", "nearest_similarity", "unreadable", "gloss", "checked
 
 
 def run(settings: Predict, job: Job) -> None:
-    for folder in settings.method_folders:
-        find_methods_in(Path(folder))
     predictor = Predictor(settings, job)
     tables = [table for sweep in settings.sweeps for table in predictor.tables(sweep)]
     job.require_only(settings.models)
@@ -47,6 +44,7 @@ class Predictor:
     """What several sweeps read or measure is kept between them."""
 
     def __init__(self, settings: Predict, job: Job) -> None:
+        find_methods_in(*settings.method_folders)
         self.task = task_from(settings.task)
         self.other = settings.task.other
         self.engine = job.engine
