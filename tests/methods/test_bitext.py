@@ -3,7 +3,7 @@ import polars as pl
 import pytest
 
 from parc.errors import ParcError
-from parc.methods.bitext import without_slipped_pairs
+from parc.methods.bitext import sound_pairs, without_slipped_pairs
 
 LENGTHS = np.random.default_rng(0).integers(20, 200, 1001)
 
@@ -25,6 +25,12 @@ def test_a_sound_bitext_is_kept_whole_even_if_sorted_by_length(caplog):
 def test_the_pairs_after_a_slip_are_left_out_and_the_place_is_named(caplog, row):
     assert without_slipped_pairs(bitext(row)).equals(bitext(row).head(row))
     assert f"near '{row} b" in caplog.text
+
+
+def test_sound_pairs_have_neither_slipped_nor_the_same_text_twice():
+    assert sound_pairs(bitext(800)).equals(bitext(800).head(800))
+    with pytest.raises(ParcError, match="the same text twice"):
+        sound_pairs(bitext(1000).with_columns(text="text_b"))
 
 
 def test_a_bitext_that_has_mostly_slipped_is_refused():

@@ -24,9 +24,11 @@ def check_bitext_size(pairs: int) -> None:
         )
 
 
-def check_sides_differ(bitext: pl.DataFrame) -> None:
+def sound_pairs(bitext: pl.DataFrame) -> pl.DataFrame:
+    """Those that can show which words translate each other."""
     if 2 * (bitext["text"] == bitext["text_b"]).sum() > len(bitext):
         raise ParcError("Most rows of the bitext have the same text twice. Put its English translation in `text_b`.")
+    return without_slipped_pairs(bitext)
 
 
 def without_slipped_pairs(bitext: pl.DataFrame) -> pl.DataFrame:

@@ -9,7 +9,7 @@ import polars as pl
 
 from parc.errors import ParcError
 from parc.models.tokenizer import Tokenizer
-from parc.text import label_key
+from parc.text import MAX_LABELS, label_key, name_key
 
 
 @dataclass(frozen=True)
@@ -84,6 +84,13 @@ class Task(Protocol):
         """All that `metrics` needs, for each value of `keys`. Counts of parts of the rows can be added."""
 
     def metrics(self, counts: pl.DataFrame, keys: list[str]) -> pl.DataFrame: ...
+
+
+def check_classes(classes: Sequence[str], fewest: int) -> None:
+    distinct = len(set(map(name_key, classes)))
+    if distinct != len(classes) or not fewest <= distinct <= MAX_LABELS:
+        shown = ", ".join(classes[:10]) or "none"
+        raise ParcError(f"There must be {fewest} to {MAX_LABELS:,} different labels; found: {shown}.")
 
 
 def check_labels(task: Task, labels: Iterable[str]) -> None:

@@ -6,11 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from parc.errors import ParcError
 from parc.models.tokenizer import Tokenizer, Tokens
-from parc.tasks.base import Scores
+from parc.tasks.base import Scores, check_classes
 from parc.tasks.intervals import wilson
-from parc.text import MAX_LABELS, name_key
 
 CALIBRATION_BINS = 10
 RIGHT = pl.col("prediction") == pl.col("label")  # null where a row has no label or no text
@@ -22,10 +20,7 @@ class WholeText:
     pair: bool = False
 
     def __post_init__(self) -> None:
-        distinct = len(set(map(name_key, self.classes)))
-        if distinct != len(self.classes) or not 2 <= distinct <= MAX_LABELS:
-            shown = ", ".join(self.classes[:10]) or "none"
-            raise ParcError(f"There must be 2 to {MAX_LABELS:,} different labels; found: {shown}.")
+        check_classes(self.classes, fewest=2)
 
     @property
     def outputs(self) -> Sequence[str]:

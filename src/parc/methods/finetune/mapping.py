@@ -8,7 +8,7 @@ from parc.alignment.word_links import Aligner, linked_pairs
 from parc.errors import ParcError
 from parc.methods.adaptation.params import BitextParams
 from parc.methods.base import Method, State
-from parc.methods.bitext import check_sides_differ, only_bitext, without_slipped_pairs
+from parc.methods.bitext import only_bitext, sound_pairs
 from parc.methods.data import TrainingData
 from parc.methods.finetune.presets import FeatureBased, FeatureBasedParams
 from parc.models.engine import Engine
@@ -30,9 +30,8 @@ class Mapping(Method[Any]):
             raise ParcError(f"The method {self.name} is not for pairs of texts. Use feature-based.")
 
     def adapt(self, task: Task, state: State, data: TrainingData, params: MappedParams, engine: Engine) -> Arrays:
-        bitext = only_bitext(self.name, data)
-        check_sides_differ(bitext)
-        pairs = linked_pairs(without_slipped_pairs(bitext), Aligner.of(engine, params.model), engine)
+        bitext = sound_pairs(only_bitext(self.name, data))
+        pairs = linked_pairs(bitext, Aligner.of(engine, params.model), engine)
         rotations = layer_rotations(engine, params.model, pairs)
         digest = hashlib.sha256(state.arrays["digest"].tobytes() + rotations.tobytes())
         return {ROTATIONS: rotations, "digest": as_array(digest.hexdigest()[:16])}

@@ -33,7 +33,7 @@ from parc.tasks.base import Scores, Task
 lazy from parc.methods.adaptation.checked import Correction
 lazy from parc.methods.adaptation.glossing import Glosser
 lazy from parc.methods.adaptation.lexicon import combined, lexicon_from_bitext, lexicon_from_dictionary
-lazy from parc.methods.bitext import check_sides_differ, without_slipped_pairs
+lazy from parc.methods.bitext import sound_pairs
 
 ENOUGH_CHECKED = 30  # rows, from which their language no longer counts as unreadable
 ABOVE_CHANCE = 0.2  # of the way to certainty
@@ -155,8 +155,7 @@ def _with_bitext(
     logits_of: Callable[[list[str]], np.ndarray],
 ) -> Iterator[Adapter]:
     """A dictionary makes up for a small bitext only as far as it covers the language."""
-    check_sides_differ(bitext)
-    bitext = without_slipped_pairs(bitext)
+    bitext = sound_pairs(bitext)
     learnt = lexicon_from_bitext(bitext)
     spelling = spelling_from_bitext(bitext, logits_of)
     reliability = reliability_of_bitext(bitext)

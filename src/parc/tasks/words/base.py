@@ -10,12 +10,10 @@ import numpy as np
 import polars as pl
 
 from parc.datasets.words.sentences import UNKNOWN, spaced, unspaced
-from parc.errors import ParcError
 from parc.models.tokenizer import Tokenizer
 from parc.models.words import Subwords, subwords_of
-from parc.tasks.base import Scores
+from parc.tasks.base import Scores, check_classes
 from parc.tasks.classification import are_distributions, softmax
-from parc.text import MAX_LABELS, name_key
 
 NO_TARGET = -100  # which torch's losses leave out
 COUNTS = ["true", "predicted", "hits"]
@@ -33,10 +31,7 @@ class WordTask:
     measure_name: ClassVar[str]
 
     def __post_init__(self) -> None:
-        distinct = len(set(map(name_key, self.classes)))
-        if distinct != len(self.classes) or not 1 <= distinct <= MAX_LABELS:
-            shown = ", ".join(self.classes[:10]) or "none"
-            raise ParcError(f"There must be 1 to {MAX_LABELS:,} different labels; found: {shown}.")
+        check_classes(self.classes, fewest=1)
 
     @property
     def outputs(self) -> Sequence[str]:

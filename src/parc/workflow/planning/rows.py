@@ -10,6 +10,7 @@ from parc.errors import ParcError
 from parc.workflow import paths
 from parc.workflow.planning.project import Project
 from parc.workflow.planning.sets import RowSet, TaskSets
+from parc.workflow.planning.shards import shard_of
 from parc.workflow.settings.retrieval import Embed
 from parc.workflow.settings.sets import Gate, Labelling, Originals, Prepare, References, Translate, Validate
 lazy from parc.translation.codes import translator_codes
@@ -88,12 +89,9 @@ def gate(project: Project, task: str, split: str, language: str, variant: str) -
 
 def embed(project: Project, task: str, split: str, language: str, variant: str, retriever: str, shard: str) -> Embed:
     sets = project.sets(task)
-    rows = _row_set(sets, split, language, variant)
-    shards = sets.shards(rows)
-    if int(shard) >= len(shards):
-        raise ParcError(f"{task}/{rows.name} has no shard {shard}. Its last is {len(shards) - 1}.")
+    rows = shard_of(sets, _row_set(sets, split, language, variant), int(shard))
     model = project.model_names.model_called(retriever)
-    return Embed(rows=shards[int(shard)], retriever=model, models=[model])
+    return Embed(rows=rows, retriever=model, models=[model])
 
 
 def _references(project: Project, sets: TaskSets, split: str, language: str, rows: RowSet) -> References | None:

@@ -12,10 +12,10 @@ def shard_numbers(sets: TaskSets, test: RowSet) -> list[int | None]:
     return [shard.number for shard in shards]
 
 
-def shard_of(sets: TaskSets, test: RowSet, number: int | None) -> Shard:
+def shard_of(sets: TaskSets, rows: RowSet, number: int | None) -> Shard:
     if number is None:
-        return Shard(test.path)
-    shards = sets.shards(test)
+        return Shard(rows.path)
+    shards = sets.shards(rows)
     if number >= len(shards):
-        raise ParcError(f"{sets.name}/{test.name} has no shard {number}. Its last is {len(shards) - 1}.")
+        raise ParcError(f"{sets.name}/{rows.name} has no shard {number}. Its last is {len(shards) - 1}.")
     return shards[number]

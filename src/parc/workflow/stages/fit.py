@@ -6,29 +6,29 @@ import polars as pl
 
 from parc.datasets.rows import read_table, usable, write_table
 from parc.methods import core
-from parc.methods.data import TrainingData, dictionary_in, merged, no_rows
+from parc.methods.data import TrainingData, no_rows
 from parc.methods.registry import STEPS, find_methods_in, method_named
 from parc.storage.arrays import write_arrays
 from parc.storage.checkpoint_store import share_with_cache
 from parc.tasks.kinds import task_from
 from parc.training.checkpoints import is_checkpoint
 from parc.workflow.settings.learning import Fit, SilverSet
+from parc.workflow.stages.dictionaries import dictionary_from
 from parc.workflow.stages.job import Job
-from parc.workflow.stages.tables import bitext_pairs, dictionary_from
+from parc.workflow.stages.tables import bitext_pairs
 
 
 def run(settings: Fit, job: Job) -> None:
     find_methods_in(*settings.method_folders)
     method = STEPS.get(settings.method) or method_named(settings.method, settings.task.kind)
     task = task_from(settings.task)
-    public_dictionaries = [dictionary_in(read_table(path)) for path in settings.public_dictionaries]
     data = TrainingData(
         pool=usable(read_table(settings.pool)) if settings.pool else no_rows(),
         descriptions=settings.descriptions,
         other=settings.task.other,
         silver=pl.concat([no_rows(), *map(_silver_rows, settings.silver)]),
         bitext=bitext_pairs(settings.bitext) if settings.bitext else None,
-        dictionary=merged([*map(dictionary_from, settings.dictionaries), *public_dictionaries]),
+        dictionary=dictionary_from(settings.dictionaries, settings.public_dictionaries),
     )
     test_sets = [usable(read_table(path)) for path in settings.test_sets]
     state = core.fit(method, task, data, method.Params(**settings.params), job.engine, test_sets)

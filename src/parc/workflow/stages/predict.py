@@ -13,7 +13,7 @@ from parc.datasets.rows import as_typed, joined, over_all_rows, read_table, usab
 from parc.methods import core
 from parc.methods.adaptation.params import AdaptationParams
 from parc.methods.base import Method, Queries, State
-from parc.methods.data import Dictionary, TrainingData, dictionary_in, merged, no_rows
+from parc.methods.data import TrainingData, no_rows
 from parc.methods.leaks import apart_from
 from parc.methods.registry import find_methods_in, method_named
 from parc.methods.student import Student
@@ -26,8 +26,9 @@ from parc.tasks.base import Task
 from parc.tasks.kinds import task_from
 from parc.workflow.settings.base import Axes, Shard
 from parc.workflow.settings.predictions import Predict, QuerySet, Sweep
+from parc.workflow.stages.dictionaries import dictionary_from
 from parc.workflow.stages.job import Job
-from parc.workflow.stages.tables import bitext_pairs, dictionary_from, shard_rows
+from parc.workflow.stages.tables import bitext_pairs, shard_rows
 
 # Columns that the results lack, or have only from `_nearest_rows`.
 FOR_ONE_FILE = ["nearest", "nearest_similarity", "unreadable", "gloss", "checked", "guess", "guess_confidence"]
@@ -104,15 +105,10 @@ class Predictor:
             return state
         assert isinstance(params, AdaptationParams)
         test_sets = [usable(read_table(test.rows.path))]
-        dictionaries: list[Dictionary] = []
-        if target.dictionary:
-            dictionaries.append(dictionary_from(target.dictionary))
-        if target.public_dictionary:
-            dictionaries.append(dictionary_in(read_table(target.public_dictionary)))
         data = TrainingData(
             descriptions=self.descriptions if method.needs(params).descriptions else {},
             other=self.other,
-            dictionary=merged(dictionaries),
+            dictionary=dictionary_from([target.dictionary], [target.public_dictionary]),
             bitext=bitext_pairs(target.bitext) if target.bitext else None,
             checked=apart_from(self.pool(target.labelled).pool, test_sets, "labelled target"),
         )

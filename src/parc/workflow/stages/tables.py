@@ -3,8 +3,7 @@
 import polars as pl
 
 from parc.datasets.rows import as_typed, joined, read_shard, read_table, usable
-from parc.workflow.settings.base import Bitext, Shard, UserFile
-lazy from parc.datasets.dictionary_file import read_dictionary
+from parc.workflow.settings.base import Bitext, Shard
 
 
 def shard_rows(shard: Shard) -> pl.DataFrame:
@@ -19,7 +18,3 @@ def bitext_pairs(bitext: Bitext) -> pl.DataFrame:
     first = target.select("id", text=joined(target), typed=joined(as_typed(target)))
     second = source.select("id", text_b=joined(source), typed_b=joined(as_typed(source)))
     return first.join(second, on="id", maintain_order="left")
-
-
-def dictionary_from(file: UserFile) -> dict[str, list[str]]:
-    return read_dictionary(file.path, file.encoding, file.sheet)

@@ -8,8 +8,8 @@ import polars as pl
 
 from parc.alignment.word_links import Aligner, linked_pairs
 from parc.datasets.rows import read_table, stable_hash, usable
-from parc.methods.bitext import check_sides_differ, without_slipped_pairs
-from parc.methods.data import Dictionary, dictionary_in, merged
+from parc.methods.bitext import sound_pairs
+from parc.methods.data import Dictionary, merged
 from parc.methods.finetune.switching import switched
 from parc.models.engine import SECOND_LANGUAGE, Engine
 from parc.training.config import MASKED_LM, Architecture, EncoderConfig
@@ -24,9 +24,10 @@ from parc.training.export import export_model
 from parc.workflow.settings.base import UserFile, distinct
 from parc.workflow.settings.learning import EncoderData, Texts, TextTable, TrainModel
 from parc.workflow.settings.sets import Labelling
+from parc.workflow.stages.dictionaries import dictionary_from
 from parc.workflow.stages.job import Job
 from parc.workflow.stages.prepare import read_file
-from parc.workflow.stages.tables import bitext_pairs, dictionary_from
+from parc.workflow.stages.tables import bitext_pairs
 
 
 def run(settings: TrainModel, job: Job) -> None:
@@ -109,9 +110,9 @@ def part_of(rows: pl.DataFrame, table: TextTable) -> pl.DataFrame:
 
 
 def _bitexts(data: EncoderData) -> Iterator[pl.DataFrame]:
-    for bitext in [*(rows_in(file, pair=True) for file in data.bitext_files), *map(bitext_pairs, data.bitext_tables)]:
-        check_sides_differ(bitext)
-        yield without_slipped_pairs(bitext)
+    bitexts = [rows_in(file, pair=True) for file in data.bitext_files]
+    bitexts += map(bitext_pairs, data.bitext_tables)
+    return map(sound_pairs, bitexts)
 
 
 def rows_in(file: UserFile, pair: bool | None) -> pl.DataFrame:
@@ -119,8 +120,7 @@ def rows_in(file: UserFile, pair: bool | None) -> pl.DataFrame:
 
 
 def _dictionary(data: EncoderData) -> Dictionary:
-    public = [dictionary_in(read_table(path)) for path in data.dictionary_tables]
-    return merged([*map(dictionary_from, data.dictionary_files), *public])
+    return dictionary_from(data.dictionary_files, data.dictionary_tables)
 
 
 def _entries(dictionary: Dictionary) -> list[tuple[str, str]]:
