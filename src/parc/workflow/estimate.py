@@ -31,7 +31,7 @@ from parc.tasks.base import Task
 from parc.tasks.kinds import task_from
 from parc.training.config import EncoderConfig, TrainingConfig
 from parc.workflow.due_jobs import DueJob
-from parc.workflow.settings.base import Shard
+from parc.workflow.settings.base import Runtime, Shard
 from parc.workflow.settings.learning import Fit, TrainModel
 from parc.workflow.settings.predictions import Predict, QuerySet, Sweep
 from parc.workflow.settings.retrieval import Embed
@@ -53,31 +53,22 @@ class Estimate:
         self.left_out: Counter[str] = Counter()  # jobs, by their rule
         self.rows = cache(self._rows)
         self.vectors = cache(self._cached_vectors)
-        self.pool = cache(lambda path: State(self.rows(Shard(path)) if path else no_rows()))
+        self.pool = cache(self._pool)
         self.prompting: list[tuple[Task, Sweep, QuerySet]] = []
         for job in jobs:
             self._add(job)
         prompts = sum(len(self.rows(test.rows)) * _largest_k(sweep) for _, sweep, test in self.prompting)
+        stride = math.ceil(prompts / MOST_PROMPTS)
         for task, sweep, test in self.prompting:
-            self._prompt(task, sweep, test, stride=math.ceil(prompts / MOST_PROMPTS))
+            self._prompt(task, sweep, test, stride)
 
     def _add(self, job: DueJob) -> None:
         stamp = job.stamp
         if stamp.runtime is None or stamp.stage in ("teach", "export_model"):  # a student counts with the first shard
             return
-        for name in stamp.settings["models"]:
-            if (maker := self.makers.get(Path(name).as_posix())) and maker.stage == "export_model":
-                self.engine.add_trained(name, maker.settings["base"], None)
-            elif maker:
-                self.left_out[stamp.rule] += 1
-                return
-        for name, folder in stamp.runtime.trained.items():
-            stand_in = folder.base if folder.path in self.makers else folder.path
-            if stand_in is None:
-                self.left_out[stamp.rule] += 1
-                return
-            self.engine.add_trained(name, stand_in, folder.base)
-        if stamp.stage == "embed":
+        if not self._add_models(stamp.settings["models"], stamp.runtime):
+            self.left_out[stamp.rule] += 1
+        elif stamp.stage == "embed":
             embed = msgspec.convert(stamp.settings, Embed)
             self._embed(embed.retriever, embed.rows)
         elif stamp.stage == "fit":
@@ -88,6 +79,22 @@ class Estimate:
             self._train_model(msgspec.convert(stamp.settings, TrainModel))
         else:
             self.left_out[stamp.rule] += 1
+
+    def _add_models(self, models: list[str], runtime: Runtime) -> bool:
+        """A model that is still to be made counts as its base. False if that is not known."""
+        for name in models:
+            maker = self.makers.get(Path(name).as_posix())
+            if maker is None:
+                continue
+            if maker.stage != "export_model":
+                return False
+            self.engine.add_trained(name, maker.settings["base"], None)
+        for name, folder in runtime.trained.items():
+            stand_in = folder.base if folder.path in self.makers else folder.path
+            if stand_in is None:
+                return False
+            self.engine.add_trained(name, stand_in, folder.base)
+        return True
 
     def _embed(self, model: str, shard: Shard) -> None:
         if self.engine.is_new(model, shard):
@@ -179,7 +186,8 @@ class Estimate:
         """Evenly spaced from the shortest row to the longest."""
         rows = self.rows(shard)
         by_length = rows["text"].str.len_bytes().arg_sort()
-        return rows[by_length.gather_every(stride, stable_hash(shard.path) % min(stride, len(rows)))]
+        first = stable_hash(shard.path) % min(stride, len(rows))
+        return rows[by_length.gather_every(stride, first)]
 
     def _neighbours(self, retriever: str, queries: pl.DataFrame, sweep: Sweep) -> Neighbours:
         """The true ones if all the embeddings are cached, and else some that depend only on the query."""
@@ -200,11 +208,15 @@ class Estimate:
 
     def _read(self, kind: str, model: str, texts: pl.Series, times: int = 1) -> None:
         if len(texts):
-            self.engine.count(kind, model, times * len(texts), times * len(texts) * self._mean_length(model, texts))
+            items = times * len(texts)
+            self.engine.count(kind, model, items, items * self._mean_length(model, texts))
 
     def _mean_length(self, model: str, texts: pl.Series) -> float:
         sample = texts.gather_every(1 + len(texts) // MEASURED_TEXTS).to_list()
         return sum(self.engine.lengths(model, sample)) / max(1, len(sample))
+
+    def _pool(self, path: str | None) -> State:
+        return State(self.rows(Shard(path)) if path else no_rows())
 
     def _rows(self, shard: Shard) -> pl.DataFrame:
         """A set that is still to be translated is taken to be like its English rows."""

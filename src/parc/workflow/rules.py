@@ -33,7 +33,7 @@ def load_project(given: Mapping[str, Any], files: Sequence[Path]) -> Project:
     """`files` are the user's config files."""
     folder = files[-1].resolve().parent if files else Path.cwd()
     find_methods_in(*method_folders(folder))
-    config = load_config(given, files[-1].name if files else "the config")
+    config = load_config(given, _name_in_messages(files))
     if config.translator and config.translator.url:
         os.environ[URL_VARIABLE] = config.translator.url
     else:
@@ -49,12 +49,19 @@ def model_threads(cores: int, gpus: int, device: str) -> int:
     return share
 
 
+def _name_in_messages(config_files: Sequence[Path]) -> str:
+    return config_files[-1].name if config_files else "the config"
+
+
 def _delete_report_parts(outputs: list[str], dry_run: bool) -> None:
     pages = [Path(output) for output in outputs if Path(output).match(paths.result("*", PAGE))]
-    for part in (part for page in pages for part in parts_beside(page)):
-        print(f"Would delete {part}" if dry_run else f"Deleting {part}", file=sys.stderr)
-        if not dry_run:
-            part.unlink()
+    for page in pages:
+        for part in parts_beside(page):
+            if dry_run:
+                print(f"Would delete {part}", file=sys.stderr)
+            else:
+                print(f"Deleting {part}", file=sys.stderr)
+                part.unlink()
 
 
 class Jobs:
@@ -62,7 +69,7 @@ class Jobs:
 
     def __init__(self, workflow: Any, given: Mapping[str, Any], files: Sequence[Path]) -> None:
         self._workflow = workflow
-        self._source = files[-1].name if files else "the config"
+        self._source = _name_in_messages(files)
         with reported():
             project = load_project(given, files)
         self._planner = Planner(project)

@@ -18,14 +18,8 @@ LOGS = Path(paths.RESULTS, "logs")
 
 def unreachable_outputs(configfile: Path | None) -> list[Path]:
     """With no config, all experiments count."""
-    defined = experiments_in(configfile) if configfile else None
-    names = {path.name for folder in (*OF_AN_EXPERIMENT, "experiments") for path in (LOGS / folder).glob("*")}
-    wanted = [output for folder in WANTED_FOR_THEMSELVES for output in _recorded_outputs(folder)]
-    for name in names:
-        if defined is None or name in defined:
-            wanted += _ends_of(name)
     # A fit's two files have one stem.
-    reached = {Path(output).with_suffix("") for output in _with_their_inputs(wanted)}
+    reached = {Path(output).with_suffix("") for output in _with_their_inputs(_wanted_outputs(configfile))}
     files = (path for folder in (*OF_AN_EXPERIMENT, *SHARED) for path in Path(paths.RESULTS, folder).rglob("[!.]*"))
     unreached = sorted(path for path in files if _is_output(path) and path.with_suffix("") not in reached)
     config = configfile.read_text("utf-8") if configfile else ""
@@ -38,6 +32,16 @@ def delete_output(path: Path) -> None:
     record = paths.record(path.as_posix())
     record.unlink(missing_ok=True)
     record.with_name(f"{path.stem}.log").unlink(missing_ok=True)
+
+
+def _wanted_outputs(configfile: Path | None) -> list[str]:
+    experiments = {path.name for folder in (*OF_AN_EXPERIMENT, "experiments") for path in (LOGS / folder).glob("*")}
+    if configfile:
+        experiments &= experiments_in(configfile)
+    wanted = [output for folder in WANTED_FOR_THEMSELVES for output in _recorded_outputs(folder)]
+    for experiment in experiments:
+        wanted += _ends_of(experiment)
+    return wanted
 
 
 def _ends_of(experiment: str) -> list[str]:

@@ -19,7 +19,7 @@ class Names[K: Hashable]:
     """An axis adds a suffix only where it tells two outputs apart."""
 
     def __init__(self, labels: Mapping[K, Label], what: str) -> None:
-        """`what` completes "there is no ..." in an error."""
+        """`what` starts the error for a name that is not found."""
         self.what = what
         self._names: dict[K, str] = {}
         self._keys: dict[str, K] = {}

@@ -32,6 +32,7 @@ from parc.workflow.stages.tables import bitext_pairs, shard_rows
 
 # Columns that the results lack, or have only from `_nearest_rows`.
 FOR_ONE_FILE = ["nearest", "nearest_similarity", "unreadable", "gloss", "checked", "guess", "guess_confidence"]
+LEAST_CONFIDENCE = "least confidence"  # the array of a student that says which rows it keeps
 
 
 def run(settings: Predict, job: Job) -> None:
@@ -68,12 +69,7 @@ class Predictor:
             in_pool = np.isin(np.arange(len(queries)), list(self.leaked(test.rows, sweep.pool)))
             unknown_rate = pl.lit(self.unknown_rate(reader, test.rows) if reader else None, pl.Float64)
             adapted = self._adapted(method, state, params[0], test)
-            if test.student:
-                teacher = self._teacher(method, adapted, params[0])
-                found = [_with_student(self.task, read_arrays(test.student), teacher, queries.rows)]
-            else:
-                in_language = [self._for_language(one, test.language) for one in params]
-                found = core.predict(method, self.task, adapted, queries, in_language, self.engine)
+            found = self._answers(method, adapted, params, test, queries)
             for axes, answers in zip(sweep.axes, found, strict=True):
                 nearest = _nearest_rows(answers, adapted.pool) if method.learns else []
                 answers = answers.drop(FOR_ONE_FILE).with_columns(in_pool=in_pool).hstack(nearest)
@@ -83,6 +79,16 @@ class Predictor:
         method = method_named(sweep.method, self.task.kind)
         params = method.Params(**sweep.params[0])
         return self._teacher(method, self._adapted(method, self._state(sweep), params, test), params)
+
+    def _answers(
+        self, method: Method[Any], state: State, params: list[Params], test: QuerySet, queries: Queries
+    ) -> list[pl.DataFrame]:
+        """A table for each of `params`."""
+        if test.student:
+            teacher = self._teacher(method, state, params[0])
+            return [_with_student(self.task, read_arrays(test.student), teacher, queries.rows)]
+        in_language = [self._for_language(one, test.language) for one in params]
+        return core.predict(method, self.task, state, queries, in_language, self.engine)
 
     def _teacher(self, method: Method[Any], state: State, params: Params) -> Teacher:
         return lambda rows: core.predict(method, self.task, state, Queries(rows), [params], self.engine)[0]
@@ -133,9 +139,11 @@ def _with_student(task: Task, arrays: Arrays, teacher: Teacher, rows: pl.DataFra
     if not arrays:  # the set is too small for one
         return teacher(rows).with_columns(labelled_by=pl.lit(TEACHER))
     ours = students_answers(task, Student.from_arrays(arrays), rows["text"])
-    hard_rows = HardRows(float(arrays["least confidence"]), int(SENT_ON * len(rows)))
+    hard_rows = HardRows(float(arrays[LEAST_CONFIDENCE]), int(SENT_ON * len(rows)))
     is_hard = hard_rows.among(ours["confidence"].to_numpy(), may_be_sent=np.ones(len(rows), bool))
-    return interleaved([(is_hard, teacher(rows.filter(is_hard)), TEACHER), (~is_hard, ours.filter(~is_hard), STUDENT)])
+    sent_on = teacher(rows.filter(is_hard))
+    kept = ours.filter(~is_hard)
+    return interleaved([(is_hard, sent_on, TEACHER), (~is_hard, kept, STUDENT)])
 
 
 def name_in_cache(test: QuerySet) -> str:

@@ -65,10 +65,9 @@ def _sentences(file: TableFile, labelling: Labelling, labelled: bool, is_test: b
     rows = read_sentences(file, labelling.kind, is_test)
     if labelled:
         require_labels(rows, labelling.kind, file.name)
-    if rows["id"].is_duplicated().any():
-        raise ParcError(
-            f"{file.name} has the id {rows.filter(pl.col('id').is_duplicated())['id'][0]!r} twice. Correct it."
-        )
+    repeated = rows["id"].filter(rows["id"].is_duplicated())
+    if len(repeated):
+        raise ParcError(f"{file.name} has the id {repeated[0]!r} twice. Correct it.")
     return rows
 
 

@@ -12,7 +12,7 @@ from parc.storage.arrays import Arrays, write_arrays
 from parc.tasks.base import Task
 from parc.workflow.settings.predictions import Teach
 from parc.workflow.stages.job import Job
-from parc.workflow.stages.predict import Predictor
+from parc.workflow.stages.predict import LEAST_CONFIDENCE, Predictor
 
 log = logging.getLogger(__name__)
 
@@ -44,4 +44,4 @@ def _student(task: Task, teacher: teaching.Teacher, drawn: pl.DataFrame) -> Arra
     arrays = teaching.new_student(task, rows["text"], answers, remedy="Leave out `fast`.")
     others = drawn.join(rows, on="text", how="anti")["text"]
     least = teaching.least_confidence(task, Student.from_arrays(arrays), others)
-    return arrays | {"least confidence": np.array(least)}
+    return arrays | {LEAST_CONFIDENCE: np.array(least)}
