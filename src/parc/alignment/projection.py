@@ -26,8 +26,10 @@ def _entities(tags: Sequence[str], links: Links) -> Iterable[Entity]:
     taken: set[int] = set()
     for start, end, label in entities_in(tags):
         aligned = {target for source, target in links if start <= source < end}
-        span = range(min(aligned), max(aligned) + 1) if aligned else range(0)
-        if span and len(span) <= LONGEST_STRETCH * len(aligned) and taken.isdisjoint(span):
+        if not aligned:
+            continue
+        span = range(min(aligned), max(aligned) + 1)
+        if len(span) <= LONGEST_STRETCH * len(aligned) and taken.isdisjoint(span):
             taken.update(span)
             yield Entity(span.start, span.stop, label)
 

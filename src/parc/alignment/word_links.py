@@ -37,8 +37,12 @@ class Aligner:
         blocks = weights.settings()[trainable_family(weights).layers_key]
         if layer is not None and layer > blocks:
             raise ParcError(f"{model} has {blocks} layers, so there is no layer {layer}.")
-        is_labse = weights.location == resolve("labse").location
-        usual_layer, usual_threshold = (6, 0.1) if is_labse else (max(1, round(2 * blocks / 3)), 0.001)
+        if weights.location == resolve("labse").location:
+            usual_layer = 6
+            usual_threshold = 0.1
+        else:
+            usual_layer = max(1, round(2 * blocks / 3))
+            usual_threshold = 0.001
         return cls(model, layer or usual_layer, usual_threshold if threshold is None else threshold)
 
     def links(self, engine: Engine, pairs: Sequence[tuple[Words, Words]]) -> Iterator[Links]:

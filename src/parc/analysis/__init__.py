@@ -1,1 +1,1 @@
-"""Metrics, statistics and language features."""
+"""Metrics, statistics, the similarity of languages, and the analyses of encoders."""

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 import numpy as np
+from scipy.sparse import csr_matrix
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import RidgeClassifier
 from sklearn.pipeline import make_pipeline
@@ -43,16 +44,22 @@ def precision_at_one(target: np.ndarray, source: np.ndarray) -> float:
 
 def translated_words(targets: Sequence[str], sources: Sequence[str]) -> list[tuple[str, str]]:
     """The words that are each other's best match, by the Dice score of the parallel sentences that hold them."""
-    found = [CountVectorizer(binary=True, lowercase=False, min_df=FEWEST_USES) for _ in range(2)]
     try:
-        in_targets, in_sources = found[0].fit_transform(targets), found[1].fit_transform(sources)
+        target_words, in_targets = _common_words(targets)
+        source_words, in_sources = _common_words(sources)
     except ValueError:  # no word is used so often
         return []
     dice = 2 * (in_targets.T @ in_sources).toarray() / np.asarray(in_targets.sum(0).T + in_sources.sum(0))
     is_best = (dice == dice.max(0)) & (dice == dice.max(1, keepdims=True)) & (dice >= LEAST_DICE)
     is_sole = is_best & (is_best.sum(0) == 1) & (is_best.sum(1, keepdims=True) == 1)
-    target_words, source_words = (one.get_feature_names_out() for one in found)
     return [(target_words[target], source_words[source]) for target, source in np.argwhere(is_sole)]
+
+
+def _common_words(sentences: Sequence[str]) -> tuple[np.ndarray, csr_matrix]:
+    """With which sentences hold each, [sentences, words]."""
+    vectorizer = CountVectorizer(binary=True, lowercase=False, min_df=FEWEST_USES)
+    in_sentences = vectorizer.fit_transform(sentences)
+    return vectorizer.get_feature_names_out(), in_sentences
 
 
 def language_id(states: np.ndarray, languages: np.ndarray, held_out: np.ndarray) -> float:

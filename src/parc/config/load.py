@@ -16,6 +16,8 @@ from parc.errors import ParcError
 from parc.storage.places import RESOURCES
 from parc.training.config import Architecture
 
+MOST_SUGGESTED = 30  # names in a message
+
 # What release 0.1.0 shipped. A config has always been laid over these, however whole its own definition is.
 ALWAYS_MERGED = {
     "tasks": {"demo-topic", "demo-sentiment", "amazon", "ag_news", "xnli", "sib200", "sib200-dev"},
@@ -50,18 +52,24 @@ def grids_of(config: Config, name: str, within: tuple[str, ...] = ()) -> list[Gr
         raise ParcError(f"there is no experiment {name!r}.{suggest(name, config.experiments)}")
     if name in within:
         raise ParcError(f"the experiment {name!r} includes itself. Remove it from {within[-1]!r}.")
-    return [
-        grid
-        for entry in config.experiments[name]
-        for grid in (grids_of(config, entry, (*within, name)) if isinstance(entry, str) else [entry])
-    ]
+    grids = []
+    for entry in config.experiments[name]:
+        if isinstance(entry, str):
+            grids += grids_of(config, entry, (*within, name))
+        else:
+            grids.append(entry)
+    return grids
 
 
 def suggest(name: str, known: Iterable[str]) -> str:
     known = list(known)
     if close := difflib.get_close_matches(name, known, 1, 0.75):
         return f" Did you mean {close[0]!r}?"
-    return f" Use one of: {', '.join(known[:30])}{', …' if len(known) > 30 else ''}." if known else ""
+    if not known:
+        return ""
+    if len(known) > MOST_SUGGESTED:
+        known = [*known[:MOST_SUGGESTED], "…"]
+    return f" Use one of: {', '.join(known)}."
 
 
 def overlay(under: Any, over: Any) -> Any:

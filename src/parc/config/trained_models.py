@@ -32,7 +32,10 @@ class TaskText(TaskData):
 
 
 def _kind_of_data(value: Any) -> str:
-    is_of_task = isinstance(value, TaskData) or isinstance(value, dict) and value.keys() & TaskText.model_fields
+    if isinstance(value, dict):
+        is_of_task = any(key in TaskText.model_fields for key in value)
+    else:
+        is_of_task = isinstance(value, TaskData)
     return "[task]" if is_of_task else "[file]"
 
 
@@ -84,7 +87,8 @@ class TrainedModel(Section, EncoderConfig):
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         is_masked_lm = self.objective == MASKED_LM
-        for key in ONLY_FOR_ALIGNMENT if is_masked_lm else ONLY_FOR_MASKED_LM:
+        unused = ONLY_FOR_ALIGNMENT if is_masked_lm else ONLY_FOR_MASKED_LM
+        for key in unused:
             if key in self.model_fields_set:
                 raise ValueError(f"the objective {self.objective} has no use for `{key}`. Remove it")
         if is_masked_lm and not self.text:
@@ -104,8 +108,9 @@ class TrainedModel(Section, EncoderConfig):
     @model_validator(mode="after")
     def _two_languages(self) -> Self:
         if not self.second_text:
-            for key in self.model_fields_set.intersection(ONLY_FOR_TWO_LANGUAGES):
-                raise ValueError(f"`{key}` is for two languages. Give the second one's text as `second_text`")
+            for key in ONLY_FOR_TWO_LANGUAGES:
+                if key in self.model_fields_set:
+                    raise ValueError(f"`{key}` is for two languages. Give the second one's text as `second_text`")
         elif not isinstance(self.base, Architecture):
             raise ValueError("`second_text` is for a model from scratch. List it under `text` instead")
         elif self.separate_blocks >= self.base.blocks:

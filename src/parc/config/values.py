@@ -76,7 +76,10 @@ class Shorthand:
 
     def __get_pydantic_json_schema__(self, schema: CoreSchema, handler: GetJsonSchemaHandler) -> dict[str, Any]:
         full = handler(schema)
-        return {"anyOf": [full, *([full["items"]] if "items" in full else []), {"type": list(self.forms)}]}
+        choices = [full]
+        if "items" in full:  # one item stands for a list of one
+            choices.append(full["items"])
+        return {"anyOf": [*choices, {"type": list(self.forms)}]}
 
 
 def under(key: str) -> Shorthand:

@@ -83,9 +83,8 @@ class State:
 @dataclass(frozen=True)
 class Queries:
     rows: pl.DataFrame  # each has a text
-    neighbours: Neighbours | None = (
-        None  # positions in the state's pool, to the sweep's largest k; -1 past its last row
-    )
+    # Positions in the state's pool, to the sweep's largest k; -1 past its last row.
+    neighbours: Neighbours | None = None
     leaked: dict[int, set[int]] = field(default_factory=dict)  # for a query, the pool rows that it may not use
     name: str = ""  # keeps their prompts apart from other sets' in the cache
 

@@ -108,7 +108,8 @@ def _fitted(method: Method[Any], task: Task, data: TrainingData, params: Params,
         arrays |= _fitted(needs.starts_from.method, task, data, needs.starts_from.params, engine).arrays
     if needs.retriever:
         arrays |= _index(engine, needs.retriever, data, params)
-    return State(data.all_rows, _together(method, arrays, method.fit(task, _to_learn_from(task, data), params, engine)))
+    learnt = method.fit(task, _to_learn_from(task, data), params, engine)
+    return State(data.all_rows, _together(method, arrays, learnt))
 
 
 def _adapted(
@@ -148,10 +149,11 @@ def predict(
         queries = replace(queries, neighbours=neighbours)
         readers.append(needs.retriever)
     size = BLOCK_QUERIES if method.learns else max(1, BLOCK_PROMPTS // k)
-    blocks = [
-        _verified(method, task, block, sweep, method.predict(task, state, block, sweep, engine))
-        for block in (queries.between(start, start + size) for start in range(0, len(queries), size))
-    ]
+    blocks = []
+    for start in range(0, len(queries), size):
+        block = queries.between(start, start + size)
+        found = method.predict(task, state, block, sweep, engine)
+        blocks.append(_verified(method, task, block, sweep, found))
     if not blocks:
         blocks = [[Scores(np.empty((0, len(task.outputs))))] * len(sweep)]
     tables = []
@@ -194,13 +196,14 @@ def check_pool_size(method: Method[Any], rows: int) -> None:
 
 
 def check_pool(method: Method[Any], params: Params, pool: pl.DataFrame) -> None:
-    wanted = method.needs(params).pool
+    needs = method.needs(params)
+    wanted = needs.pool
     check_pool_size(method, len(pool))
     if wanted in ("labelled", "any") and pool.is_empty():
         raise ParcError(f"The method {method.name} needs a pool of examples. Give one, or use auto-unlabeled.")
     if wanted == "labelled" and pool["label"].null_count():
         raise ParcError(f"The method {method.name} needs a label for every pool row. Add them, or use auto-unlabeled.")
-    is_enough = pool["label"].n_unique() > 1 or (method.needs(params).descriptions and not pool["text_b"].count())
+    is_enough = pool["label"].n_unique() > 1 or (needs.descriptions and not pool["text_b"].count())
     if wanted == "labelled" and method.learns and not is_enough:
         raise ParcError(f"{method.name} needs rows of at least two labels in the pool. Add some.")
     if "k" in type(params).model_fields and set(method.kinds).isdisjoint(WORD_KINDS):

@@ -40,7 +40,6 @@ def _pairs_apart_from(bitext: pl.DataFrame, test_sets: Sequence[pl.DataFrame]) -
     """A pair that holds a test row would give its translation away."""
     as_translations = bitext.select("text", text_b=pl.lit(None, pl.String), origin="text_b").with_row_index("position")
     unspaced = pl.col("text", "origin").str.replace_all(r"\s", "")  # a test row may have been cut into words
-    apart = apart_from(
-        as_translations.with_columns(unspaced), [one.with_columns(unspaced) for one in test_sets], "bitext"
-    )
+    unspaced_tests = [test.with_columns(unspaced) for test in test_sets]
+    apart = apart_from(as_translations.with_columns(unspaced), unspaced_tests, "bitext")
     return bitext[apart["position"]]

@@ -113,7 +113,10 @@ def method_files(name: str) -> list[str]:
     if source is None:
         return []
     module = name.partition(":")[0]
-    root = source.parents[module.count(".") + (source.name == "__init__.py")]
+    depth = module.count(".")
+    if source.name == "__init__.py":
+        depth += 1
+    root = source.parents[depth]
     is_installed = root.name in ("site-packages", "dist-packages")
     return [str(path) for path in source_files(source, root, module.split(".")[0] if is_installed else None)]
 
@@ -167,7 +170,8 @@ def _imported(module: str, name: str) -> Any:
         return sys.modules[module]
     source = source_of(name)
     # Python trusts bytecode of the same size and second as its source, and would miss a quick edit.
-    writes_no_bytecode, sys.dont_write_bytecode = sys.dont_write_bytecode, True
+    writes_no_bytecode = sys.dont_write_bytecode
+    sys.dont_write_bytecode = True
     try:
         return importlib.import_module(module)
     except Exception as error:

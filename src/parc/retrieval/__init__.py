@@ -1,1 +1,1 @@
-"""Embeddings, and exact nearest neighbours."""
+"""Exact nearest neighbours, without the pool rows that a query may not use."""

@@ -67,7 +67,9 @@ def _mode_inside(folder: Path) -> int:
     if not _is_personal(folder.resolve()):
         return mode | PRIVATE_FOLDER
     is_for_a_group = mode & (stat.S_ISGID | stat.S_IWGRP) and not mode & stat.S_ISVTX
-    return mode & ~stat.S_IRWXO | PRIVATE_FOLDER if is_for_a_group else PRIVATE_FOLDER
+    if is_for_a_group:
+        return (mode & ~stat.S_IRWXO) | PRIVATE_FOLDER
+    return PRIVATE_FOLDER
 
 
 def _is_personal(folder: Path) -> bool:

@@ -11,7 +11,7 @@ PACKAGE = Path(__file__).resolve().parents[1]
 SHIPPED = PACKAGE / "shipped" if (PACKAGE / "shipped").is_dir() else PACKAGE.parents[1]
 RESOURCES = SHIPPED / "resources"
 STATISTICS = RESOURCES / "statistics" / "joint.safetensors"
-SUBJECTS = RESOURCES / "statistics/subjects.txt"
+SUBJECTS = RESOURCES / "statistics" / "subjects.txt"
 READABILITY = RESOURCES / "statistics" / "readability.safetensors"
 ENGLISH_WORDS = RESOURCES / "statistics" / "english.txt"  # the commonest first
 

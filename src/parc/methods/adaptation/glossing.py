@@ -55,8 +55,10 @@ class Glosser:
         return sum(gloss.coverage for gloss in self(texts)) / len(texts)
 
     def _nearest_entries(self, words: list[str]) -> dict[str, tuple[str, float]]:
+        if not self.entries:
+            return {}
         nearest = {}
-        for start in range(0, len(words) if self.entries else 0, BLOCK_WORDS):
+        for start in range(0, len(words), BLOCK_WORDS):
             block = words[start : start + BLOCK_WORDS]
             similarities = (self.spellings.vectors(block, count_unknown=True) @ self.entry_vectors).toarray()
             for word, entry, similarity in zip(block, similarities.argmax(1), similarities.max(1), strict=True):

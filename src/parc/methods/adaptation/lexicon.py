@@ -53,7 +53,8 @@ def lexicon_from_dictionary(dictionary: Dictionary) -> Lexicon:
         for entry in dictionary[english]:
             entry = NOTE.sub("", entry)
             # A phrase's translation may have a comma of its own.
-            for phrase in [entry] if " " in english else SEPARATOR.split(entry):
+            phrases = [entry] if " " in english else SEPARATOR.split(entry)
+            for phrase in phrases:
                 if key := " ".join(folded_words(phrase)):
                     senses.setdefault(key, []).append(english)
                     as_typed.setdefault(phrase.strip().casefold(), []).append(english)

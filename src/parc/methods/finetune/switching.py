@@ -1,7 +1,7 @@
 """Code-switching: put some of a batch's words into other languages, by a dictionary."""
 
 from collections.abc import Sequence
-from itertools import count, islice
+from itertools import chain, count, islice
 from random import Random
 
 import numpy as np
@@ -32,7 +32,8 @@ def switched(
     copies = []
     places = count()
     fields = ["text", "text_b"] if rows["text_b"].count() else ["text"]
-    for batch in (rows[batch] for epoch in epochs for batch in epoch):
+    for positions in chain.from_iterable(epochs):
+        batch = rows[positions]
         texts = iter(switch([text for field in fields for text in batch[field]], dictionary, random))
         copies.append(batch.with_columns(pl.Series(field, list(islice(texts, len(batch)))) for field in fields))
     return pl.concat(copies), [[np.fromiter(places, int, len(batch)) for batch in epoch] for epoch in epochs]

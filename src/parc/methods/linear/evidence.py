@@ -81,9 +81,11 @@ def _look_up(state: State, rows: pl.DataFrame, classes: int) -> LookedUp:
     """Each row by the adapter for its language."""
     found = LookedUp(np.full(len(rows), None, object), np.zeros(len(rows)), np.zeros((len(rows), classes)))
     languages = adapted_languages(state.arrays)
+    if not languages:
+        return found
+    has_own = pl.col("language").is_in(languages)
+    chosen = rows.select(pl.when(has_own).then("language").otherwise(pl.lit(ANY_LANGUAGE))).to_series()
     for language in languages:
-        has_own = pl.col("language").is_in(languages)
-        chosen = rows.select(pl.when(has_own).then("language").otherwise(pl.lit(ANY_LANGUAGE))).to_series()
         at = np.flatnonzero(chosen == language)
         if at.size:
             adapter = _adapter(state, language)

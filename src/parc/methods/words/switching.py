@@ -23,14 +23,18 @@ class Switcher:
         words: list[str] = []
         tags: list[str] = []
         for at, (word, tag) in enumerate(zip(sentence.words, sentence.tags or [], strict=True)):
-            is_name = tag != OUTSIDE if self.kind == ENTITIES else at > 0 and word.istitle() and len(word) > 1
-            choices = [] if is_name else self.choices(word.lower())
+            choices = [] if self._is_name(word, tag, at) else self.choices(word.lower())
             translation = random.choice(choices) if choices and random.random() < CHANCE else [word]
             if at == 0 and word.istitle():
                 translation = [translation[0].capitalize(), *translation[1:]]
             words += translation
             tags += [tag] * len(translation)
         return Sentence(words, tags)
+
+    def _is_name(self, word: str, tag: str, at: int) -> bool:
+        if self.kind == ENTITIES:
+            return tag != OUTSIDE
+        return at > 0 and word.istitle() and len(word) > 1
 
     def _choices(self, word: str) -> list[list[str]]:
         entries = [NOTE.sub("", entry) for entry in translations_of(word, self.lexicon) if entry != word]

@@ -94,7 +94,9 @@ class WordTask:
         schema |= dict.fromkeys(["n", *COUNTS], pl.Int64())
         found: list[tuple[Any, ...]] = []
         for values, rows in predictions.drop_nulls(["label", "prediction"]).group_by(keys, maintain_order=True):
-            true, predicted, hits = Counter[str](), Counter[str](), Counter[str]()
+            true = Counter[str]()
+            predicted = Counter[str]()
+            hits = Counter[str]()
             for label, prediction in rows.select("label", "prediction").rows():
                 gold, guessed = self.compared(label, prediction)
                 true.update(item[0] for item in gold)
