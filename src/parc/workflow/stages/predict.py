@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,7 +13,7 @@ from parc.datasets.rows import as_typed, joined, over_all_rows, read_table, usab
 from parc.methods import core
 from parc.methods.adaptation.params import AdaptationParams
 from parc.methods.base import Method, Queries, State
-from parc.methods.data import Dictionary, TrainingData, dictionary_in, merged, no_rows
+from parc.methods.data import TrainingData, no_rows
 from parc.methods.leaks import apart_from
 from parc.methods.registry import find_methods_in, method_named
 from parc.methods.student import Student
@@ -27,16 +26,16 @@ from parc.tasks.base import Task
 from parc.tasks.kinds import task_from
 from parc.workflow.settings.base import Axes, Shard
 from parc.workflow.settings.predictions import Predict, QuerySet, Sweep
+from parc.workflow.stages.dictionaries import dictionary_from
 from parc.workflow.stages.job import Job
-from parc.workflow.stages.tables import bitext_pairs, dictionary_from, shard_rows
+from parc.workflow.stages.tables import bitext_pairs, shard_rows
 
 # Columns that the results lack, or have only from `_nearest_rows`.
 FOR_ONE_FILE = ["nearest", "nearest_similarity", "unreadable", "gloss", "checked", "guess", "guess_confidence"]
+LEAST_CONFIDENCE = "least confidence"  # the array of a student that says which rows it keeps
 
 
 def run(settings: Predict, job: Job) -> None:
-    for folder in settings.method_folders:
-        find_methods_in(Path(folder))
     predictor = Predictor(settings, job)
     tables = [table for sweep in settings.sweeps for table in predictor.tables(sweep)]
     job.require_only(settings.models)
@@ -47,6 +46,7 @@ class Predictor:
     """What several sweeps read or measure is kept between them."""
 
     def __init__(self, settings: Predict, job: Job) -> None:
+        find_methods_in(*settings.method_folders)
         self.task = task_from(settings.task)
         self.other = settings.task.other
         self.engine = job.engine
@@ -69,12 +69,7 @@ class Predictor:
             in_pool = np.isin(np.arange(len(queries)), list(self.leaked(test.rows, sweep.pool)))
             unknown_rate = pl.lit(self.unknown_rate(reader, test.rows) if reader else None, pl.Float64)
             adapted = self._adapted(method, state, params[0], test)
-            if test.student:
-                teacher = self._teacher(method, adapted, params[0])
-                found = [_with_student(self.task, read_arrays(test.student), teacher, queries.rows)]
-            else:
-                in_language = [self._for_language(one, test.language) for one in params]
-                found = core.predict(method, self.task, adapted, queries, in_language, self.engine)
+            found = self._answers(method, adapted, params, test, queries)
             for axes, answers in zip(sweep.axes, found, strict=True):
                 nearest = _nearest_rows(answers, adapted.pool) if method.learns else []
                 answers = answers.drop(FOR_ONE_FILE).with_columns(in_pool=in_pool).hstack(nearest)
@@ -84,6 +79,16 @@ class Predictor:
         method = method_named(sweep.method, self.task.kind)
         params = method.Params(**sweep.params[0])
         return self._teacher(method, self._adapted(method, self._state(sweep), params, test), params)
+
+    def _answers(
+        self, method: Method[Any], state: State, params: list[Params], test: QuerySet, queries: Queries
+    ) -> list[pl.DataFrame]:
+        """A table for each of `params`."""
+        if test.student:
+            teacher = self._teacher(method, state, params[0])
+            return [_with_student(self.task, read_arrays(test.student), teacher, queries.rows)]
+        in_language = [self._for_language(one, test.language) for one in params]
+        return core.predict(method, self.task, state, queries, in_language, self.engine)
 
     def _teacher(self, method: Method[Any], state: State, params: Params) -> Teacher:
         return lambda rows: core.predict(method, self.task, state, Queries(rows), [params], self.engine)[0]
@@ -106,15 +111,10 @@ class Predictor:
             return state
         assert isinstance(params, AdaptationParams)
         test_sets = [usable(read_table(test.rows.path))]
-        dictionaries: list[Dictionary] = []
-        if target.dictionary:
-            dictionaries.append(dictionary_from(target.dictionary))
-        if target.public_dictionary:
-            dictionaries.append(dictionary_in(read_table(target.public_dictionary)))
         data = TrainingData(
             descriptions=self.descriptions if method.needs(params).descriptions else {},
             other=self.other,
-            dictionary=merged(dictionaries),
+            dictionary=dictionary_from([target.dictionary], [target.public_dictionary]),
             bitext=bitext_pairs(target.bitext) if target.bitext else None,
             checked=apart_from(self.pool(target.labelled).pool, test_sets, "labelled target"),
         )
@@ -139,9 +139,11 @@ def _with_student(task: Task, arrays: Arrays, teacher: Teacher, rows: pl.DataFra
     if not arrays:  # the set is too small for one
         return teacher(rows).with_columns(labelled_by=pl.lit(TEACHER))
     ours = students_answers(task, Student.from_arrays(arrays), rows["text"])
-    hard_rows = HardRows(float(arrays["least confidence"]), int(SENT_ON * len(rows)))
+    hard_rows = HardRows(float(arrays[LEAST_CONFIDENCE]), int(SENT_ON * len(rows)))
     is_hard = hard_rows.among(ours["confidence"].to_numpy(), may_be_sent=np.ones(len(rows), bool))
-    return interleaved([(is_hard, teacher(rows.filter(is_hard)), TEACHER), (~is_hard, ours.filter(~is_hard), STUDENT)])
+    sent_on = teacher(rows.filter(is_hard))
+    kept = ours.filter(~is_hard)
+    return interleaved([(is_hard, sent_on, TEACHER), (~is_hard, kept, STUDENT)])
 
 
 def name_in_cache(test: QuerySet) -> str:
