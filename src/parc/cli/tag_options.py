@@ -56,8 +56,8 @@ class TagOptions:
         Text,
         Option(
             metavar="M",
-            help="auto, finetune, feature-based, vote, finetune-projected, finetune-self-trained; or module:Class for "
-            "your own. The options below are the methods' settings.",
+            help="auto, finetune, feature-based, vote, finetune-projected, finetune-self-trained, "
+            "feature-based-mapped; or module:Class for your own. The options below are the methods' settings.",
         ),
     ] = None
     settings: dict[str, Any] = field(default_factory=dict)  # only those that were given

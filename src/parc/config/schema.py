@@ -30,7 +30,7 @@ class Task(Section):
     labels: Annotated[dict[Word, Word], Field(max_length=MAX_LABELS), OwnWords] = {}
     """Each label and its word in a prompt. By default the pool's labels, as their own words."""
     descriptions: dict[Word, Word] = {}
-    """What each label means, for auto-unlabeled, and for auto with `codebook`. By default its name."""
+    """What each label means, for auto-unlabeled, and for auto and nli with `codebook`. By default its name."""
     other: Word | None = None
     """The label for rows that fit none. In a multi-label task, how its files say that no label applies."""
     patterns: dict[Name, Annotated[Pattern, under("template")]] = {}
@@ -44,7 +44,7 @@ class Task(Section):
     ] = {}
     """Files with `text` in each language and `text_b` in the pool's, or a task with parallel pools."""
     dictionaries: Files = {}
-    """For finetune-switched: from the pool's words to each language's."""
+    """For adapt, finetune-switched and trained models: from the pool's words to each language's."""
     parallel: bool = False
     """Whether the other languages' files are row-by-row translations of the English ones."""
     dataset: (
